@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "../api/dlpack_struct.h"
 #include "check.h"
+#include "dlpack_struct.h"
 
 enum { ELEMENTS = 4, BUFFER_BYTES = 16 * ELEMENTS };
 

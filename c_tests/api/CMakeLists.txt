@@ -1,5 +1,5 @@
 # The C interface, tested against what its documentation promises.
-add_library(api_support STATIC helpers.c reference.c types.c)
+add_library(api_support STATIC reference.c types.c)
 target_link_libraries(api_support PUBLIC check)
 target_compile_options(api_support PRIVATE -O2)
 

@@ -1,7 +1,8 @@
 /* Callers' own allocators, the GC handler, and the pinned and managed allocators. */
 #include <setjmp.h>
 
-#include "helpers.h"
+#include "ints.h"
+#include "streams.h"
 
 typedef struct Ledger {
   int mallocs, frees, emptied;

@@ -1,5 +1,6 @@
 /* THC_DEBUG. New handles are made after each free, as reusing the freed one's memory would hide the mistake. */
-#include "helpers.h"
+#include "child.h"
+#include "ints.h"
 
 #define CHECK_CAUGHT(function, ...)                         \
   do {                                                      \
@@ -11,8 +12,8 @@
 #define CHECK_REPORTED(function, ...)                      \
   do {                                                     \
     start_capture(), function(__VA_ARGS__), end_capture(); \
-    CHECK_CONTAINS(written, "freed");                      \
-    CHECK_CONTAINS(written, #function);                    \
+    CHECK_CONTAINS(captured_stderr, "freed");              \
+    CHECK_CONTAINS(captured_stderr, #function);            \
   } while (0)
 
 TEST(a_freed_storage_or_tensor_is_caught) {
@@ -72,9 +73,11 @@ static void shut_down_cleanly(void) {
 
 TEST(shutdown_lists_the_leaks_and_nothing_else) {
   setenv("THC_DEBUG", "off", 1);
-  CHECK(run_in_child(shut_down_with_leaks) == 0 && !strstr(written, "alive"));
+  CHECK(run_in_child(shut_down_with_leaks) == 0 && !strstr(captured_stderr, "alive"));
   setenv("THC_DEBUG", "1", 1);
-  CHECK(run_in_child(shut_down_with_leaks) == 0 && !strstr(written, "4321"));
-  CHECK(strstr(written, "1234") && strstr(written, "56 x 78") && strstr(written, "stream") && strstr(written, "event"));
-  CHECK(run_in_child(shut_down_cleanly) == 0 && !strstr(written, "alive"));
+  /* With the type's name, as the digits alone could be part of an address. */
+  CHECK(run_in_child(shut_down_with_leaks) == 0 && !strstr(captured_stderr, "4321 Int"));
+  CHECK(strstr(captured_stderr, "1234 Int") && strstr(captured_stderr, "56 x 78"));
+  CHECK(strstr(captured_stderr, "stream") && strstr(captured_stderr, "event"));
+  CHECK(run_in_child(shut_down_cleanly) == 0 && !strstr(captured_stderr, "alive"));
 }

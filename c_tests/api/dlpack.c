@@ -1,6 +1,8 @@
 /* Tensors to and from DLPack: no copy, and the right lifetime in both directions. */
+#include "child.h"
 #include "dlpack_struct.h"
-#include "helpers.h"
+#include "ints.h"
+#include "streams.h"
 #include "types.h"
 
 static int device_type(void) { return on_gpu() ? DL_CUDA : DL_CPU; }

@@ -1,7 +1,8 @@
 /* Where an error goes, and what is left afterwards. */
 #include <setjmp.h>
 
-#include "helpers.h"
+#include "child.h"
+#include "ints.h"
 
 static const char OUT_OF_BOUNDS[] = "index out of bounds: 64 is not in [0, 64)";
 static jmp_buf escape;
@@ -91,9 +92,9 @@ static void fail_with_an_exiting_handler(void) { THC_setErrorHandler(exit_with_7
 
 TEST(a_handler_may_exit_and_without_one_the_status_is_255) {
   CHECK_EQUAL(run_in_child(fail_with_an_exiting_handler), 7);
-  CHECK(strstr(written, OUT_OF_BOUNDS) == NULL);
+  CHECK(strstr(captured_stderr, OUT_OF_BOUNDS) == NULL);
   CHECK_EQUAL(run_in_child(read_past_the_end), 255);
-  CHECK_CONTAINS(written, OUT_OF_BOUNDS);
+  CHECK_CONTAINS(captured_stderr, OUT_OF_BOUNDS);
 }
 
 static void check_goes_to(const char *handler, int argument) {
@@ -153,8 +154,8 @@ TEST(the_callers_own_checks_never_return) {
     CHECK_EQUAL(run_in_child(fail_own_check), 255);
     CHECK_EQUAL(run_in_child(fail_own_check_with_a_returning_handler), 255);
     CHECK_EQUAL(run_in_child(fail_own_check_in_return_mode), 255);
-    CHECK_CONTAINS(written, starts[own_check]);
-    CHECK_CONTAINS(written, "errors.c:");
+    CHECK_CONTAINS(captured_stderr, starts[own_check]);
+    CHECK_CONTAINS(captured_stderr, "errors.c:");
   }
   THSetErrorHandler(note_and_jump, "jump");
   for (own_check = 0; own_check < 4; own_check++) CHECK_JUMPS(starts[own_check], fail_own_check());
@@ -167,13 +168,13 @@ static void read_a_file_named_like_a_format(void) { THCudaStorage_newWithMapping
 
 TEST(a_callers_text_is_never_a_format) {
   CHECK_EQUAL(run_in_child(read_a_file_named_like_a_format), 255);
-  CHECK_CONTAINS(written, FORMAT);
+  CHECK_CONTAINS(captured_stderr, FORMAT);
   THC_setErrorHandler(note_and_jump, "jump");
   CHECK_JUMPS(FORMAT, THError("%s", FORMAT));
   CHECK_JUMPS("cuda runtime error (1)", __THCudaCheck(cudaErrorInvalidValue, FORMAT, 1));
   CHECK_CONTAINS(last.message, FORMAT);
   start_capture(), __THCudaCheckWarn(cudaErrorInvalidValue, FORMAT, 1), end_capture();
-  CHECK_CONTAINS(written, FORMAT);
+  CHECK_CONTAINS(captured_stderr, FORMAT);
 }
 
 TEST(a_very_long_message_is_cut_and_still_ends) {

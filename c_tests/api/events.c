@@ -1,5 +1,7 @@
 /* The rules of events, and the hook that hears of each synchronisation. */
-#include "helpers.h"
+#include "child.h"
+#include "ints.h"
+#include "streams.h"
 
 static THCEvent *finished_event(int flags, THCStream *stream) {
   THCEvent *event = THCEvent_new(flags);

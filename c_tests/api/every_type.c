@@ -1,7 +1,7 @@
 /* Storages and tensors of all twelve types, through the macros that generic code uses. */
 #ifndef THC_GENERIC_FILE
 
-#include "helpers.h"
+#include "check.h"
 
 #define OWN(name) TH_CONCAT_2(name, Real)
 #define SAME(left, right) OWN(same)(left, right)

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "helpers.h"
+#include "check.h"
 
 static char folder[] = "/tmp/thc-mapping-XXXXXX", path[256];
 

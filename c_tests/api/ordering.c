@@ -1,5 +1,6 @@
 /* Ordering, seen by its effect: one stream is held back, and the data shows who waited for it. */
-#include "helpers.h"
+#include "ints.h"
+#include "streams.h"
 
 enum { COUNT = 1000, OLD = 1, NEW = 2, LATER = 3 };
 

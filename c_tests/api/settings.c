@@ -1,7 +1,8 @@
 /* The environment's settings. Each is read once, so each value is tried in a child. */
 #include <unistd.h>
 
-#include "helpers.h"
+#include "child.h"
+#include "ints.h"
 
 static size_t expected;
 
@@ -41,7 +42,7 @@ static void start(void) { THCudaInit(NULL); }
 
 TEST(values_are_read_as_people_type_them) {
   try_setting("THC_BACKEND", "HOST", check_devices, 1, 0);
-  CHECK(*written == '\0');
+  CHECK(*captured_stderr == '\0');
   use_host_backend();
   try_setting("THC_HOST_DEVICES", " 3 ", check_devices, 3, 0);
   try_setting("THC_HOST_DEVICES", "", check_devices, 1, 0);
@@ -76,7 +77,7 @@ TEST(a_bad_value_names_the_variable_and_what_it_accepts) {
   for (size_t index = 0; index < sizeof bad / sizeof *bad; index++) {
     use_host_backend();
     try_setting(bad[index][0], bad[index][1], start, 0, 255);
-    for (int part = 0; part < 3; part++) CHECK_CONTAINS(written, bad[index][part]);
+    for (int part = 0; part < 3; part++) CHECK_CONTAINS(captured_stderr, bad[index][part]);
   }
   try_setting("THC_ALLOCATOR", "fast", check_quiet_failure, 0, 0);
 }
@@ -89,12 +90,12 @@ static void report_backend(void) {
 TEST(the_host_backend_is_a_fallback_that_says_so_once) {
   setenv("THC_BACKEND", "Auto", 1);
   if (run_in_child(report_backend) == 10) {
-    CHECK(*written == '\0');
+    CHECK(*captured_stderr == '\0');
     try_setting("THC_BACKEND", "cuda", report_backend, 0, 10);
   } else {
-    CHECK(strstr(written, "host backend") && strchr(written, '\n') == strrchr(written, '\n'));
+    CHECK(strstr(captured_stderr, "host backend") && captured_one_line());
     try_setting("THC_BACKEND", "cuda", start, 0, 255);
-    CHECK_CONTAINS(written, "libcuda");
+    CHECK_CONTAINS(captured_stderr, "libcuda");
   }
 }
 

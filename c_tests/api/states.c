@@ -1,5 +1,6 @@
 /* States, their indexed streams, scratch space and peer access, and the current device. */
-#include "helpers.h"
+#include "child.h"
+#include "ints.h"
 
 /* From the THC::state archive. */
 extern THCState *state;

@@ -1,5 +1,5 @@
 /* Untyped storages, flags, views, and what callers do to the head directly. */
-#include "helpers.h"
+#include "ints.h"
 #include "types.h"
 
 static const char NOT_RESIZABLE[] = "Trying to resize storage that is not resizable";

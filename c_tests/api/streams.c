@@ -1,5 +1,7 @@
 /* Stream handles, pools, and the current stream. */
-#include "helpers.h"
+#include "child.h"
+#include "ints.h"
+#include "streams.h"
 
 enum { POOL = 32 };
 

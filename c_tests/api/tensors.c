@@ -1,5 +1,5 @@
 /* Tensor shapes: what is refused, what is kept, and who owns what. */
-#include "helpers.h"
+#include "check.h"
 
 static THLongStorage *list(long *values, ptrdiff_t count) {
   static THLongStorage lists[4];

@@ -2,7 +2,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "helpers.h"
+#include "child.h"
+#include "ints.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 /* With libTH in the process, and no handler of ours, errors go to libTH. Linked in both orders. */
 #include <setjmp.h>
 
-#include "helpers.h"
+#include "ints.h"
 
 extern jmp_buf th_escape;
 extern char th_message[];

@@ -5,6 +5,7 @@
 #include <THC/THC.hpp>
 
 #include "check.h"
+#include "streams.h"
 
 // The statement must throw a thc::Error of this kind, whose message starts so.
 #define CHECK_THROWS(kind, start, ...)                                                         \

@@ -1,5 +1,5 @@
 # Programs that use the CUDA runtime beside the library. Each skips without a GPU.
-include(../memory/modes.cmake)
+
 # The nvcc of CUDA 13 takes nothing older.
 set(CMAKE_CUDA_STANDARD 17)
 
@@ -7,7 +7,7 @@ foreach(source contexts.cu exit.cu ipc.cu runtime.cu)
   thc_test(${source} NO_WRAPPER)
 endforeach()
 foreach(source busy_streams.cu capture_calls.cu capture_memory.cu fault.cu foreign_streams.cu reset.cu)
-  thc_test_in_both_modes(${source} NO_WRAPPER)
+  thc_test(${source} BOTH_MODES NO_WRAPPER)
 endforeach()
 
 if(NOT CMAKE_CUDA_COMPILER)

@@ -1,8 +1,8 @@
 // A context costs hundreds of megabytes, so none appears unasked; and a thread needs none to call us.
 #include <functional>
 
-#include "../process/objects.h"
 #include "gpu.cuh"
+#include "objects.h"
 
 static int activeContexts() {
   int total = 0;

@@ -1,7 +1,7 @@
 // The runtime has exit handlers of its own, which run before or after the library's, by which started first.
-#include "../process/child.h"
-#include "../process/objects.h"
+#include "child.h"
 #include "gpu.cuh"
+#include "objects.h"
 
 struct Holder {
   Objects objects = {};

@@ -1,9 +1,9 @@
 // After a kernel has failed, every CUDA call of the process fails. Cleaning up must not hide the cause.
 #include <string>
 
-#include "../process/child.h"
-#include "../process/objects.h"
+#include "child.h"
 #include "gpu.cuh"
+#include "objects.h"
 
 static __global__ void failKernel() { __trap(); }
 

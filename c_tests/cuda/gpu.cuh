@@ -5,12 +5,9 @@
 
 #include <thread>
 
-#include "../memory/blocks.h"
+#include "blocks.h"
 
 #define CHECK_CUDA(...) CHECK_EQUAL((__VA_ARGS__), cudaSuccess)
-
-// About 100 ms.
-constexpr long long LONG_WAIT_CYCLES = 200000000;
 
 static __global__ void spinKernel(long long cycles) {
   for (long long start = clock64(); clock64() - start < cycles;) {

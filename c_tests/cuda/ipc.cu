@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "../process/child.h"
+#include "child.h"
 #include "gpu.cuh"
 
 constexpr size_t SHARED_BYTES = 2 * MiB;

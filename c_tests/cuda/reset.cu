@@ -1,7 +1,7 @@
 // cudaDeviceReset destroys this process's context, and every handle and allocation in it.
-#include "../process/child.h"
-#include "../process/objects.h"
+#include "child.h"
 #include "gpu.cuh"
+#include "objects.h"
 
 constexpr char WAS_RESET[] = "cuda runtime error (709)";
 

@@ -80,7 +80,7 @@ TEST(getBaseAllocation_gives_the_segment_around_any_byte) {
   CHECK(THCCachingAllocator_getBaseAllocation((char *)span_of(second).end - 1, &bytes) == first->data);
   CHECK_EQUAL(bytes, device_stats(0).reserved);
   CHECK(THCCachingAllocator_getBaseAllocation(second->data, NULL) == first->data);
-  CHECK_FAILS(THC_ERROR_ARGUMENT, "invalid device pointer", THCCachingAllocator_getBaseAllocation(&bytes, NULL));
+  CHECK_REFUSED("invalid device pointer", THCCachingAllocator_getBaseAllocation(&bytes, NULL));
   free_block(first);
   free_block(second);
 }

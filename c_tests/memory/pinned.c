@@ -66,7 +66,7 @@ TEST(an_asynchronous_copy_protects_its_source) {
   use_stream(stream);
   Block *target = new_block(4 * KiB);
   char *source = memset(pin(4 * KiB), 0, 4 * KiB);
-  THC_sleep(NULL, 200000000);
+  THC_sleep(NULL, LONG_WAIT_CYCLES);
   THCudaIntStorage_copyFromHostAsync(NULL, target, 0, (int *)source, target->size);
   unpin(source);
   unpin(memset(pin(4 * KiB), 0xff, 4 * KiB));

@@ -140,8 +140,8 @@ TEST(an_older_or_newer_struct_is_not_overrun) {
   CHECK(stats.later == UINT64_MAX);
 
   stats.known.structSize = 0;
-  CHECK_FAILS(THC_ERROR_ARGUMENT, "invalid structSize", THCCachingAllocator_getStats(0, &stats.known));
-  CHECK_FAILS(THC_ERROR_ARGUMENT, "invalid structSize", THCCachingHostAllocator_getStats(&stats.known));
+  CHECK_REFUSED("invalid structSize", THCCachingAllocator_getStats(0, &stats.known));
+  CHECK_REFUSED("invalid structSize", THCCachingHostAllocator_getStats(&stats.known));
   free_block(block);
 }
 

@@ -1,8 +1,8 @@
 /* THC_TRACE. The file is complete once its process has ended, so each job runs in a child. */
 #include <pthread.h>
 
-#include "../process/child.h"
 #include "blocks.h"
+#include "child.h"
 
 static const char *trace_of(void (*job)(void)) {
   static char text[MiB];

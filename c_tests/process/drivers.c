@@ -1,5 +1,5 @@
 /* A driver that is missing or broken gives a plain message: never a crash, and never a silent fallback. */
-#include "../memory/blocks.h"
+#include "blocks.h"
 #include "child.h"
 
 /* What a program meets, in the order of most programs. With no handler, the last call ends it. */
@@ -28,23 +28,21 @@ static void start_afresh(void) {
   CHECK(!"exec failed");
 }
 
-static Ending run_as(const char *name, const char *backend) {
+static int run_as(const char *name, const char *backend) {
   role = name;
   setenv("THC_BACKEND", backend, 1);
   return run_in_child(start_afresh);
 }
 
 static void check_refusal(const char *backend, const char *code, const char *reason) {
-  Ending ending = run_as("start_up", backend);
-  CHECK_CONTAINS(ending.errors, code);
-  CHECK_CONTAINS(ending.errors, reason);
-  CHECK(strchr(ending.errors, '\n') == strrchr(ending.errors, '\n'));
-  CHECK_EQUAL(ending.status, 255);
+  CHECK_EQUAL(run_as("start_up", backend), 255);
+  CHECK_CONTAINS(captured_stderr, code);
+  CHECK_CONTAINS(captured_stderr, reason);
+  CHECK(captured_one_line());
 }
 
 static void check_host_backend_is_unaffected(void) {
-  Ending ending = run_as("work", "host");
-  CHECK(ending.status == 0 && ending.errors[0] == '\0');
+  CHECK(run_as("work", "host") == 0 && *captured_stderr == '\0');
 }
 
 static void check_driver(const char *folder, const char *code, const char *reason) {
@@ -84,10 +82,9 @@ TEST(auto_says_once_that_it_takes_the_host_backend) {
   require_no_driver();
   const char *spellings[] = {"auto", ""};
   for (int index = 0; index < 2; index++) {
-    Ending ending = run_as("work", spellings[index]);
-    CHECK_EQUAL(ending.status, 0);
-    CHECK_CONTAINS(ending.errors, "host backend");
-    CHECK(strchr(ending.errors, '\n') == strrchr(ending.errors, '\n'));
+    CHECK_EQUAL(run_as("work", spellings[index]), 0);
+    CHECK_CONTAINS(captured_stderr, "host backend");
+    CHECK(captured_one_line());
   }
   check_host_backend_is_unaffected();
 }

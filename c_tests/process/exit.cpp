@@ -148,11 +148,11 @@ TEST(another_thread_may_be_the_one_that_exits) {
 
 TEST(an_error_with_no_handler_ends_with_its_message_alone) {
   hide_backend_notice();
-  Ending ending = run_in_child([] {
+  int status = run_in_child([] {
     global.fill();
     THCudaIntStorage_get(nullptr, global.objects.view, 2);
   });
-  CHECK_EQUAL(ending.status, 255);
-  CHECK_CONTAINS(ending.errors, "index out of bounds");
-  CHECK(strchr(ending.errors, '\n') == strrchr(ending.errors, '\n'));
+  CHECK_EQUAL(status, 255);
+  CHECK_CONTAINS(captured_stderr, "index out of bounds");
+  CHECK(captured_one_line());
 }

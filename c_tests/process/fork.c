@@ -65,9 +65,8 @@ static void allocate(void) { new_block(4); }
 
 TEST(with_no_handler_the_child_ends_with_the_message) {
   check_that_work_runs();
-  Ending ending = run_in_child(allocate);
-  CHECK_EQUAL(ending.status, 255);
-  CHECK_CONTAINS(ending.errors, "fork");
+  CHECK_EQUAL(run_in_child(allocate), 255);
+  CHECK_CONTAINS(captured_stderr, "fork");
 }
 
 TEST(the_child_does_not_wait_for_its_parents_work) {

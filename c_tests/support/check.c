@@ -1,13 +1,8 @@
 #include "check.h"
 
-#include <pthread.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-enum { MAX_CASES = 256, SKIPPED = 77 };
+enum { MAX_CASES = 256 };
 
 static struct {
   const char *name;
@@ -42,7 +37,7 @@ void check_error(const char *file, int line, THCError kind, const char *start) {
 
 void skip(const char *reason) {
   printf("skipped: %s\n", reason);
-  exit(SKIPPED);
+  exit(STATUS_SKIPPED);
 }
 
 bool on_gpu(void) { return strcmp(THC_backend(), "cuda") == 0; }
@@ -67,31 +62,6 @@ THCMemoryStats pinned_stats(void) {
   THCCachingHostAllocator_getStats(&stats);
   return stats;
 }
-
-struct Gate {
-  int open;
-  int delay_milliseconds;
-};
-
-static void wait_at_gate(void *data) {
-  Gate *gate = data;
-  while (!__atomic_load_n(&gate->open, __ATOMIC_ACQUIRE)) usleep(200);
-  usleep(1000 * (useconds_t)gate->delay_milliseconds);
-  free(gate);
-}
-
-Gate *gate_close(THCStream *stream) {
-  Gate *gate = calloc(1, sizeof *gate);
-  THCStream_addCallback(stream, wait_at_gate, gate);
-  return gate;
-}
-
-void gate_open_after(Gate *gate, int milliseconds) {
-  gate->delay_milliseconds = milliseconds;
-  __atomic_store_n(&gate->open, 1, __ATOMIC_RELEASE);
-}
-
-void gate_open(Gate *gate) { gate_open_after(gate, 0); }
 
 int main(int argc, char **argv) {
   int index;

@@ -4,10 +4,16 @@
 #define THC_TESTS_CHECK_H
 
 #include <THC/THC.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+enum { STATUS_SKIPPED = 77 };
 
 void check_register(const char *name, void (*body)(void));
 void check_fail(const char *file, int line, const char *format, ...) __attribute__((noreturn, format(printf, 3, 4)));
@@ -22,13 +28,6 @@ void require_two_devices(void);
 
 THCMemoryStats device_stats(int device);
 THCMemoryStats pinned_stats(void);
-
-/* Holds a stream back until the gate is opened. */
-typedef struct Gate Gate;
-Gate *gate_close(THCStream *stream);
-void gate_open(Gate *gate);
-/* Returns at once, for a test that is about to wait. */
-void gate_open_after(Gate *gate, int milliseconds);
 
 #ifdef __cplusplus
 }
@@ -54,6 +53,17 @@ void gate_open_after(Gate *gate, int milliseconds);
     }                                                                                              \
   } while (0)
 
+#define CHECK_AT_MOST(actual, most)                                                                    \
+  do {                                                                                                 \
+    long long check_actual = (long long)(actual), check_most = (long long)(most);                      \
+    if (check_actual > check_most) {                                                                   \
+      check_fail(__FILE__, __LINE__, "%s is %lld, above %s, %lld", #actual, check_actual, #most, check_most); \
+    }                                                                                                  \
+  } while (0)
+
+#define CHECK_CONTAINS(text, part) \
+  (strstr(text, part) ? (void)0 : check_fail(__FILE__, __LINE__, "\"%s\" lacks \"%s\"", text, part))
+
 /* The statement must fail with this kind of error, and a message that starts so. */
 #define CHECK_FAILS(kind, start, ...)                                \
   do {                                                               \
@@ -63,5 +73,10 @@ void gate_open_after(Gate *gate, int milliseconds);
     THC_setErrorMode(check_mode);                                    \
     check_error(__FILE__, __LINE__, kind, start);                    \
   } while (0)
+
+#define CHECK_REFUSED(start, ...) CHECK_FAILS(THC_ERROR_ARGUMENT, start, __VA_ARGS__)
+
+/* Ends a test that is stuck sooner than CTest would. */
+#define FAIL_IF_STUCK() alarm(60)
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef THC_TESTS_OBJECTS_H
 #define THC_TESTS_OBJECTS_H
 
-#include "../memory/blocks.h"
+#include "blocks.h"
 
 typedef struct Objects {
   THCState *state;

@@ -2,39 +2,12 @@
 #ifndef THC_TESTS_BLOCKS_H
 #define THC_TESTS_BLOCKS_H
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "check.h"
-
-#define CHECK_CONTAINS(text, part) \
-  (strstr(text, part) ? (void)0 : check_fail(__FILE__, __LINE__, "\"%s\" lacks \"%s\"", text, part))
-
-/* For sizes and counts. */
-#define CHECK_AT_MOST(actual, most)                                                                    \
-  do {                                                                                                 \
-    long long check_actual = (long long)(actual), check_most = (long long)(most);                      \
-    if (check_actual > check_most) {                                                                   \
-      check_fail(__FILE__, __LINE__, "%s is %lld, above %s, %lld", #actual, check_actual, #most, check_most); \
-    }                                                                                                  \
-  } while (0)
-
-/* Ends a test that is stuck sooner than CTest would. */
-#define FAIL_IF_STUCK() alarm(60)
+#include "streams.h"
 
 #define OUT_OF_MEMORY "cuda runtime error (2) : out of memory"
 
 typedef THCudaIntStorage Block;
-
-static inline bool is_expandable(void) {
-  const char *mode = getenv("THC_ALLOCATOR");
-  return mode != NULL && strcmp(mode, "expandable") == 0;
-}
-
-static inline void use_stream(THCStream *stream) { THCStream_free(THCStream_exchange(stream)); }
-
-static inline THCStream *new_stream(void) { return THCStream_new(cudaStreamNonBlocking); }
 
 static inline Block *new_block(size_t bytes) { return THCudaIntStorage_newWithSize(NULL, (ptrdiff_t)(bytes / 4)); }
 
@@ -87,10 +60,10 @@ static inline size_t count_wrong_in(Block *block, size_t bytes, int value) {
 
 static inline size_t count_wrong(Block *block, int value) { return count_wrong_in(block, 4 * block->size, value); }
 
-/* Keeps a stream busy for 0.1 to 0.2 s, and then writes -1 all over the block. */
+/* Keeps a stream busy for a while, and then writes -1 all over the block. */
 static inline void write_late(THCStream *stream, Block *block) {
   THCStream *previous = THCStream_exchange(stream);
-  THC_sleep(NULL, 200000000);
+  THC_sleep(NULL, LONG_WAIT_CYCLES);
   THCudaIntStorage_fill(NULL, block, -1);
   use_stream(previous);
   THCStream_free(previous);
