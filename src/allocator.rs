@@ -2,7 +2,7 @@
 //! one that belongs to none.
 
 use crate::config::AllocatorMode;
-use crate::context::{Context, Device};
+use crate::context::Context;
 use crate::driver::{Code, RawStream, Status, free_lock, process};
 use crate::error::{Error, Result};
 use crate::foreign::{self, Allocator, Errand, Grant};
@@ -138,7 +138,7 @@ pub fn record_stream(address: usize, stream: &Stream) -> Result<()> {
 
 /// Gives the driver the idle memory of every device.
 pub fn empty_cache() -> Result<()> {
-    let outcomes: Vec<_> = live_contexts(runtime::get()?).map(|context| context.cache.empty(true)).collect();
+    let outcomes: Vec<_> = live_contexts(runtime::get()?).map(|context| context.cache.empty()).collect();
     Ok(outcomes.into_iter().collect::<Status>()?)
 }
 
@@ -160,8 +160,7 @@ pub fn reset_peaks(device: i32) -> Result<()> {
 
 /// What all devices have allocated, to within 32 MiB a thread. Takes no lock.
 pub fn rough_allocated_bytes() -> isize {
-    let contexts = runtime::for_freeing().into_iter().flat_map(|runtime| &runtime.devices).filter_map(Device::latest);
-    contexts.map(|context| context.cache.rough_allocated_bytes()).sum()
+    runtime::latest_contexts().map(|context| context.cache.rough_allocated_bytes()).sum()
 }
 
 /// The driver's free and total bytes on the current device.

@@ -1,7 +1,7 @@
 //! What the process has one of: the settings, the backend and its devices.
 
 use crate::config::{BackendChoice, Config};
-use crate::context::Device;
+use crate::context::{Context, Device};
 use crate::driver::host::Host;
 use crate::driver::{Code, Driver, cuda, process};
 use crate::error::{Error, Result, warn};
@@ -34,6 +34,16 @@ pub fn get() -> Result<&'static Runtime> {
 #[inline]
 pub fn for_freeing() -> Option<&'static Runtime> {
     RUNTIME.get()?.as_ref().ok().filter(|_| process::is_running())
+}
+
+/// None before the start, nor once freeing must leave them alone.
+fn usable_devices() -> impl Iterator<Item = &'static Device> {
+    for_freeing().into_iter().flat_map(|runtime| &runtime.devices)
+}
+
+/// Each device's last known context. Asks the driver nothing, so some may have been reset.
+pub fn latest_contexts() -> impl Iterator<Item = &'static Context> {
+    usable_devices().filter_map(Device::latest)
 }
 
 #[cold]
@@ -98,12 +108,11 @@ impl Runtime {
 }
 
 fn any_capturing() -> bool {
-    let mut contexts = for_freeing().into_iter().flat_map(|runtime| &runtime.devices).filter_map(Device::latest);
-    contexts.any(|context| context.cache.lanes.any_capturing())
+    latest_contexts().any(|context| context.cache.lanes.any_capturing())
 }
 
 fn notice_resets() {
-    for_freeing().into_iter().flat_map(|runtime| &runtime.devices).for_each(|device| _ = device.existing());
+    usable_devices().for_each(|device| _ = device.existing());
 }
 
 fn at_exit() {

@@ -9,6 +9,7 @@ use crate::config::Config;
 use crate::driver::{RawStream, with_pinned_bytes};
 use crate::error::Result;
 use crate::host_memory::HostMemory;
+use crate::transfer::Direction;
 use crate::{MemoryStats, Scalar, Storage, Stream, device, runtime, storage, stream, transfer};
 use std::ffi::OsString;
 
@@ -94,7 +95,8 @@ impl Pinned {
     pub fn copy_async(&self, storage: &Storage<i32>, to_device: bool) -> Result<()> {
         assert_eq!(storage.len(), self.words);
         let elements = storage::Storage::borrowing(Scalar::Int, storage.address(), self.words as isize)?;
-        elements.whole(Scalar::Int)?.map_or(Ok(()), |region| transfer::copy_pinned(&region, self.address, to_device))
+        let direction = if to_device { Direction::Upload } else { Direction::Download };
+        elements.whole(Scalar::Int)?.map_or(Ok(()), |region| transfer::copy_pinned(&region, self.address, direction))
     }
 
     pub fn stats() -> Result<MemoryStats> {

@@ -39,6 +39,12 @@ impl Gpu {
         if self.driver.context_id(self.raw)? == self.id { Ok(()) } else { Err(Code::CONTEXT_DESTROYED) }
     }
 
+    /// False also where the driver cannot tell.
+    #[inline(always)]
+    pub fn was_reset(&self) -> bool {
+        self.check_alive() == Err(Code::CONTEXT_DESTROYED)
+    }
+
     #[inline]
     pub fn enter(&self) -> Status<Scope> {
         let mut scope = Scope { driver: self.driver, previous_context: None, previous_capture_mode: None };

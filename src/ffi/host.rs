@@ -7,7 +7,7 @@ use crate::scalar::Scalar;
 use crate::storage::{FREEMEM, REFCOUNTED, RESIZABLE, byte_count};
 use crate::strided::{MAX_DIMS, Strided};
 use crate::tensor::{Shape, Sizes, check_same_count};
-use crate::transfer::{self, Region};
+use crate::transfer::{self, Direction, Region};
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
@@ -99,11 +99,11 @@ pub unsafe fn copy_tensor_async(
     device: *mut THCAnyTensor,
     host: *const THTensor,
     scalar: Scalar,
-    to_device: bool,
+    direction: Direction,
 ) -> Result<()> {
-    let (device, (host, layout)) =
-        (view(device, if to_device { 1 } else { 2 })?, tensor(host, scalar, if to_device { 2 } else { 1 })?);
-    let (target, source) = if to_device { (&device.shape, &host) } else { (&host, &device.shape) };
+    let (device_position, host_position) = direction.order(1, 2);
+    let (device, (host, layout)) = (view(device, device_position)?, tensor(host, scalar, host_position)?);
+    let (target, source) = direction.order(&device.shape, &host);
     check_same_count(target, source)?;
     require!(
         target.is_contiguous(),
@@ -120,13 +120,13 @@ pub unsafe fn copy_tensor_async(
     device
         .region(scalar)?
         .zip(layout)
-        .map_or(Ok(()), |(region, layout)| transfer::copy_pinned(&region, layout.address, to_device))
+        .map_or(Ok(()), |(region, layout)| transfer::copy_pinned(&region, layout.address, direction))
 }
 
-pub fn copy_part_async(part: Option<Region>, host: *const c_void, to_device: bool) -> Result<()> {
+pub fn copy_part_async(part: Option<Region>, host: *const c_void, direction: Direction) -> Result<()> {
     match part {
         Some(_) if host.is_null() => Err(null("host memory", 4)),
-        part => part.map_or(Ok(()), |region| transfer::copy_pinned(&region, host as usize, to_device)),
+        part => part.map_or(Ok(()), |region| transfer::copy_pinned(&region, host as usize, direction)),
     }
 }
 

@@ -2,9 +2,10 @@
 
 use super::arena::{Arena, Block, Class};
 use super::heap::{Heap, Node, NodeId};
-use super::lane::{Kind, Lane};
+use super::lane::Lane;
 use super::lanes::Lanes;
 use super::shelf::Shelf;
+use super::shelves::Shelves;
 use super::source::Source;
 use super::stats::Counters;
 use super::table::{Placement, Slot, State, Table};
@@ -27,13 +28,6 @@ pub struct Settings {
     pub any_capturing: fn() -> bool,
     /// Has the caches of devices that were reset forget their addresses, which the driver may now give out again.
     pub notice_resets: fn(),
-}
-
-#[derive(Default)]
-pub(super) struct Shelves {
-    pub all: Vec<&'static Shelf>,
-    /// Left by threads that have ended.
-    spare: Vec<&'static Shelf>,
 }
 
 /// Locks are taken in the order of these fields, and a lane's after all of them.
@@ -69,6 +63,12 @@ impl Cache {
             capacity_bytes: AtomicUsize::new(settings.total_bytes),
             range_ends: Default::default(),
         }
+    }
+
+    /// False where every block goes back to the driver when it is freed.
+    #[inline(always)]
+    pub(super) fn reuses_blocks(&self) -> bool {
+        self.settings.mode != AllocatorMode::Driver
     }
 
     /// 0 means none.
@@ -117,14 +117,8 @@ impl Cache {
         let Some(bytes) = requested.checked_next_multiple_of(UNIT_BYTES) else {
             return Err(self.out_of_memory(requested));
         };
-        let caches = self.settings.mode != AllocatorMode::Driver;
-        let own = if caches { self.take_own(lane, Class::for_request(bytes), bytes) } else { None };
+        let own = if self.reuses_blocks() { self.take_own(lane, Class::for_request(bytes), bytes) } else { None };
         own.map_or_else(|| self.refill(requested, lane, shelf), Ok)
-    }
-
-    #[inline]
-    pub(super) fn slot(&self, address: usize) -> &'static Slot {
-        self.settings.table.find(address).expect("used blocks are in the table")
     }
 
     #[inline(always)]
@@ -186,7 +180,7 @@ impl Cache {
         }
         let lane = self.lanes.get(entry.lane());
         let captured = lane.is_capturing() || current.is_some_and(|other| !other.is(lane) && other.is_capturing());
-        let at_once = !captured && entry.state() == State::Live && lane.kind == Kind::Ordered;
+        let at_once = !captured && entry.state() == State::Live && lane.is_ordered();
         let bytes = match (entry.small_bytes(), shelf) {
             (Some(bytes), Some(shelf)) if at_once && shelf.put(lane.id, bytes, address, slot) => {
                 if shelf.is_over_budget() {
@@ -203,56 +197,24 @@ impl Cache {
 
     #[inline(never)]
     fn free_to_arena(&'static self, lane: &'static Lane, block: Block, slot: &Slot) -> usize {
-        if self.settings.mode == AllocatorMode::Driver {
+        if !self.reuses_blocks() {
             return self.free_to_driver(lane, block);
         }
-        Self::put_back(lane, &mut lane.arena.hold(), block, slot)
+        Self::put_back_from_slot(lane, &mut lane.arena.hold(), block, slot)
     }
 
     /// Returns a freed block to its heap, and gives its size.
+    pub(super) fn put_back(&self, lane: &Lane, arena: &mut Arena, block: Block) -> usize {
+        let slot = self.settings.table.find(arena.extent(block).address).expect("used blocks are in the table");
+        Self::put_back_from_slot(lane, arena, block, slot)
+    }
+
     #[inline(always)]
-    pub(super) fn put_back(lane: &Lane, arena: &mut Arena, block: Block, slot: &Slot) -> usize {
+    pub(super) fn put_back_from_slot(lane: &Lane, arena: &mut Arena, block: Block, slot: &Slot) -> usize {
         let bytes = arena.extent(block).bytes;
         slot.set_state(State::Absent);
         arena.heap(block.class).release(block.node, lane.epoch());
         bytes
-    }
-
-    /// Empties the calling thread's shelf.
-    #[inline(never)]
-    pub fn flush(&self, shelf: &Shelf) {
-        if shelf.start_flush() {
-            self.drain(shelf);
-        }
-    }
-
-    fn drain(&self, shelf: &Shelf) {
-        for address in shelf.drain() {
-            // The table forgets the blocks of a context that was reset.
-            let Some(slot) = self.settings.table.find(address) else { continue };
-            let lane = self.lanes.get(slot.get().lane());
-            Self::put_back(lane, &mut lane.arena.hold(), slot.get().into(), slot);
-        }
-    }
-
-    pub(super) fn drain_every_shelf(&self) {
-        let shelves = self.shelves.hold().all.clone();
-        shelves.into_iter().for_each(|shelf| self.drain(shelf));
-    }
-
-    /// A shelf for the calling thread alone, until it is returned.
-    pub fn lend_shelf(&self) -> &'static Shelf {
-        let mut shelves = self.shelves.hold();
-        shelves.spare.pop().unwrap_or_else(|| {
-            shelves.all.push(Box::leak(Box::default()));
-            shelves.all[shelves.all.len() - 1]
-        })
-    }
-
-    pub fn return_shelf(&self, shelf: &'static Shelf) {
-        self.flush(shelf);
-        self.counters.publish(&shelf.tally);
-        self.shelves.hold().spare.push(shelf);
     }
 
     /// The segment, or the address range, that holds `address`.

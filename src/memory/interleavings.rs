@@ -88,7 +88,7 @@ impl Actor {
     }
 
     fn assert_nothing_is_left(self) {
-        self.cache.empty(true).unwrap();
+        self.cache.empty().unwrap();
         // The statistics clamp these, which would hide a count that has gone wrong.
         let counters = &self.cache.counters;
         assert_eq!((self.cache.allocated_bytes(), counters.pending.load(Relaxed), counters.reserved()), (0, 0, 0));
@@ -136,7 +136,7 @@ fn a_shelf_is_drained_while_its_owner_uses_it() {
 fn the_cache_is_emptied_while_others_allocate() {
     explore(|first, bytes| {
         let threads = [first, first.on_new_stream()].map(|actor| actor.spawn(move |actor| actor.cycle(bytes, 10)));
-        first.cache.empty(true).unwrap();
+        first.cache.empty().unwrap();
         threads.into_iter().for_each(|thread| thread.join().unwrap());
     });
 }

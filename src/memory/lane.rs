@@ -123,6 +123,7 @@ impl Lane {
     }
 
     /// Whether the lane stands for one stream, and will go on doing so.
+    #[inline(always)]
     pub fn is_ordered(&self) -> bool {
         self.kind == Kind::Ordered
     }
@@ -196,7 +197,7 @@ impl Lane {
     #[inline(always)]
     fn ask_whether_capturing(&self, stream: RawStream) -> bool {
         // After a reset the handle dangles, and nothing of the old context runs.
-        if self.gpu.check_alive() == Err(Code::CONTEXT_DESTROYED) {
+        if self.gpu.was_reset() {
             return false;
         }
         if self.immortal.load(Acquire) {

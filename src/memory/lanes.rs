@@ -73,7 +73,7 @@ impl Lanes {
     }
 
     pub fn any_capturing(&self) -> bool {
-        self.all().any(|lane| lane.kind == Kind::Ordered && lane.is_capturing())
+        self.all().any(|lane| lane.is_ordered() && lane.is_capturing())
     }
 
     pub(super) fn any_blocking(&self) -> bool {

@@ -25,6 +25,7 @@ mod release;
 mod resize;
 mod sharing;
 mod shelf;
+mod shelves;
 mod source;
 mod stats;
 mod table;

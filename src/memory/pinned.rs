@@ -116,7 +116,7 @@ impl Blocks {
     fn take_idle(&mut self, bytes: usize) -> Option<usize> {
         let &(_, address) = self.idle.range((bytes, 0)..=(bytes.saturating_add(bytes / 8), usize::MAX)).next()?;
         let gpu = self.block(address).gpu;
-        if gpu.check_alive() == Err(Code::CONTEXT_DESTROYED) {
+        if gpu.was_reset() {
             self.forget(gpu);
             return self.take_idle(bytes);
         }

@@ -50,7 +50,7 @@ impl Cache {
 
     /// Any clean memory will do, and then the least that the driver can give.
     fn attempt(&self, request: Request) -> Status<Growth> {
-        if self.settings.mode != AllocatorMode::Driver {
+        if self.reuses_blocks() {
             let from_large_heap = || self.take_merged(Request { class: Class::Large, ..request }, Donors::All);
             let found = self
                 .take_merged(request, Donors::All)
@@ -65,7 +65,7 @@ impl Cache {
     /// Even a huge idle segment, when it cannot be exchanged for a small one.
     fn split_any(&self, Request { lane, bytes, .. }: Request) -> Option<usize> {
         let arena = &mut *lane.arena.hold();
-        let node = arena.heap(Class::Large).best_fit(bytes, |_| self.settings.mode != AllocatorMode::Driver)?;
+        let node = arena.heap(Class::Large).best_fit(bytes, |_| self.reuses_blocks())?;
         Some(self.hand_out(lane, arena, Block { class: Class::Large, node }, bytes))
     }
 
@@ -126,7 +126,7 @@ impl Cache {
 
     fn take_from(&self, commons: &mut Commons, request: Request) -> Option<usize> {
         let heap = &mut commons.heaps[request.class as usize];
-        let fit = self.best_fit(heap, request.class, request.bytes, |_| self.settings.mode != AllocatorMode::Driver)?;
+        let fit = self.best_fit(heap, request.class, request.bytes, |_| self.reuses_blocks())?;
         self.adopt_and_take(request, [heap.surrender_whole(fit)])
     }
 }

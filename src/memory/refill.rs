@@ -56,11 +56,10 @@ impl Cache {
         if bytes > self.capacity_bytes.load(Relaxed) {
             return Err(self.out_of_memory(requested));
         }
-        let caches = self.settings.mode != AllocatorMode::Driver;
-        let request =
-            Request { lane, class: if caches { Class::for_request(bytes) } else { Class::Large }, requested, bytes };
+        let class = if self.reuses_blocks() { Class::for_request(bytes) } else { Class::Large };
+        let request = Request { lane, class, requested, bytes };
         let _scope = self.gpu.enter_beside_captures()?;
-        if caches {
+        if self.reuses_blocks() {
             shelf.filter(|_| bytes <= SMALL_BYTES).inspect(|shelf| self.flush(shelf));
             self.settle_all();
             if let Some(address) = self.take_idle(request) {

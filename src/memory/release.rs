@@ -19,6 +19,25 @@ pub(super) struct Commons {
     origins: BTreeMap<usize, &'static Lane>,
 }
 
+/// What becomes of the blocks that a graph may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum HeldBlocks {
+    Keep,
+    Release,
+}
+
+fn make_held_blocks_pending(lane: &'static Lane) {
+    let mut arena = lane.arena.hold();
+    for (block, users) in std::mem::take(&mut arena.held) {
+        if users.iter().any(|user| user.is_capturing()) {
+            arena.held.push((block, users));
+        } else {
+            let tickets = users.iter().map(User::ticket).chain([lane.ticket()]).collect();
+            arena.enqueue(Pending { block, tickets, _users: users });
+        }
+    }
+}
+
 impl Cache {
     /// Takes each lane's free blocks up to the epoch that `latest` gives for it.
     pub(super) fn gather(&'static self, commons: &mut Commons, latest: fn(&Lane) -> Epoch) {
@@ -139,7 +158,7 @@ impl Cache {
         }
         let segment = {
             let arena = &mut *lane.arena.hold();
-            Self::put_back(lane, arena, block, self.slot(arena.extent(block).address));
+            self.put_back(lane, arena, block);
             arena.heap(block.class).surrender_whole(block.node)
         };
         if self.free_segment(segment) == 0 {
@@ -149,7 +168,11 @@ impl Cache {
     }
 
     /// Gives the driver everything that is not live. Does nothing during a capture, which a wait would break.
-    pub fn empty(&'static self, with_held: bool) -> Status {
+    pub fn empty(&'static self) -> Status {
+        self.release_idle(HeldBlocks::Release)
+    }
+
+    pub(super) fn release_idle(&'static self, held: HeldBlocks) -> Status {
         let _scope = self.gpu.enter_beside_captures()?;
         let _pressure = self.pressure.hold();
         let has_idle = self.counters.reserved() > self.allocated_bytes() || self.counters.pending.load(Relaxed) > 0;
@@ -157,16 +180,8 @@ impl Cache {
             return Ok(());
         }
         self.drain_every_shelf();
-        for lane in self.lanes.all().filter(|_| with_held) {
-            let mut arena = lane.arena.hold();
-            for (block, users) in std::mem::take(&mut arena.held) {
-                if users.iter().any(|user| user.is_capturing()) {
-                    arena.held.push((block, users));
-                } else {
-                    let tickets = users.iter().map(User::ticket).chain([lane.ticket()]).collect();
-                    arena.enqueue(Pending { block, tickets, _users: users });
-                }
-            }
+        if held == HeldBlocks::Release {
+            self.lanes.all().for_each(make_held_blocks_pending);
         }
         let mut commons = self.gather_all()?;
         self.release(&mut commons, usize::MAX);

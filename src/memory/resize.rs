@@ -2,13 +2,12 @@
 
 use super::arena::{Block, Class};
 use super::cache::Cache;
-use super::lane::{Kind, Lane};
+use super::lane::Lane;
 use super::refill::Request;
 use super::shelf::Shelf;
 use super::source::Plan;
 use super::table::{Slot, State};
 use super::{SMALL_BYTES, UNIT_BYTES};
-use crate::config::AllocatorMode;
 use crate::driver::PAGE_BYTES;
 use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Relaxed;
@@ -25,7 +24,7 @@ impl Cache {
         let Some(bytes) = requested.checked_next_multiple_of(UNIT_BYTES) else { return false };
         let block = Block::from(slot.get());
         let outgrows_heap = block.class == Class::Small && bytes > SMALL_BYTES;
-        if outgrows_heap || lane.kind != Kind::Ordered || self.settings.mode == AllocatorMode::Driver {
+        if outgrows_heap || !lane.is_ordered() || !self.reuses_blocks() {
             return false;
         }
         let old_bytes = lane.arena.hold().extent(block).bytes;
@@ -64,8 +63,7 @@ impl Cache {
         let freed = if shared || captured {
             self.free_later(lane, tail, captured)
         } else {
-            let arena = &mut *lane.arena.hold();
-            Self::put_back(lane, arena, tail, self.slot(arena.extent(tail).address))
+            self.put_back(lane, &mut lane.arena.hold(), tail)
         };
         self.counters.add_allocated(-(freed as i64), shelf);
     }

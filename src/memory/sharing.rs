@@ -3,8 +3,8 @@
 use super::arena::{Block, Class, Pending, Tickets};
 use super::cache::Cache;
 use super::lane::{Kind, Lane, Ticket, User};
+use super::release::HeldBlocks;
 use super::table::State;
-use crate::config::AllocatorMode;
 use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -61,8 +61,8 @@ impl Cache {
             tickets.push(lane.ticket());
         }
         let queued = lane.arena.hold().enqueue(Pending { block, tickets: tickets.clone(), _users: users });
-        if self.settings.mode == AllocatorMode::Driver {
-            let _ = self.empty(false);
+        if !self.reuses_blocks() {
+            let _ = self.release_idle(HeldBlocks::Keep);
         } else if queued.is_multiple_of(BLOCKS_PER_FENCE) {
             for ticket in &tickets {
                 ticket.poll();
@@ -79,7 +79,7 @@ impl Cache {
     pub(super) fn settle(&self, lane: &Lane) {
         let mut bytes = 0;
         lane.arena.hold().dequeue_ready(|arena, block| {
-            bytes += Self::put_back(lane, arena, block, self.slot(arena.extent(block).address));
+            bytes += self.put_back(lane, arena, block);
         });
         self.counters.pending.fetch_sub(bytes, Relaxed);
     }

@@ -51,7 +51,7 @@ impl Storage {
     /// The stream and address for a plain copy that waits, in the common case. It takes a few microseconds,
     /// so the general path's work would show.
     #[inline(always)]
-    fn close_at_hand(&self, scalar: Scalar, offset: isize, bytes: usize) -> Option<(Queue, usize)> {
+    fn plain_copy_route(&self, scalar: Scalar, offset: isize, bytes: usize) -> Option<(Queue, usize)> {
         let start = usize::try_from(offset).ok()?.checked_mul(scalar.bytes())?;
         let fits = (1..transfer::PIPELINE_BYTES).contains(&bytes) && start <= self.bytes().checked_sub(bytes)?;
         let own = self.known_context().filter(|own| fits && own.device() as i32 == self.device())?;
@@ -94,7 +94,7 @@ impl Storage {
 
     /// Writes `source`, which holds elements of `from`, at `offset`.
     pub fn write(&self, to: Scalar, offset: isize, source: &[u8], from: Scalar) -> Result<()> {
-        if let Some((queue, address)) = self.close_at_hand(to, offset, source.len()).filter(|_| to == from) {
+        if let Some((queue, address)) = self.plain_copy_route(to, offset, source.len()).filter(|_| to == from) {
             queue.announce_wait();
             return Ok(queue.driver().upload(address, source, queue.raw)?);
         }
@@ -105,7 +105,7 @@ impl Storage {
 
     /// Fills `target` with elements of `to`, read from `offset` on.
     pub fn read(&self, from: Scalar, offset: isize, target: &mut [u8], to: Scalar) -> Result<()> {
-        if let Some((queue, address)) = self.close_at_hand(from, offset, target.len()).filter(|_| to == from) {
+        if let Some((queue, address)) = self.plain_copy_route(from, offset, target.len()).filter(|_| to == from) {
             queue.announce_wait();
             return Ok(queue.driver().download(target, address, queue.raw)?);
         }

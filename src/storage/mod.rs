@@ -323,11 +323,8 @@ impl Storage {
             return foreign::free(allocator, data);
         }
         // After a reset, the address may be somebody else's.
-        let is_gone = |context: &Context| context.gpu.check_alive() == Err(Code::CONTEXT_DESTROYED);
-        if data != 0
-            && !self.known_context().is_some_and(is_gone)
-            && allocator::free(data) == Err(Code::INVALID_DEVICE_POINTER)
-        {
+        let is_gone = data == 0 || self.known_context().is_some_and(|context| context.gpu.was_reset());
+        if !is_gone && allocator::free(data) == Err(Code::INVALID_DEVICE_POINTER) {
             warn(format_args!("a storage was freed whose data, {data:#x}, is not a live allocation"));
         }
     }

@@ -8,7 +8,7 @@ pub use permanent::{default_stream, from_pool};
 pub use queue::Queue;
 
 use crate::context::Context;
-use crate::driver::{Code, Driver, RawStream, Scope, process};
+use crate::driver::{Driver, RawStream, Scope, process};
 use crate::error::{Error, Result, require};
 use crate::handle::{self, Count, Handle, Owned, Tag};
 use crate::memory::{Lane, Ownership};
@@ -143,8 +143,7 @@ impl Stream {
             // Blocks on the shelf would miss the lane's last fence.
             thread::shelf(context).inspect(|shelf| context.cache.flush(shelf));
             let ownership = if self.wrapped.load(Relaxed) { Ownership::Foreign } else { Ownership::Owned };
-            if context.cache.lanes.release(lane, ownership) && context.gpu.check_alive() != Err(Code::CONTEXT_DESTROYED)
-            {
+            if context.cache.lanes.release(lane, ownership) && !context.gpu.was_reset() {
                 let _scope = context.gpu.enter_beside_captures();
                 let _ = context.gpu.driver.destroy_stream(self.raw());
             }
@@ -181,7 +180,7 @@ impl Stream {
 
     /// Whether the device was reset since the stream was made.
     pub fn is_stale(&self) -> bool {
-        self.context.load().is_some_and(|context| context.gpu.check_alive() == Err(Code::CONTEXT_DESTROYED))
+        self.context.load().is_some_and(|context| context.gpu.was_reset())
     }
 
     /// The stream in a form to queue work on, with its context made current.

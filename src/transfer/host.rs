@@ -10,6 +10,22 @@ use crate::strided::Strided;
 /// Without the pipeline, conversions go through a buffer of this many elements.
 const CHUNK_ELEMENTS: usize = 1 << 18;
 
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Upload,
+    Download,
+}
+
+impl Direction {
+    /// Turns the device's and the host's into the target's and the source's, and back.
+    pub fn order<T>(self, device: T, host: T) -> (T, T) {
+        match self {
+            Self::Upload => (device, host),
+            Self::Download => (host, device),
+        }
+    }
+}
+
 fn host_buffer(count: usize, scalar: Scalar) -> Result<Vec<u8>> {
     let (mut buffer, bytes) = (Vec::new(), count.saturating_mul(scalar.bytes()));
     buffer
@@ -98,10 +114,9 @@ fn download_dense(queue: Queue, target: &mut [u8], to: Scalar, source: &Strided)
 }
 
 /// Queues a plain copy to or from a dense region. Only with pinned memory does it return early.
-pub fn copy_pinned(region: &Region, host_address: usize, to_device: bool) -> Result<()> {
+pub fn copy_pinned(region: &Region, host_address: usize, direction: Direction) -> Result<()> {
     let (queue, _scope) = (region.queue_for_async_work()?, region.context.gpu.enter()?);
-    let (target, source) =
-        if to_device { (region.view.address, host_address) } else { (host_address, region.view.address) };
+    let (target, source) = direction.order(region.view.address, host_address);
     queue.driver().copy_bytes(target, source, region.view.span_bytes(), queue.raw)?;
     host_memory::record_pinned(host_address, queue)
 }

@@ -3,7 +3,7 @@
 mod host;
 mod pipeline;
 
-pub use host::{copy_pinned, download, upload};
+pub use host::{Direction, copy_pinned, download, upload};
 pub use pipeline::LEAST_BYTES as PIPELINE_BYTES;
 
 use crate::allocator;

@@ -46,11 +46,11 @@ pub unsafe extern "C-unwind" fn copyToHost(_state: *mut THCState, storage: *mut 
 /// With pinned memory, does not wait.
 #[unsafe(export_name = THCStorage_!(copyFromHostAsync))]
 pub unsafe extern "C-unwind" fn copyFromHostAsync(_state: *mut THCState, storage: *mut THCStorage, offset: isize, from: *const real, count: isize) {
-    call(THCStorage_!(copyFromHostAsync), || host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, from.cast(), true))
+    call(THCStorage_!(copyFromHostAsync), || host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, from.cast(), Direction::Upload))
 }
 
 /// With pinned memory, does not wait.
 #[unsafe(export_name = THCStorage_!(copyToHostAsync))]
 pub unsafe extern "C-unwind" fn copyToHostAsync(_state: *mut THCState, storage: *mut THCStorage, offset: isize, to: *mut real, count: isize) {
-    call(THCStorage_!(copyToHostAsync), || host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, to.cast(), false))
+    call(THCStorage_!(copyToHostAsync), || host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, to.cast(), Direction::Download))
 }

@@ -95,11 +95,11 @@ pub unsafe extern "C-unwind" fn host_copyCuda(state: *mut THCState, target: *mut
 /// Both must be contiguous. With pinned memory, does not wait.
 #[unsafe(export_name = THCTensor_!(copyAsyncCPU))]
 pub unsafe extern "C-unwind" fn copyAsyncCPU(_state: *mut THCState, target: *mut THCTensor, source: *mut THTensor) {
-    call(THCTensor_!(copyAsyncCPU), || host::copy_tensor_async(target, source, SCALAR, true))
+    call(THCTensor_!(copyAsyncCPU), || host::copy_tensor_async(target, source, SCALAR, Direction::Upload))
 }
 
 /// Both must be contiguous. With pinned memory, does not wait.
 #[unsafe(export_name = THTensor_!(copyAsyncCuda))]
 pub unsafe extern "C-unwind" fn host_copyAsyncCuda(_state: *mut THCState, target: *mut THTensor, source: *mut THCTensor) {
-    call(THTensor_!(copyAsyncCuda), || host::copy_tensor_async(source, target, SCALAR, false))
+    call(THTensor_!(copyAsyncCuda), || host::copy_tensor_async(source, target, SCALAR, Direction::Download))
 }
