@@ -19,6 +19,11 @@ install -D -m 755 -t "$prefix/lib" "$built/lib/libTHC.so.0"
 install -m 644 -t "$prefix/lib" "$built/lib/libTHC.a" "$built/lib/libTHC_state.a"
 ln -sf libTHC.so.0 "$prefix/lib/libTHC.so"
 install -D -m 644 -t "$prefix/share/doc/libthc" "$root/LICENSE-MIT" "$root/LICENSE-APACHE"
+if [ -f "$built/THIRD-PARTY-NOTICES" ]; then
+  install -m 644 -t "$prefix/share/doc/libthc" "$built/THIRD-PARTY-NOTICES"
+else
+  echo "warning: $built/THIRD-PARTY-NOTICES is missing: run make before you pass these binaries on" >&2
+fi
 
 # Links become files, so that each folder of headers stands alone.
 (cd "$root" && find -L include -type d) | while read -r folder; do

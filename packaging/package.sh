@@ -26,7 +26,8 @@ archive "$out/$name.tar.gz" "$name"
 
 mkdir data control
 mv "$name" data/usr
-cat data/usr/share/doc/libthc/LICENSE-* >data/usr/share/doc/libthc/copyright
+cat data/usr/share/doc/libthc/* >copyright
+mv copyright data/usr/share/doc/libthc
 glibc=$(objdump -p data/usr/lib/libTHC.so.0 data/usr/bin/thc-replay |
   sed -n 's/.* GLIBC_\([0-9.]*\)$/\1/p' | sort -V | tail -n 1)
 cat >control/control <<END

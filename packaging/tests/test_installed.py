@@ -1,6 +1,7 @@
 """The ways in that start from a built library, which THC_LIBRARY names."""
 
 import os
+import re
 import shlex
 import unittest
 from pathlib import Path
@@ -90,10 +91,22 @@ class Packages(Outside, unittest.TestCase):
         super().setUpClass()
         make("package", f"BUILD={cls.folder}")
 
+    def check_notices(self, file):
+        """Every crate that the manifest links has its section, and each section a licence's text."""
+        manifest = (ROOT / "Cargo.toml").read_text()
+        dependencies = re.findall(r"^([\w-]+) = ", manifest.split("[dependencies]")[1].split("\n[")[0], re.MULTILINE)
+        sections = {text.split()[0]: text for text in file.read_text().split("\n======== ")[1:]}
+        self.assertIn("cudarc", dependencies)
+        self.assertLess(set(dependencies), set(sections))
+        self.assertNotIn("cbindgen", sections)
+        for name, text in sections.items():
+            self.assertRegex(text, "(?i)permission|apache license", name)
+
     def test_tarball(self):
         (tarball,) = self.folder.glob("packages/*.tar.gz")
         run("tar", "-xf", tarball, cwd=self.folder)
         prefix = self.folder / tarball.name.removesuffix(".tar.gz")
+        self.check_notices(prefix / "share/doc/libthc/THIRD-PARTY-NOTICES")
         self.check_cmake(self.folder / "from-tarball", f"-DCMAKE_PREFIX_PATH={prefix}", programs=["state"])
 
     def test_deb(self):
@@ -104,6 +117,7 @@ class Packages(Outside, unittest.TestCase):
         root = self.folder / "root"
         run("dpkg-deb", "--raw-extract", deb, root)
         run("md5sum", "--check", "--quiet", "DEBIAN/md5sums", cwd=root)
+        self.check_notices(root / "usr/share/doc/libthc/copyright")
         # Found through /lib, as on a system where that is a link.
         (root / "lib").symlink_to("usr/lib")
         self.check_cmake(self.folder / "from-deb", f"-DCMAKE_PREFIX_PATH={root}", programs=["state"])
