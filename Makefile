@@ -13,6 +13,8 @@ all: library
 
 library:
 	CARGO='$(CARGO)' CC='$(CC)' AR='$(AR)' packaging/build.sh $(BUILD)
+	CARGO='$(CARGO)' CC='$(CC)' AR='$(AR)' packaging/notices.sh >$(BUILD)/notices.part
+	mv $(BUILD)/notices.part $(BUILD)/THIRD-PARTY-NOTICES
 
 headers:
 	THC_UPDATE_HEADERS=1 $(CARGO) test --locked --test headers
@@ -35,9 +37,12 @@ test-c: library cmake
 
 lint: lint-rust lint-python lint-go
 
+# By file, because `cargo fmt` does not find modules that a macro declares.
 lint-rust:
-	$(CARGO) fmt --check
+	git ls-files -z '*.rs' | xargs -0 rustfmt --edition 2024 --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --manifest-path tests/fuzz/Cargo.toml --target-dir $(TARGETS)/fuzz -- -D warnings
+	RUSTFLAGS="--cfg shuttle" $(CARGO) clippy --locked --target-dir $(TARGETS)/shuttle --tests -- -D warnings
 
 # One file at a time, because scripts in different folders share names. Tests need no annotations.
 lint-python:

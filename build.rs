@@ -4,8 +4,21 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
-const EXPORTS: [&str; 10] =
-    ["errors", "state", "collector", "device", "stream", "event", "memory", "host_allocators", "half", "any_storage"];
+const EXPORTS: [&str; 13] = [
+    "errors",
+    "state",
+    "state_resources",
+    "collector",
+    "device",
+    "device_properties",
+    "stream",
+    "event",
+    "memory",
+    "host_allocators",
+    "statistics",
+    "half",
+    "any_storage",
+];
 const GENERIC_STORAGE: [&str; 2] = ["generic/storage", "generic/storage_copy"];
 const GENERIC_TENSOR: [&str; 3] = ["generic/tensor", "generic/tensor_view", "generic/tensor_data"];
 const NAME_MACROS: [&str; 4] = ["THCStorage_", "THCTensor_", "THStorage_", "THTensor_"];

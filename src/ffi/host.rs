@@ -2,14 +2,13 @@
 
 use super::pointers::{null, object, slice, slice_mut, view};
 use super::types::*;
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::scalar::Scalar;
-use crate::storage::{FREEMEM, REFCOUNTED, RESIZABLE, byte_count};
+use crate::storage::byte_count;
 use crate::strided::{MAX_DIMS, Strided};
 use crate::tensor::{Shape, Sizes, check_same_count};
 use crate::transfer::{self, Direction, Region};
-use std::ffi::{c_char, c_void};
-use std::ptr::null_mut;
+use std::ffi::c_void;
 
 pub unsafe fn elements<'a>(start: *const c_void, scalar: Scalar, count: isize, position: i32) -> Result<&'a [u8]> {
     slice(start.cast(), byte_count(count, scalar)? as isize, "host memory", position)
@@ -128,44 +127,4 @@ pub fn copy_part_async(part: Option<Region>, host: *const c_void, direction: Dir
         Some(_) if host.is_null() => Err(null("host memory", 4)),
         part => part.map_or(Ok(()), |region| transfer::copy_pinned(&region, host as usize, direction)),
     }
-}
-
-/// `None` for NULL.
-pub unsafe fn longs<'a>(storage: *const THLongStorage, position: i32) -> Result<Option<&'a [i64]>> {
-    storage.as_ref().map(|storage| slice(storage.data.cast(), storage.size, "size storage", position)).transpose()
-}
-
-/// Everything in it comes from `malloc`, so that the caller's `THLongStorage_free` can free it.
-pub unsafe fn new_longs(values: &[i64]) -> Result<*mut THLongStorage> {
-    unsafe extern "C-unwind" fn malloc(_: *mut c_void, bytes: isize) -> *mut c_void {
-        libc::malloc(bytes as usize)
-    }
-    unsafe extern "C-unwind" fn realloc(_: *mut c_void, data: *mut c_void, bytes: isize) -> *mut c_void {
-        libc::realloc(data, bytes as usize)
-    }
-    unsafe extern "C-unwind" fn free(_: *mut c_void, data: *mut c_void) {
-        libc::free(data)
-    }
-    static mut ALLOCATOR: THAllocator = THAllocator { malloc: Some(malloc), realloc: Some(realloc), free: Some(free) };
-
-    let (storage, data) =
-        (libc::malloc(size_of::<THStorage>()).cast::<THStorage>(), libc::malloc(size_of_val(values).max(1)));
-    if storage.is_null() || data.is_null() {
-        libc::free(storage.cast());
-        libc::free(data);
-        return Err(Error::out_of_memory("no host memory for a size storage"));
-    }
-    data.cast::<i64>().copy_from(values.as_ptr(), values.len());
-    let (size, flag, allocator) =
-        (values.len() as isize, (REFCOUNTED | RESIZABLE | FREEMEM) as c_char, &raw mut ALLOCATOR);
-    storage.write(THStorage {
-        data,
-        size,
-        refcount: 1,
-        flag,
-        allocator,
-        allocator_context: null_mut(),
-        view: null_mut(),
-    });
-    Ok(storage)
 }

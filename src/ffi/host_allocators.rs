@@ -1,7 +1,6 @@
 //! Pinned and managed memory.
 
 use super::call::{call, freeing, status};
-use super::memory::write_stats;
 use super::pointers::stream_or_current;
 use super::state::or_default;
 use super::types::*;
@@ -75,10 +74,4 @@ pub unsafe extern "C-unwind" fn THCCachingHostAllocator_recordEvent(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingHostAllocator_emptyCache() {
     call("THCCachingHostAllocator_emptyCache", || runtime::get().map(|runtime| runtime.pinned.empty()))
-}
-
-/// Set `structSize` first.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCCachingHostAllocator_getStats(stats: *mut THCMemoryStats) {
-    call("THCCachingHostAllocator_getStats", || write_stats(stats, 1, runtime::get()?.pinned.stats()))
 }

@@ -1,14 +1,13 @@
-//! Raw device memory, and the caching allocator's table and statistics.
+//! Raw device memory, and the tables of the device allocators.
 
 use super::call::{call, status};
 use super::collector::Collector;
-use super::pointers::{null, output, stream_or_current};
+use super::pointers::{output, stream_or_current};
 use super::state::allocator_of;
 use super::types::*;
 use crate::driver::{RawStream, free_lock};
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result};
 use crate::foreign::Allocator;
-use crate::memory::MemoryStats;
 use crate::stream::current;
 use crate::{allocator, runtime};
 use std::ffi::{c_int, c_void};
@@ -206,52 +205,6 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_cacheInfo(
     largestBlock: *mut usize,
 ) {
     call("THCCachingAllocator_cacheInfo", || add_cache_info(device, cachedBytes, largestBlock))
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCCachingAllocator_currentMemoryAllocated(device: c_int) -> u64 {
-    call("THCCachingAllocator_currentMemoryAllocated", || Ok(allocator::stats(device)?.allocated as u64))
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryAllocated(device: c_int) -> u64 {
-    call("THCCachingAllocator_maxMemoryAllocated", || Ok(allocator::stats(device)?.peak_allocated as u64))
-}
-
-/// What THCMemoryStats calls reserved.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCCachingAllocator_currentMemoryCached(device: c_int) -> u64 {
-    call("THCCachingAllocator_currentMemoryCached", || Ok(allocator::stats(device)?.reserved as u64))
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryCached(device: c_int) -> u64 {
-    call("THCCachingAllocator_maxMemoryCached", || Ok(allocator::stats(device)?.peak_reserved as u64))
-}
-
-/// Set `structSize` first.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCCachingAllocator_getStats(device: c_int, stats: *mut THCMemoryStats) {
-    call("THCCachingAllocator_getStats", || write_stats(stats, 2, allocator::stats(device)?))
-}
-
-/// Writes the fields that both the caller's struct and ours have.
-pub(super) unsafe fn write_stats(place: *mut THCMemoryStats, position: c_int, stats: MemoryStats) -> Result<()> {
-    if place.is_null() {
-        return Err(null("pointer for the result", position));
-    }
-    let struct_size = place.cast::<usize>().read();
-    require!(struct_size >= 16, position, "invalid structSize: {struct_size}; set it to sizeof(THCMemoryStats)");
-    let MemoryStats { allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations } = stats;
-    let figures = [allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations as usize];
-    let whole = THCMemoryStats { struct_size, figures: figures.map(|figure| figure as u64) };
-    place.cast::<u64>().copy_from((&raw const whole).cast(), struct_size.min(size_of_val(&whole)) / 8);
-    Ok(())
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCCachingAllocator_resetPeaks(device: c_int) {
-    call("THCCachingAllocator_resetPeaks", || allocator::reset_peaks(device))
 }
 
 /// Limits the reserved bytes from the next growth on. 0 means no limit.

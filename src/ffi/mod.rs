@@ -13,21 +13,25 @@ mod call;
 mod check_gpu;
 mod collector;
 mod device;
-pub mod dlpack;
+mod device_properties;
+mod dlpack;
 mod errors;
 mod event;
 // No unit test calls these, and they are most of the time to compile.
 #[cfg(not(test))]
 mod generic;
 mod half;
-pub mod host;
+mod host;
 mod host_allocators;
 #[cfg(not(all(shuttle, test)))]
 mod layout;
+mod long_storage;
 mod lookup;
 mod memory;
 mod pointers;
 mod raise;
 mod state;
+mod state_resources;
+mod statistics;
 mod stream;
 mod types;

@@ -1,10 +1,9 @@
-//! The allocator and the reference counts under shuttle, which decides the order of every lock and atomic.
+//! The allocator under shuttle, which decides the order of every lock and atomic.
 
 use super::{Cache, Lane, Ownership, Settings, Shelf, Table};
 use crate::config::AllocatorMode;
 use crate::driver::host::{Controls, Host};
 use crate::driver::{Driver, Gpu, RawStream};
-use crate::handle::Count;
 use crate::sync::atomic::Ordering::Relaxed;
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, PortfolioRunner, thread};
@@ -195,21 +194,4 @@ fn a_record_that_races_with_the_free_loses_no_memory() {
         recording.join().unwrap();
         freeing.join().unwrap();
     });
-}
-
-#[test]
-fn exactly_one_holder_releases_the_last_reference() {
-    let scenario = || {
-        let count = Arc::new(Count::default());
-        count.start();
-        count.increment();
-        let shared = count.clone();
-        let other = thread::spawn(move || {
-            shared.increment();
-            assert!(!shared.decrement(), "this thread has another reference");
-            shared.decrement()
-        });
-        assert_ne!(count.decrement(), other.join().unwrap());
-    };
-    shuttle::check_dfs(scenario, None);
 }

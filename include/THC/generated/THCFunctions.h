@@ -399,24 +399,6 @@ THC_API void THCCachingAllocator_emptyCache(void);
  */
 THC_API void THCCachingAllocator_cacheInfo(int device, size_t *cachedBytes, size_t *largestBlock);
 
-THC_API uint64_t THCCachingAllocator_currentMemoryAllocated(int device);
-
-THC_API uint64_t THCCachingAllocator_maxMemoryAllocated(int device);
-
-/*
- What THCMemoryStats calls reserved.
- */
-THC_API uint64_t THCCachingAllocator_currentMemoryCached(int device);
-
-THC_API uint64_t THCCachingAllocator_maxMemoryCached(int device);
-
-/*
- Set `structSize` first.
- */
-THC_API void THCCachingAllocator_getStats(int device, THCMemoryStats *stats);
-
-THC_API void THCCachingAllocator_resetPeaks(int device);
-
 /*
  Limits the reserved bytes from the next growth on. 0 means no limit.
  */
@@ -444,10 +426,28 @@ THC_API cudaError_t THCCachingHostAllocator_recordEvent(void *pointer, THCStream
  */
 THC_API void THCCachingHostAllocator_emptyCache(void);
 
+THC_API uint64_t THCCachingAllocator_currentMemoryAllocated(int device);
+
+THC_API uint64_t THCCachingAllocator_maxMemoryAllocated(int device);
+
+/*
+ What THCMemoryStats calls reserved.
+ */
+THC_API uint64_t THCCachingAllocator_currentMemoryCached(int device);
+
+THC_API uint64_t THCCachingAllocator_maxMemoryCached(int device);
+
+/*
+ Set `structSize` first.
+ */
+THC_API void THCCachingAllocator_getStats(int device, THCMemoryStats *stats);
+
 /*
  Set `structSize` first.
  */
 THC_API void THCCachingHostAllocator_getStats(THCMemoryStats *stats);
+
+THC_API void THCCachingAllocator_resetPeaks(int device);
 
 /*
  Rounds to nearest even.

@@ -3,6 +3,7 @@
 mod kernels;
 pub mod ptx;
 mod table;
+mod transposition;
 
 use super::{Code, DeviceInfo, Driver, EventOptions, PAGE_BYTES, RawContext, RawEvent, RawStream, Status};
 use crate::config::MAX_DEVICES;

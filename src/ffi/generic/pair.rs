@@ -3,31 +3,55 @@
 use super::*;
 
 #[unsafe(export_name = concat!(THCStorage_!(copy), Other!()))]
-pub unsafe extern "C-unwind" fn upload_storage(_state: *mut THCState, target: *mut THCStorage, source: *mut THOtherStorage) {
+pub unsafe extern "C-unwind" fn upload_storage(
+    _state: *mut THCState,
+    target: *mut THCStorage,
+    source: *mut THOtherStorage,
+) {
     call(concat!(THCStorage_!(copy), Other!()), || host::upload_storage(target, SCALAR, source, OTHER))
 }
 
 #[unsafe(export_name = concat!(THCStorage_!(copyCuda), Other!()))]
-pub unsafe extern "C-unwind" fn convert_storage(state: *mut THCState, target: *mut THCStorage, source: *mut THCOtherStorage) {
+pub unsafe extern "C-unwind" fn convert_storage(
+    state: *mut THCState,
+    target: *mut THCStorage,
+    source: *mut THCOtherStorage,
+) {
     allocating(concat!(THCStorage_!(copyCuda), Other!()), state, || copy_storage(target, SCALAR, source, OTHER))
 }
 
 #[unsafe(export_name = concat!(THStorage_!(copyCuda), Other!()))]
-pub unsafe extern "C-unwind" fn download_storage(_state: *mut THCState, target: *mut THStorage, source: *mut THCOtherStorage) {
+pub unsafe extern "C-unwind" fn download_storage(
+    _state: *mut THCState,
+    target: *mut THStorage,
+    source: *mut THCOtherStorage,
+) {
     call(concat!(THStorage_!(copyCuda), Other!()), || host::download_storage(target, SCALAR, source, OTHER))
 }
 
 #[unsafe(export_name = concat!(THCTensor_!(copy), Other!()))]
-pub unsafe extern "C-unwind" fn upload_tensor(state: *mut THCState, target: *mut THCTensor, source: *mut THOtherTensor) {
+pub unsafe extern "C-unwind" fn upload_tensor(
+    state: *mut THCState,
+    target: *mut THCTensor,
+    source: *mut THOtherTensor,
+) {
     allocating(concat!(THCTensor_!(copy), Other!()), state, || host::upload_tensor(target, SCALAR, source, OTHER))
 }
 
 #[unsafe(export_name = concat!(THCTensor_!(copyCuda), Other!()))]
-pub unsafe extern "C-unwind" fn convert_tensor(state: *mut THCState, target: *mut THCTensor, source: *mut THCOtherTensor) {
+pub unsafe extern "C-unwind" fn convert_tensor(
+    state: *mut THCState,
+    target: *mut THCTensor,
+    source: *mut THCOtherTensor,
+) {
     allocating(concat!(THCTensor_!(copyCuda), Other!()), state, || copy_tensor(target, SCALAR, source, OTHER))
 }
 
 #[unsafe(export_name = concat!(THTensor_!(copyCuda), Other!()))]
-pub unsafe extern "C-unwind" fn download_tensor(state: *mut THCState, target: *mut THTensor, source: *mut THCOtherTensor) {
+pub unsafe extern "C-unwind" fn download_tensor(
+    state: *mut THCState,
+    target: *mut THTensor,
+    source: *mut THCOtherTensor,
+) {
     allocating(concat!(THTensor_!(copyCuda), Other!()), state, || host::download_tensor(target, SCALAR, source, OTHER))
 }

@@ -29,35 +29,68 @@ pub unsafe extern "C-unwind" fn newWithSize3(state: *mut THCState, a: real, b: r
 }
 
 #[unsafe(export_name = THCStorage_!(newWithSize4))]
-pub unsafe extern "C-unwind" fn newWithSize4(state: *mut THCState, a: real, b: real, c: real, d: real) -> *mut THCStorage {
+pub unsafe extern "C-unwind" fn newWithSize4(
+    state: *mut THCState,
+    a: real,
+    b: real,
+    c: real,
+    d: real,
+) -> *mut THCStorage {
     allocating(THCStorage_!(newWithSize4), state, || storage_of(state, SCALAR, bytemuck::cast_slice(&[a, b, c, d])))
 }
 
 /// Reads a file into device memory. Size 0 is the whole file. `shared` must be 0.
 #[unsafe(export_name = THCStorage_!(newWithMapping))]
-pub unsafe extern "C-unwind" fn newWithMapping(state: *mut THCState, path: *const c_char, size: isize, shared: c_int) -> *mut THCStorage {
+pub unsafe extern "C-unwind" fn newWithMapping(
+    state: *mut THCState,
+    path: *const c_char,
+    size: isize,
+    shared: c_int,
+) -> *mut THCStorage {
     allocating(THCStorage_!(newWithMapping), state, || storage_of_file(state, SCALAR, path, size, shared))
 }
 
 /// Takes over `data`, from THCudaMalloc or cudaMalloc, unless TH_STORAGE_FREEMEM is then cleared.
 #[unsafe(export_name = THCStorage_!(newWithData))]
 pub unsafe extern "C-unwind" fn newWithData(state: *mut THCState, data: *mut real, size: isize) -> *mut THCStorage {
-    call(THCStorage_!(newWithData), || Storage::adopting(SCALAR, data as usize, size, allocator_of(state)?, None).map(given))
+    call(THCStorage_!(newWithData), || {
+        Storage::adopting(SCALAR, data as usize, size, allocator_of(state)?, None).map(given)
+    })
 }
 
 #[unsafe(export_name = THCStorage_!(newWithAllocator))]
-pub unsafe extern "C-unwind" fn newWithAllocator(state: *mut THCState, size: isize, allocator: *mut THCDeviceAllocator, context: *mut c_void) -> *mut THCStorage {
-    allocating(THCStorage_!(newWithAllocator), state, || Storage::new(SCALAR, size, chosen_allocator(state, allocator, context)?).map(given))
+pub unsafe extern "C-unwind" fn newWithAllocator(
+    state: *mut THCState,
+    size: isize,
+    allocator: *mut THCDeviceAllocator,
+    context: *mut c_void,
+) -> *mut THCStorage {
+    allocating(THCStorage_!(newWithAllocator), state, || {
+        Storage::new(SCALAR, size, chosen_allocator(state, allocator, context)?).map(given)
+    })
 }
 
 #[unsafe(export_name = THCStorage_!(newWithDataAndAllocator))]
-pub unsafe extern "C-unwind" fn newWithDataAndAllocator(state: *mut THCState, data: *mut real, size: isize, allocator: *mut THCDeviceAllocator, context: *mut c_void) -> *mut THCStorage {
-    call(THCStorage_!(newWithDataAndAllocator), || Storage::adopting(SCALAR, data as usize, size, chosen_allocator(state, allocator, context)?, None).map(given))
+pub unsafe extern "C-unwind" fn newWithDataAndAllocator(
+    state: *mut THCState,
+    data: *mut real,
+    size: isize,
+    allocator: *mut THCDeviceAllocator,
+    context: *mut c_void,
+) -> *mut THCStorage {
+    call(THCStorage_!(newWithDataAndAllocator), || {
+        Storage::adopting(SCALAR, data as usize, size, chosen_allocator(state, allocator, context)?, None).map(given)
+    })
 }
 
 /// Keeps the base alive. While the view lives, resizing either is an error.
 #[unsafe(export_name = THCStorage_!(newView))]
-pub unsafe extern "C-unwind" fn newView(_state: *mut THCState, storage: *mut THCStorage, offset: isize, size: isize) -> *mut THCStorage {
+pub unsafe extern "C-unwind" fn newView(
+    _state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    size: isize,
+) -> *mut THCStorage {
     call(THCStorage_!(newView), || object(storage, 1)?.new_view(SCALAR, offset, size).map(given))
 }
 

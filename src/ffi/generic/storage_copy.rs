@@ -33,24 +33,56 @@ pub unsafe extern "C-unwind" fn host_copyCuda(_state: *mut THCState, target: *mu
 
 /// Waits.
 #[unsafe(export_name = THCStorage_!(copyFromHost))]
-pub unsafe extern "C-unwind" fn copyFromHost(_state: *mut THCState, storage: *mut THCStorage, offset: isize, from: *const real, count: isize) {
-    call(THCStorage_!(copyFromHost), || object(storage, 1)?.write(SCALAR, offset, host::elements(from.cast(), SCALAR, count, 4)?, SCALAR))
+pub unsafe extern "C-unwind" fn copyFromHost(
+    _state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    from: *const real,
+    count: isize,
+) {
+    call(THCStorage_!(copyFromHost), || {
+        object(storage, 1)?.write(SCALAR, offset, host::elements(from.cast(), SCALAR, count, 4)?, SCALAR)
+    })
 }
 
 /// Waits.
 #[unsafe(export_name = THCStorage_!(copyToHost))]
-pub unsafe extern "C-unwind" fn copyToHost(_state: *mut THCState, storage: *mut THCStorage, offset: isize, to: *mut real, count: isize) {
-    call(THCStorage_!(copyToHost), || object(storage, 1)?.read(SCALAR, offset, host::elements_mut(to.cast(), SCALAR, count, 4)?, SCALAR))
+pub unsafe extern "C-unwind" fn copyToHost(
+    _state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    to: *mut real,
+    count: isize,
+) {
+    call(THCStorage_!(copyToHost), || {
+        object(storage, 1)?.read(SCALAR, offset, host::elements_mut(to.cast(), SCALAR, count, 4)?, SCALAR)
+    })
 }
 
 /// With pinned memory, does not wait.
 #[unsafe(export_name = THCStorage_!(copyFromHostAsync))]
-pub unsafe extern "C-unwind" fn copyFromHostAsync(_state: *mut THCState, storage: *mut THCStorage, offset: isize, from: *const real, count: isize) {
-    call(THCStorage_!(copyFromHostAsync), || host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, from.cast(), Direction::Upload))
+pub unsafe extern "C-unwind" fn copyFromHostAsync(
+    _state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    from: *const real,
+    count: isize,
+) {
+    call(THCStorage_!(copyFromHostAsync), || {
+        host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, from.cast(), Direction::Upload)
+    })
 }
 
 /// With pinned memory, does not wait.
 #[unsafe(export_name = THCStorage_!(copyToHostAsync))]
-pub unsafe extern "C-unwind" fn copyToHostAsync(_state: *mut THCState, storage: *mut THCStorage, offset: isize, to: *mut real, count: isize) {
-    call(THCStorage_!(copyToHostAsync), || host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, to.cast(), Direction::Download))
+pub unsafe extern "C-unwind" fn copyToHostAsync(
+    _state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    to: *mut real,
+    count: isize,
+) {
+    call(THCStorage_!(copyToHostAsync), || {
+        host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, to.cast(), Direction::Download)
+    })
 }

@@ -14,8 +14,14 @@ pub unsafe extern "C-unwind" fn newWithTensor(state: *mut THCState, tensor: *mut
 
 /// A size of 0 or less ends the shape. Strides that are NULL or negative are computed.
 #[unsafe(export_name = THCTensor_!(newWithSize))]
-pub unsafe extern "C-unwind" fn newWithSize(state: *mut THCState, sizes: *mut THLongStorage, strides: *mut THLongStorage) -> *mut THCTensor {
-    allocating(THCTensor_!(newWithSize), state, || new_on(state, SCALAR, null_mut(), 0, geometry(sizes, strides, "inconsistent size", 4)?))
+pub unsafe extern "C-unwind" fn newWithSize(
+    state: *mut THCState,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithSize), state, || {
+        new_on(state, SCALAR, null_mut(), 0, geometry(sizes, strides, "inconsistent size", 4)?)
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(newWithSize1d))]
@@ -29,39 +35,112 @@ pub unsafe extern "C-unwind" fn newWithSize2d(state: *mut THCState, size0: c_lon
 }
 
 #[unsafe(export_name = THCTensor_!(newWithSize3d))]
-pub unsafe extern "C-unwind" fn newWithSize3d(state: *mut THCState, size0: c_long, size1: c_long, size2: c_long) -> *mut THCTensor {
-    allocating(THCTensor_!(newWithSize3d), state, || new_on(state, SCALAR, null_mut(), 0, (&[size0, size1, size2], None)))
+pub unsafe extern "C-unwind" fn newWithSize3d(
+    state: *mut THCState,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithSize3d), state, || {
+        new_on(state, SCALAR, null_mut(), 0, (&[size0, size1, size2], None))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(newWithSize4d))]
-pub unsafe extern "C-unwind" fn newWithSize4d(state: *mut THCState, size0: c_long, size1: c_long, size2: c_long, size3: c_long) -> *mut THCTensor {
-    allocating(THCTensor_!(newWithSize4d), state, || new_on(state, SCALAR, null_mut(), 0, (&[size0, size1, size2, size3], None)))
+pub unsafe extern "C-unwind" fn newWithSize4d(
+    state: *mut THCState,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+    size3: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithSize4d), state, || {
+        new_on(state, SCALAR, null_mut(), 0, (&[size0, size1, size2, size3], None))
+    })
 }
 
 /// Retains the storage, and grows it if the shape needs more.
 #[unsafe(export_name = THCTensor_!(newWithStorage))]
-pub unsafe extern "C-unwind" fn newWithStorage(state: *mut THCState, storage: *mut THCStorage, offset: isize, sizes: *mut THLongStorage, strides: *mut THLongStorage) -> *mut THCTensor {
-    allocating(THCTensor_!(newWithStorage), state, || new_on(state, SCALAR, storage, offset, geometry(sizes, strides, "inconsistent size", 4)?))
+pub unsafe extern "C-unwind" fn newWithStorage(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage), state, || {
+        new_on(state, SCALAR, storage, offset, geometry(sizes, strides, "inconsistent size", 4)?)
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(newWithStorage1d))]
-pub unsafe extern "C-unwind" fn newWithStorage1d(state: *mut THCState, storage: *mut THCStorage, offset: isize, size0: c_long, stride0: c_long) -> *mut THCTensor {
-    allocating(THCTensor_!(newWithStorage1d), state, || new_on(state, SCALAR, storage, offset, (&[size0], Some(&[stride0]))))
+pub unsafe extern "C-unwind" fn newWithStorage1d(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage1d), state, || {
+        new_on(state, SCALAR, storage, offset, (&[size0], Some(&[stride0])))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(newWithStorage2d))]
-pub unsafe extern "C-unwind" fn newWithStorage2d(state: *mut THCState, storage: *mut THCStorage, offset: isize, size0: c_long, stride0: c_long, size1: c_long, stride1: c_long) -> *mut THCTensor {
-    allocating(THCTensor_!(newWithStorage2d), state, || new_on(state, SCALAR, storage, offset, (&[size0, size1], Some(&[stride0, stride1]))))
+pub unsafe extern "C-unwind" fn newWithStorage2d(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage2d), state, || {
+        new_on(state, SCALAR, storage, offset, (&[size0, size1], Some(&[stride0, stride1])))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(newWithStorage3d))]
-pub unsafe extern "C-unwind" fn newWithStorage3d(state: *mut THCState, storage: *mut THCStorage, offset: isize, size0: c_long, stride0: c_long, size1: c_long, stride1: c_long, size2: c_long, stride2: c_long) -> *mut THCTensor {
-    allocating(THCTensor_!(newWithStorage3d), state, || new_on(state, SCALAR, storage, offset, (&[size0, size1, size2], Some(&[stride0, stride1, stride2]))))
+pub unsafe extern "C-unwind" fn newWithStorage3d(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+    size2: c_long,
+    stride2: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage3d), state, || {
+        new_on(state, SCALAR, storage, offset, (&[size0, size1, size2], Some(&[stride0, stride1, stride2])))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(newWithStorage4d))]
-pub unsafe extern "C-unwind" fn newWithStorage4d(state: *mut THCState, storage: *mut THCStorage, offset: isize, size0: c_long, stride0: c_long, size1: c_long, stride1: c_long, size2: c_long, stride2: c_long, size3: c_long, stride3: c_long) -> *mut THCTensor {
-    allocating(THCTensor_!(newWithStorage4d), state, || new_on(state, SCALAR, storage, offset, (&[size0, size1, size2, size3], Some(&[stride0, stride1, stride2, stride3]))))
+pub unsafe extern "C-unwind" fn newWithStorage4d(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+    size2: c_long,
+    stride2: c_long,
+    size3: c_long,
+    stride3: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage4d), state, || {
+        new_on(
+            state,
+            SCALAR,
+            storage,
+            offset,
+            (&[size0, size1, size2, size3], Some(&[stride0, stride1, stride2, stride3])),
+        )
+    })
 }
 
 /// A contiguous copy, on the current device.
@@ -78,13 +157,19 @@ pub unsafe extern "C-unwind" fn newContiguous(state: *mut THCState, tensor: *mut
 
 /// Takes ownership, unless it fails. The deleter is called when the storage is freed.
 #[unsafe(export_name = THCTensor_!(fromDLPack))]
-pub unsafe extern "C-unwind" fn fromDLPack(state: *mut THCState, managed: *mut DLManagedTensorVersioned) -> *mut THCTensor {
+pub unsafe extern "C-unwind" fn fromDLPack(
+    state: *mut THCState,
+    managed: *mut DLManagedTensorVersioned,
+) -> *mut THCTensor {
     call(THCTensor_!(fromDLPack), || dlpack::import(managed, supply(state, SCALAR)?).map(given))
 }
 
 /// Keeps the storage alive, and from being resized, until the deleter is called. Does not wait.
 #[unsafe(export_name = THCTensor_!(toDLPack))]
-pub unsafe extern "C-unwind" fn toDLPack(_state: *mut THCState, tensor: *mut THCTensor) -> *mut DLManagedTensorVersioned {
+pub unsafe extern "C-unwind" fn toDLPack(
+    _state: *mut THCState,
+    tensor: *mut THCTensor,
+) -> *mut DLManagedTensorVersioned {
     call(THCTensor_!(toDLPack), || dlpack::export(view(tensor, 1)?, SCALAR))
 }
 
@@ -100,13 +185,23 @@ pub unsafe extern "C-unwind" fn free(_state: *mut THCState, tensor: *mut THCTens
 
 /// Grows the storage if need be, and never shrinks it.
 #[unsafe(export_name = THCTensor_!(resize))]
-pub unsafe extern "C-unwind" fn resize(state: *mut THCState, tensor: *mut THCTensor, sizes: *mut THLongStorage, strides: *mut THLongStorage) {
-    allocating(THCTensor_!(resize), state, || required_sizes(sizes).and_then(|_| resize_to(state, SCALAR, tensor, geometry(sizes, strides, "invalid stride", 3)?)))
+pub unsafe extern "C-unwind" fn resize(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) {
+    allocating(THCTensor_!(resize), state, || {
+        required_sizes(sizes)
+            .and_then(|_| resize_to(state, SCALAR, tensor, geometry(sizes, strides, "invalid stride", 3)?))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(resizeAs))]
 pub unsafe extern "C-unwind" fn resizeAs(state: *mut THCState, tensor: *mut THCTensor, model: *mut THCTensor) {
-    allocating(THCTensor_!(resizeAs), state, || resize_to(state, SCALAR, tensor, (&view(model, 2)?.shape.sizes(), None)))
+    allocating(THCTensor_!(resizeAs), state, || {
+        resize_to(state, SCALAR, tensor, (&view(model, 2)?.shape.sizes(), None))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(resize1d))]
@@ -120,23 +215,54 @@ pub unsafe extern "C-unwind" fn resize2d(state: *mut THCState, tensor: *mut THCT
 }
 
 #[unsafe(export_name = THCTensor_!(resize3d))]
-pub unsafe extern "C-unwind" fn resize3d(state: *mut THCState, tensor: *mut THCTensor, size0: c_long, size1: c_long, size2: c_long) {
+pub unsafe extern "C-unwind" fn resize3d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+) {
     allocating(THCTensor_!(resize3d), state, || resize_to(state, SCALAR, tensor, (&[size0, size1, size2], None)))
 }
 
 #[unsafe(export_name = THCTensor_!(resize4d))]
-pub unsafe extern "C-unwind" fn resize4d(state: *mut THCState, tensor: *mut THCTensor, size0: c_long, size1: c_long, size2: c_long, size3: c_long) {
+pub unsafe extern "C-unwind" fn resize4d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+    size3: c_long,
+) {
     allocating(THCTensor_!(resize4d), state, || resize_to(state, SCALAR, tensor, (&[size0, size1, size2, size3], None)))
 }
 
 #[unsafe(export_name = THCTensor_!(resize5d))]
-pub unsafe extern "C-unwind" fn resize5d(state: *mut THCState, tensor: *mut THCTensor, size0: c_long, size1: c_long, size2: c_long, size3: c_long, size4: c_long) {
-    allocating(THCTensor_!(resize5d), state, || resize_to(state, SCALAR, tensor, (&[size0, size1, size2, size3, size4], None)))
+pub unsafe extern "C-unwind" fn resize5d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+    size3: c_long,
+    size4: c_long,
+) {
+    allocating(THCTensor_!(resize5d), state, || {
+        resize_to(state, SCALAR, tensor, (&[size0, size1, size2, size3, size4], None))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(resizeNd))]
-pub unsafe extern "C-unwind" fn resizeNd(state: *mut THCState, tensor: *mut THCTensor, rank: c_int, sizes: *mut c_long, strides: *mut c_long) {
-    allocating(THCTensor_!(resizeNd), state, || resize_to(state, SCALAR, tensor, geometry_of_arrays(rank, sizes, strides)?))
+pub unsafe extern "C-unwind" fn resizeNd(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    rank: c_int,
+    sizes: *mut c_long,
+    strides: *mut c_long,
+) {
+    allocating(THCTensor_!(resizeNd), state, || {
+        resize_to(state, SCALAR, tensor, geometry_of_arrays(rank, sizes, strides)?)
+    })
 }
 
 /// Makes the tensor another view of the same elements.
@@ -146,33 +272,107 @@ pub unsafe extern "C-unwind" fn set(state: *mut THCState, tensor: *mut THCTensor
 }
 
 #[unsafe(export_name = THCTensor_!(setStorage))]
-pub unsafe extern "C-unwind" fn setStorage(state: *mut THCState, tensor: *mut THCTensor, storage: *mut THCStorage, offset: isize, sizes: *mut THLongStorage, strides: *mut THLongStorage) {
-    allocating(THCTensor_!(setStorage), state, || set_on(state, SCALAR, tensor, storage, offset, geometry(sizes, strides, "inconsistent size/stride sizes", 5)?))
+pub unsafe extern "C-unwind" fn setStorage(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) {
+    allocating(THCTensor_!(setStorage), state, || {
+        set_on(state, SCALAR, tensor, storage, offset, geometry(sizes, strides, "inconsistent size/stride sizes", 5)?)
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(setStorageNd))]
-pub unsafe extern "C-unwind" fn setStorageNd(state: *mut THCState, tensor: *mut THCTensor, storage: *mut THCStorage, offset: isize, rank: c_int, sizes: *mut c_long, strides: *mut c_long) {
-    allocating(THCTensor_!(setStorageNd), state, || set_on(state, SCALAR, tensor, storage, offset, geometry_of_arrays(rank, sizes, strides)?))
+pub unsafe extern "C-unwind" fn setStorageNd(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    rank: c_int,
+    sizes: *mut c_long,
+    strides: *mut c_long,
+) {
+    allocating(THCTensor_!(setStorageNd), state, || {
+        set_on(state, SCALAR, tensor, storage, offset, geometry_of_arrays(rank, sizes, strides)?)
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(setStorage1d))]
-pub unsafe extern "C-unwind" fn setStorage1d(state: *mut THCState, tensor: *mut THCTensor, storage: *mut THCStorage, offset: isize, size0: c_long, stride0: c_long) {
-    allocating(THCTensor_!(setStorage1d), state, || set_on(state, SCALAR, tensor, storage, offset, (&[size0], Some(&[stride0]))))
+pub unsafe extern "C-unwind" fn setStorage1d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+) {
+    allocating(THCTensor_!(setStorage1d), state, || {
+        set_on(state, SCALAR, tensor, storage, offset, (&[size0], Some(&[stride0])))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(setStorage2d))]
-pub unsafe extern "C-unwind" fn setStorage2d(state: *mut THCState, tensor: *mut THCTensor, storage: *mut THCStorage, offset: isize, size0: c_long, stride0: c_long, size1: c_long, stride1: c_long) {
-    allocating(THCTensor_!(setStorage2d), state, || set_on(state, SCALAR, tensor, storage, offset, (&[size0, size1], Some(&[stride0, stride1]))))
+pub unsafe extern "C-unwind" fn setStorage2d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+) {
+    allocating(THCTensor_!(setStorage2d), state, || {
+        set_on(state, SCALAR, tensor, storage, offset, (&[size0, size1], Some(&[stride0, stride1])))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(setStorage3d))]
-pub unsafe extern "C-unwind" fn setStorage3d(state: *mut THCState, tensor: *mut THCTensor, storage: *mut THCStorage, offset: isize, size0: c_long, stride0: c_long, size1: c_long, stride1: c_long, size2: c_long, stride2: c_long) {
-    allocating(THCTensor_!(setStorage3d), state, || set_on(state, SCALAR, tensor, storage, offset, (&[size0, size1, size2], Some(&[stride0, stride1, stride2]))))
+pub unsafe extern "C-unwind" fn setStorage3d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+    size2: c_long,
+    stride2: c_long,
+) {
+    allocating(THCTensor_!(setStorage3d), state, || {
+        set_on(state, SCALAR, tensor, storage, offset, (&[size0, size1, size2], Some(&[stride0, stride1, stride2])))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(setStorage4d))]
-pub unsafe extern "C-unwind" fn setStorage4d(state: *mut THCState, tensor: *mut THCTensor, storage: *mut THCStorage, offset: isize, size0: c_long, stride0: c_long, size1: c_long, stride1: c_long, size2: c_long, stride2: c_long, size3: c_long, stride3: c_long) {
-    allocating(THCTensor_!(setStorage4d), state, || set_on(state, SCALAR, tensor, storage, offset, (&[size0, size1, size2, size3], Some(&[stride0, stride1, stride2, stride3]))))
+pub unsafe extern "C-unwind" fn setStorage4d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+    size2: c_long,
+    stride2: c_long,
+    size3: c_long,
+    stride3: c_long,
+) {
+    allocating(THCTensor_!(setStorage4d), state, || {
+        set_on(
+            state,
+            SCALAR,
+            tensor,
+            storage,
+            offset,
+            (&[size0, size1, size2, size3], Some(&[stride0, stride1, stride2, stride3])),
+        )
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(setFlag))]

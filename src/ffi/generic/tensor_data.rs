@@ -18,12 +18,25 @@ pub unsafe extern "C-unwind" fn get2d(_state: *mut THCState, tensor: *const THCT
 }
 
 #[unsafe(export_name = THCTensor_!(get3d))]
-pub unsafe extern "C-unwind" fn get3d(_state: *mut THCState, tensor: *const THCTensor, x0: c_long, x1: c_long, x2: c_long) -> real {
+pub unsafe extern "C-unwind" fn get3d(
+    _state: *mut THCState,
+    tensor: *const THCTensor,
+    x0: c_long,
+    x1: c_long,
+    x2: c_long,
+) -> real {
     call(THCTensor_!(get3d), || get_element(tensor, SCALAR, &[x0, x1, x2]).map(from_value))
 }
 
 #[unsafe(export_name = THCTensor_!(get4d))]
-pub unsafe extern "C-unwind" fn get4d(_state: *mut THCState, tensor: *const THCTensor, x0: c_long, x1: c_long, x2: c_long, x3: c_long) -> real {
+pub unsafe extern "C-unwind" fn get4d(
+    _state: *mut THCState,
+    tensor: *const THCTensor,
+    x0: c_long,
+    x1: c_long,
+    x2: c_long,
+    x3: c_long,
+) -> real {
     call(THCTensor_!(get4d), || get_element(tensor, SCALAR, &[x0, x1, x2, x3]).map(from_value))
 }
 
@@ -33,17 +46,38 @@ pub unsafe extern "C-unwind" fn set1d(_state: *mut THCState, tensor: *mut THCTen
 }
 
 #[unsafe(export_name = THCTensor_!(set2d))]
-pub unsafe extern "C-unwind" fn set2d(_state: *mut THCState, tensor: *mut THCTensor, x0: c_long, x1: c_long, value: real) {
+pub unsafe extern "C-unwind" fn set2d(
+    _state: *mut THCState,
+    tensor: *mut THCTensor,
+    x0: c_long,
+    x1: c_long,
+    value: real,
+) {
     call(THCTensor_!(set2d), || set_element(tensor, &[x0, x1], to_value(SCALAR, value)))
 }
 
 #[unsafe(export_name = THCTensor_!(set3d))]
-pub unsafe extern "C-unwind" fn set3d(_state: *mut THCState, tensor: *mut THCTensor, x0: c_long, x1: c_long, x2: c_long, value: real) {
+pub unsafe extern "C-unwind" fn set3d(
+    _state: *mut THCState,
+    tensor: *mut THCTensor,
+    x0: c_long,
+    x1: c_long,
+    x2: c_long,
+    value: real,
+) {
     call(THCTensor_!(set3d), || set_element(tensor, &[x0, x1, x2], to_value(SCALAR, value)))
 }
 
 #[unsafe(export_name = THCTensor_!(set4d))]
-pub unsafe extern "C-unwind" fn set4d(_state: *mut THCState, tensor: *mut THCTensor, x0: c_long, x1: c_long, x2: c_long, x3: c_long, value: real) {
+pub unsafe extern "C-unwind" fn set4d(
+    _state: *mut THCState,
+    tensor: *mut THCTensor,
+    x0: c_long,
+    x1: c_long,
+    x2: c_long,
+    x3: c_long,
+    value: real,
+) {
     call(THCTensor_!(set4d), || set_element(tensor, &[x0, x1, x2, x3], to_value(SCALAR, value)))
 }
 
@@ -70,14 +104,20 @@ pub unsafe extern "C-unwind" fn copyCuda(state: *mut THCState, target: *mut THCT
 }
 
 #[unsafe(export_name = THCTensor_!(copyIgnoringOverlaps))]
-pub unsafe extern "C-unwind" fn copyIgnoringOverlaps(state: *mut THCState, target: *mut THCTensor, source: *mut THCTensor) {
+pub unsafe extern "C-unwind" fn copyIgnoringOverlaps(
+    state: *mut THCState,
+    target: *mut THCTensor,
+    source: *mut THCTensor,
+) {
     allocating(THCTensor_!(copyIgnoringOverlaps), state, || copy_tensor(target, SCALAR, source, SCALAR))
 }
 
 /// Copies, and then frees the source.
 #[unsafe(export_name = THCTensor_!(freeCopyTo))]
 pub unsafe extern "C-unwind" fn freeCopyTo(state: *mut THCState, source: *mut THCTensor, target: *mut THCTensor) {
-    allocating(THCTensor_!(freeCopyTo), state, || copy_tensor(target, SCALAR, source, SCALAR).and_then(|()| release(source)))
+    allocating(THCTensor_!(freeCopyTo), state, || {
+        copy_tensor(target, SCALAR, source, SCALAR).and_then(|()| release(source))
+    })
 }
 
 /// Waits.
@@ -100,6 +140,10 @@ pub unsafe extern "C-unwind" fn copyAsyncCPU(_state: *mut THCState, target: *mut
 
 /// Both must be contiguous. With pinned memory, does not wait.
 #[unsafe(export_name = THTensor_!(copyAsyncCuda))]
-pub unsafe extern "C-unwind" fn host_copyAsyncCuda(_state: *mut THCState, target: *mut THTensor, source: *mut THCTensor) {
+pub unsafe extern "C-unwind" fn host_copyAsyncCuda(
+    _state: *mut THCState,
+    target: *mut THTensor,
+    source: *mut THCTensor,
+) {
     call(THTensor_!(copyAsyncCuda), || host::copy_tensor_async(source, target, SCALAR, Direction::Download))
 }

@@ -4,64 +4,136 @@ use super::*;
 
 /// In this and the functions like it, a NULL source is the tensor itself.
 #[unsafe(export_name = THCTensor_!(narrow))]
-pub unsafe extern "C-unwind" fn narrow(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor, dimension: c_int, first: c_long, size: c_long) {
-    call(THCTensor_!(narrow), || set_view(state, SCALAR, tensor, source, &|shape| shape.narrowed(dimension, first, size)))
+pub unsafe extern "C-unwind" fn narrow(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+    first: c_long,
+    size: c_long,
+) {
+    call(THCTensor_!(narrow), || {
+        set_view(state, SCALAR, tensor, source, &|shape| shape.narrowed(dimension, first, size))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(newNarrow))]
-pub unsafe extern "C-unwind" fn newNarrow(state: *mut THCState, tensor: *mut THCTensor, dimension: c_int, first: c_long, size: c_long) -> *mut THCTensor {
+pub unsafe extern "C-unwind" fn newNarrow(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    dimension: c_int,
+    first: c_long,
+    size: c_long,
+) -> *mut THCTensor {
     call(THCTensor_!(newNarrow), || new_view(state, SCALAR, tensor, &|shape| shape.narrowed(dimension, first, size)))
 }
 
 #[unsafe(export_name = THCTensor_!(select))]
-pub unsafe extern "C-unwind" fn select(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor, dimension: c_int, index: c_long) {
+pub unsafe extern "C-unwind" fn select(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+    index: c_long,
+) {
     call(THCTensor_!(select), || set_view(state, SCALAR, tensor, source, &|shape| shape.selected(dimension, index)))
 }
 
 #[unsafe(export_name = THCTensor_!(newSelect))]
-pub unsafe extern "C-unwind" fn newSelect(state: *mut THCState, tensor: *mut THCTensor, dimension: c_int, index: c_long) -> *mut THCTensor {
+pub unsafe extern "C-unwind" fn newSelect(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    dimension: c_int,
+    index: c_long,
+) -> *mut THCTensor {
     call(THCTensor_!(newSelect), || new_view(state, SCALAR, tensor, &|shape| shape.selected(dimension, index)))
 }
 
 #[unsafe(export_name = THCTensor_!(transpose))]
-pub unsafe extern "C-unwind" fn transpose(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor, first: c_int, second: c_int) {
+pub unsafe extern "C-unwind" fn transpose(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    first: c_int,
+    second: c_int,
+) {
     call(THCTensor_!(transpose), || set_view(state, SCALAR, tensor, source, &|shape| shape.transposed(first, second)))
 }
 
 #[unsafe(export_name = THCTensor_!(newTranspose))]
-pub unsafe extern "C-unwind" fn newTranspose(state: *mut THCState, tensor: *mut THCTensor, first: c_int, second: c_int) -> *mut THCTensor {
+pub unsafe extern "C-unwind" fn newTranspose(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    first: c_int,
+    second: c_int,
+) -> *mut THCTensor {
     call(THCTensor_!(newTranspose), || new_view(state, SCALAR, tensor, &|shape| shape.transposed(first, second)))
 }
 
 #[unsafe(export_name = THCTensor_!(unfold))]
-pub unsafe extern "C-unwind" fn unfold(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor, dimension: c_int, size: c_long, step: c_long) {
-    call(THCTensor_!(unfold), || set_view(state, SCALAR, tensor, source, &|shape| shape.unfolded(dimension, size, step)))
+pub unsafe extern "C-unwind" fn unfold(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+    size: c_long,
+    step: c_long,
+) {
+    call(THCTensor_!(unfold), || {
+        set_view(state, SCALAR, tensor, source, &|shape| shape.unfolded(dimension, size, step))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(newUnfold))]
-pub unsafe extern "C-unwind" fn newUnfold(state: *mut THCState, tensor: *mut THCTensor, dimension: c_int, size: c_long, step: c_long) -> *mut THCTensor {
+pub unsafe extern "C-unwind" fn newUnfold(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    dimension: c_int,
+    size: c_long,
+    step: c_long,
+) -> *mut THCTensor {
     call(THCTensor_!(newUnfold), || new_view(state, SCALAR, tensor, &|shape| shape.unfolded(dimension, size, step)))
 }
 
 #[unsafe(export_name = THCTensor_!(expand))]
-pub unsafe extern "C-unwind" fn expand(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor, sizes: *mut THLongStorage) {
-    call(THCTensor_!(expand), || set_view(state, SCALAR, tensor, source, &|shape| shape.expanded(required_sizes(sizes)?)))
+pub unsafe extern "C-unwind" fn expand(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    sizes: *mut THLongStorage,
+) {
+    call(THCTensor_!(expand), || {
+        set_view(state, SCALAR, tensor, source, &|shape| shape.expanded(required_sizes(sizes)?))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(newExpand))]
-pub unsafe extern "C-unwind" fn newExpand(state: *mut THCState, tensor: *mut THCTensor, sizes: *mut THLongStorage) -> *mut THCTensor {
+pub unsafe extern "C-unwind" fn newExpand(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    sizes: *mut THLongStorage,
+) -> *mut THCTensor {
     call(THCTensor_!(newExpand), || new_view(state, SCALAR, tensor, &|shape| shape.expanded(required_sizes(sizes)?)))
 }
 
 /// Expands all to one shape.
 #[unsafe(export_name = THCTensor_!(expandNd))]
-pub unsafe extern "C-unwind" fn expandNd(state: *mut THCState, results: *mut *mut THCTensor, sources: *mut *mut THCTensor, count: c_int) {
+pub unsafe extern "C-unwind" fn expandNd(
+    state: *mut THCState,
+    results: *mut *mut THCTensor,
+    sources: *mut *mut THCTensor,
+    count: c_int,
+) {
     call(THCTensor_!(expandNd), || broadcast(state, SCALAR, results, sources, count))
 }
 
 /// The tensor must be contiguous. One size may be -1.
 #[unsafe(export_name = THCTensor_!(newView))]
-pub unsafe extern "C-unwind" fn newView(state: *mut THCState, tensor: *mut THCTensor, sizes: *mut THLongStorage) -> *mut THCTensor {
+pub unsafe extern "C-unwind" fn newView(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    sizes: *mut THLongStorage,
+) -> *mut THCTensor {
     call(THCTensor_!(newView), || new_view(state, SCALAR, tensor, &|shape| shape.viewed(required_sizes(sizes)?)))
 }
 
@@ -71,12 +143,22 @@ pub unsafe extern "C-unwind" fn squeeze(state: *mut THCState, tensor: *mut THCTe
 }
 
 #[unsafe(export_name = THCTensor_!(squeeze1d))]
-pub unsafe extern "C-unwind" fn squeeze1d(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor, dimension: c_int) {
+pub unsafe extern "C-unwind" fn squeeze1d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+) {
     call(THCTensor_!(squeeze1d), || set_view(state, SCALAR, tensor, source, &|shape| shape.squeezed_at(dimension)))
 }
 
 #[unsafe(export_name = THCTensor_!(unsqueeze1d))]
-pub unsafe extern "C-unwind" fn unsqueeze1d(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor, dimension: c_int) {
+pub unsafe extern "C-unwind" fn unsqueeze1d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+) {
     call(THCTensor_!(unsqueeze1d), || set_view(state, SCALAR, tensor, source, &|shape| shape.unsqueezed_at(dimension)))
 }
 
@@ -124,13 +206,13 @@ pub unsafe extern "C-unwind" fn flag(_state: *mut THCState, tensor: *const THCTe
 /// For THLongStorage_free.
 #[unsafe(export_name = THCTensor_!(newSizeOf))]
 pub unsafe extern "C-unwind" fn newSizeOf(_state: *mut THCState, tensor: *mut THCTensor) -> *mut THLongStorage {
-    call(THCTensor_!(newSizeOf), || host::new_longs(&view(tensor, 1)?.shape.sizes()))
+    call(THCTensor_!(newSizeOf), || long_storage::new(&view(tensor, 1)?.shape.sizes()))
 }
 
 /// For THLongStorage_free.
 #[unsafe(export_name = THCTensor_!(newStrideOf))]
 pub unsafe extern "C-unwind" fn newStrideOf(_state: *mut THCState, tensor: *mut THCTensor) -> *mut THLongStorage {
-    call(THCTensor_!(newStrideOf), || host::new_longs(&view(tensor, 1)?.shape.strides()))
+    call(THCTensor_!(newStrideOf), || long_storage::new(&view(tensor, 1)?.shape.strides()))
 }
 
 #[unsafe(export_name = THCTensor_!(sizeDesc))]
@@ -144,17 +226,29 @@ pub unsafe extern "C-unwind" fn isContiguous(_state: *mut THCState, tensor: *con
 }
 
 #[unsafe(export_name = THCTensor_!(isSameSizeAs))]
-pub unsafe extern "C-unwind" fn isSameSizeAs(_state: *mut THCState, tensor: *const THCTensor, other: *const THCTensor) -> c_int {
+pub unsafe extern "C-unwind" fn isSameSizeAs(
+    _state: *mut THCState,
+    tensor: *const THCTensor,
+    other: *const THCTensor,
+) -> c_int {
     call(THCTensor_!(isSameSizeAs), || Ok((view(tensor, 1)?.shape.sizes() == view(other, 2)?.shape.sizes()).into()))
 }
 
 #[unsafe(export_name = THCTensor_!(isSetTo))]
-pub unsafe extern "C-unwind" fn isSetTo(_state: *mut THCState, tensor: *const THCTensor, other: *const THCTensor) -> c_int {
+pub unsafe extern "C-unwind" fn isSetTo(
+    _state: *mut THCState,
+    tensor: *const THCTensor,
+    other: *const THCTensor,
+) -> c_int {
     call(THCTensor_!(isSetTo), || same_view(tensor, other).map(c_int::from))
 }
 
 #[unsafe(export_name = THCTensor_!(isSize))]
-pub unsafe extern "C-unwind" fn isSize(_state: *mut THCState, tensor: *const THCTensor, sizes: *const THLongStorage) -> c_int {
+pub unsafe extern "C-unwind" fn isSize(
+    _state: *mut THCState,
+    tensor: *const THCTensor,
+    sizes: *const THLongStorage,
+) -> c_int {
     call(THCTensor_!(isSize), || Ok((view(tensor, 1)?.shape.sizes()[..] == *required_sizes(sizes)?).into()))
 }
 

@@ -4,15 +4,17 @@
 //! and a stale one safe to look at: its tag says that it was freed. `THC_DEBUG` turns recycling
 //! off, so that the tag says so for good.
 
+mod count;
+
+pub use count::{Count, Owned};
+
 use crate::driver::process;
 use crate::runtime;
 use crate::sync::Lock;
-use crate::sync::atomic::{AtomicI32, fence};
 use crossbeam_utils::atomic::AtomicCell;
 use std::cell::Cell;
-use std::ops::Deref;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering::*};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::thread::LocalKey;
 
 /// The most spare objects of a type that one thread keeps.
@@ -177,83 +179,4 @@ pub fn is_live<T: Handle>(object: &T) -> bool {
 
 pub fn was_freed<T: Handle>(object: &T) -> bool {
     object.tag().state.load(Relaxed) == !T::LIVE
-}
-
-/// A reference count, as C sees it.
-#[derive(Default)]
-#[repr(transparent)]
-pub struct Count(AtomicI32);
-
-impl Count {
-    #[inline]
-    pub fn start(&self) {
-        self.0.store(1, Relaxed);
-    }
-
-    pub fn get(&self) -> i32 {
-        self.0.load(Relaxed)
-    }
-
-    #[inline]
-    pub fn increment(&self) {
-        self.0.fetch_add(1, Relaxed);
-    }
-
-    /// True for the last reference, whose holder then sees what all the others wrote.
-    #[inline]
-    pub fn decrement(&self) -> bool {
-        // A sole holder cannot race with anybody.
-        let last = self.0.load(Relaxed) == 1 || self.0.fetch_sub(1, Release) == 1;
-        fence(Acquire);
-        last
-    }
-}
-
-/// One counted reference.
-pub struct Owned<T: Handle>(&'static T);
-
-impl<T: Handle> Owned<T> {
-    /// Takes over a reference that is already counted.
-    #[inline]
-    pub fn adopt(object: &'static T) -> Self {
-        Self(object)
-    }
-
-    #[inline]
-    pub fn share(object: &'static T) -> Self {
-        object.retain();
-        Self(object)
-    }
-
-    #[inline]
-    pub fn object(&self) -> &'static T {
-        self.0
-    }
-
-    /// Passes the reference to whoever will release it by hand.
-    #[inline]
-    pub fn keep(self) -> &'static T {
-        std::mem::ManuallyDrop::new(self).0
-    }
-}
-
-impl<T: Handle> Clone for Owned<T> {
-    fn clone(&self) -> Self {
-        Self::share(self.0)
-    }
-}
-
-impl<T: Handle> Deref for Owned<T> {
-    type Target = T;
-    #[inline]
-    fn deref(&self) -> &T {
-        self.0
-    }
-}
-
-impl<T: Handle> Drop for Owned<T> {
-    #[inline]
-    fn drop(&mut self) {
-        self.0.release();
-    }
 }

@@ -1,85 +1,16 @@
-//! What the generic exports have in common, with the element type as a value.
+//! The bodies of the tensor exports that take more than a line.
 
-pub use crate::ffi::call::{allocating, call, freeing};
-pub use crate::ffi::dlpack::{self, DLManagedTensorVersioned};
-pub use crate::ffi::host;
-pub use crate::ffi::pointers::{
-    borrowed, given, object, optional, release, retain as add_reference, slice, stream_or_current, view,
-};
-pub use crate::ffi::state::allocator_of;
-pub use crate::ffi::types::*;
-pub use crate::scalar::Scalar;
-pub use crate::storage::{Storage, byte_count};
-pub use crate::tensor::{Shape, Tensor, View};
-pub use crate::transfer::Direction;
-pub use std::ffi::{c_char, c_int, c_long, c_void};
-pub use std::ptr::null_mut;
-pub use std::sync::atomic::Ordering::Relaxed;
-
-use crate::error::{Error, Result, require};
-use crate::ffi::memory::device_allocator;
+use super::*;
+use crate::error::{Error, Result};
 use crate::ffi::pointers::{null, tensor};
-use crate::foreign::Allocator;
 use crate::handle::Owned;
 use crate::scalar::Value;
 use crate::strided::Dim;
 use crate::tensor::{Sizes, Supply, broadcast_sizes};
 use crate::transfer;
-use std::ffi::{CStr, OsStr};
-use std::os::unix::ffi::OsStrExt;
-
-pub type THCStorage = THCAnyStorage;
-pub type THCTensor = THCAnyTensor;
-pub type THCOtherStorage = THCAnyStorage;
-pub type THCOtherTensor = THCAnyTensor;
-pub type THOtherStorage = THStorage;
-pub type THOtherTensor = THTensor;
 
 /// Sizes, and perhaps strides.
 pub type Geometry<'a> = (&'a [i64], Option<&'a [i64]>);
-
-/// NULL means the state's allocator.
-pub unsafe fn chosen_allocator(
-    state: *mut THCState,
-    table: *mut THCDeviceAllocator,
-    context: *mut c_void,
-) -> Result<Allocator> {
-    if table.is_null() { allocator_of(state) } else { Ok(device_allocator(table, Some(context))) }
-}
-
-pub unsafe fn storage_of(state: *mut THCState, scalar: Scalar, elements: &[u8]) -> Result<*mut THCStorage> {
-    let storage = Storage::new(scalar, (elements.len() / scalar.bytes()) as isize, allocator_of(state)?)?;
-    storage.write_all(scalar, elements, scalar).map(|()| given(storage))
-}
-
-pub unsafe fn storage_of_file(
-    state: *mut THCState,
-    scalar: Scalar,
-    path: *const c_char,
-    size: isize,
-    shared: c_int,
-) -> Result<*mut THCStorage> {
-    let path = std::path::Path::new(OsStr::from_bytes(
-        path.as_ref().map(|_| CStr::from_ptr(path)).ok_or_else(|| null("path", 1))?.to_bytes(),
-    ));
-    require!(
-        shared == 0,
-        3,
-        "cannot share {}: device memory holds a copy, so changes would not reach the file",
-        path.display()
-    );
-    Storage::from_file(scalar, path, size, allocator_of(state)?).map(given)
-}
-
-/// From raw device memory.
-pub unsafe fn copy_raw(target: *mut THCStorage, scalar: Scalar, source: *mut c_void) -> Result<()> {
-    let target = object(target, 1)?;
-    target.copy(scalar, &*Storage::borrowing(scalar, source as usize, target.count_of(scalar) as isize)?, scalar)
-}
-
-pub unsafe fn copy_storage(target: *mut THCStorage, to: Scalar, source: *mut THCStorage, from: Scalar) -> Result<()> {
-    object(target, 1)?.copy(to, object(source, 2)?, from)
-}
 
 pub unsafe fn copy_tensor(target: *mut THCTensor, to: Scalar, source: *mut THCTensor, from: Scalar) -> Result<()> {
     view(target, 1)?.copy(to, &view(source, 2)?, from)
@@ -156,7 +87,7 @@ pub unsafe fn geometry<'a>(
     phrase: &str,
     position: i32,
 ) -> Result<Geometry<'a>> {
-    match (host::longs(sizes, 2)?, host::longs(strides, 3)?) {
+    match (long_storage::read(sizes, 2)?, long_storage::read(strides, 3)?) {
         (Some(sizes), Some(strides)) if sizes.len() != strides.len() => {
             Err(Error::argument(position, format!("{phrase}: {} sizes and {} strides", sizes.len(), strides.len())))
         }
@@ -170,7 +101,8 @@ pub unsafe fn geometry_of_arrays<'a>(rank: c_int, sizes: *mut c_long, strides: *
 }
 
 pub unsafe fn required_sizes<'a>(sizes: *const THLongStorage) -> Result<&'a [i64]> {
-    host::longs(sizes, 2)?.ok_or_else(|| Error::argument(2, "invalid size: the sizes are NULL").naming_the_function())
+    long_storage::read(sizes, 2)?
+        .ok_or_else(|| Error::argument(2, "invalid size: the sizes are NULL").naming_the_function())
 }
 
 pub unsafe fn dim(handle: *const THCTensor, dimension: c_int) -> Result<Dim> {

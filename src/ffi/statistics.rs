@@ -1,0 +1,61 @@
+//! What the two caching allocators hold.
+
+use super::call::call;
+use super::pointers::null;
+use super::types::*;
+use crate::error::{Result, require};
+use crate::memory::MemoryStats;
+use crate::{allocator, runtime};
+use std::ffi::c_int;
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_currentMemoryAllocated(device: c_int) -> u64 {
+    call("THCCachingAllocator_currentMemoryAllocated", || Ok(allocator::stats(device)?.allocated as u64))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryAllocated(device: c_int) -> u64 {
+    call("THCCachingAllocator_maxMemoryAllocated", || Ok(allocator::stats(device)?.peak_allocated as u64))
+}
+
+/// What THCMemoryStats calls reserved.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_currentMemoryCached(device: c_int) -> u64 {
+    call("THCCachingAllocator_currentMemoryCached", || Ok(allocator::stats(device)?.reserved as u64))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryCached(device: c_int) -> u64 {
+    call("THCCachingAllocator_maxMemoryCached", || Ok(allocator::stats(device)?.peak_reserved as u64))
+}
+
+/// Set `structSize` first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_getStats(device: c_int, stats: *mut THCMemoryStats) {
+    call("THCCachingAllocator_getStats", || write_stats(stats, 2, allocator::stats(device)?))
+}
+
+/// Set `structSize` first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingHostAllocator_getStats(stats: *mut THCMemoryStats) {
+    call("THCCachingHostAllocator_getStats", || write_stats(stats, 1, runtime::get()?.pinned.stats()))
+}
+
+/// Writes the fields that both the caller's struct and ours have.
+unsafe fn write_stats(place: *mut THCMemoryStats, position: c_int, stats: MemoryStats) -> Result<()> {
+    if place.is_null() {
+        return Err(null("pointer for the result", position));
+    }
+    let struct_size = place.cast::<usize>().read();
+    require!(struct_size >= 16, position, "invalid structSize: {struct_size}; set it to sizeof(THCMemoryStats)");
+    let MemoryStats { allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations } = stats;
+    let figures = [allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations as usize];
+    let whole = THCMemoryStats { struct_size, figures: figures.map(|figure| figure as u64) };
+    place.cast::<u64>().copy_from((&raw const whole).cast(), struct_size.min(size_of_val(&whole)) / 8);
+    Ok(())
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_resetPeaks(device: c_int) {
+    call("THCCachingAllocator_resetPeaks", || allocator::reset_peaks(device))
+}
