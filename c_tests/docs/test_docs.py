@@ -15,8 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^( *)```([^\n]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\(([^)\s]+)[^)]*\)|^\[[^]]+\]: +(\S+)|\bsrc=\"([^\"]+)\"", re.MULTILINE)
-CHECKED = {"c", "cpp", "cuda", "python", "go", "rust", "sh"}
-NOT_CODE = {"text", "console", "cmake", "toml", "make", "json", "diff", "mermaid"}
+CHECKED = {"c", "cpp", "cuda", "python", "go", "rust", "sh", "cmake"}
+NOT_CODE = {"text", "console", "toml", "make", "json", "diff", "mermaid"}
 
 
 def blocks():
@@ -46,8 +46,8 @@ class Samples:
             with self.subTest(f"{page.relative_to(ROOT)}:{line}"):
                 check(code)
 
-    def accept(self, *command, code=None):
-        result = subprocess.run(command, input=code, capture_output=True, text=True, check=False)
+    def accept(self, *command, code=None, **options):
+        result = subprocess.run(command, input=code, capture_output=True, text=True, check=False, **options)
         self.assertEqual(result.returncode, 0, result.stderr)
 
     def compile(self, suffix, compiler, *flags):
@@ -79,6 +79,35 @@ class Compiled(Samples, unittest.TestCase):
         nvcc = shutil.which(os.environ.get("CUDA_COMPILER", "nvcc")) or self.skipTest("no nvcc")
         self.check_each("cuda", self.compile("cu", nvcc, "-Werror=all-warnings"))
 
+    def test_go(self):
+        go = shutil.which("go") or self.skipTest("no Go")
+        module = f'module sample\ngo 1.19\nrequire thc v0.0.0\nreplace thc => "{ROOT}/examples/go"\n'
+
+        def check(code):
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "go.mod").write_text(module)
+                Path(folder, "main.go").write_text(code)
+                self.accept(go, "vet", cwd=folder, env={**os.environ, "CPATH": f"{ROOT}/include"})
+
+        self.check_each("go", check)
+
+    def test_cmake(self):
+        """Configures each sample. The packaging tests build through the same targets."""
+        built = Path(os.environ.get("THC_LIBRARY", ROOT / "build/lib/libTHC.so.0")).resolve().parents[1]
+        if not (built / "lib/libTHC.a").exists() or not shutil.which("cargo"):
+            self.skipTest("no cargo, or libTHC.a is not beside the library")
+        project = "cmake_minimum_required(VERSION 3.18)\nproject(sample C)\n"
+        project += f'add_executable(app "{ROOT}/examples/demo.c")\nset(url_of_this_repository "{ROOT}")\n'
+
+        def check(code):
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "CMakeLists.txt").write_text(project + code)
+                self.accept(ROOT / "packaging/install.sh", built, f"{folder}/prefix")
+                options = [f"-DCMAKE_PREFIX_PATH={folder}/prefix", f"-DFETCHCONTENT_SOURCE_DIR_THC={ROOT}"]
+                self.accept(os.environ.get("CMAKE", "cmake"), "-S", folder, "-B", f"{folder}/build", *options)
+
+        self.check_each("cmake", check)
+
     def test_rust_samples_are_doctests(self):
         pages = {page for page, _, tag, _ in blocks() if tag == "rust"}
         included = re.findall(r'doc = include_str!\("([^"]+)"\)', (ROOT / "src/lib.rs").read_text())
@@ -92,10 +121,6 @@ class Parsed(Samples, unittest.TestCase):
 
     def test_shell(self):
         self.check_each("sh", lambda code: self.accept("bash", "-n", code=code))
-
-    def test_go(self):
-        gofmt = shutil.which("gofmt") or self.skipTest("no Go")
-        self.check_each("go", lambda code: self.accept(gofmt, "-e", code=code))
 
     def test_no_sample_escapes_by_its_tag(self):
         known = CHECKED | NOT_CODE
