@@ -91,7 +91,7 @@ pub fn live_contexts(runtime: &Runtime) -> impl Iterator<Item = &'static Context
 }
 
 /// The context whose memory holds `address`, and the segment or range around it.
-fn owner(runtime: &Runtime, address: usize) -> Option<(&'static Context, Range<usize>)> {
+pub fn owner(runtime: &Runtime, address: usize) -> Option<(&'static Context, Range<usize>)> {
     live_contexts(runtime).find_map(|context| Some((context, context.cache.base_allocation(address)?)))
 }
 
@@ -163,14 +163,13 @@ pub fn rough_allocated_bytes() -> isize {
     runtime::latest_contexts().map(|context| context.cache.rough_allocated_bytes()).sum()
 }
 
-/// The driver's free and total bytes on the current device.
-pub fn driver_memory() -> Result<(usize, usize)> {
+/// How much more `allocator` could take from the current device, and the device's size.
+pub fn free_and_total_bytes(allocator: Allocator) -> Result<(usize, usize)> {
     let runtime = runtime::get()?;
-    let device = runtime.current_context()?.device();
-    Ok((
-        in_context(runtime, device as i32, || runtime.driver.free_memory_bytes())?,
-        runtime.devices[device].info.total_bytes,
-    ))
+    let context = runtime.current_context()?;
+    let free_bytes = in_context(runtime, context.device() as i32, || runtime.driver.free_memory_bytes())?;
+    let room_bytes = if allocator.builtin { context.cache.room_bytes() } else { usize::MAX };
+    Ok((free_bytes.min(room_bytes), runtime.devices[context.device()].info.total_bytes))
 }
 
 pub fn close_ipc_handle(address: usize, device: i32) -> Status {

@@ -85,7 +85,7 @@ impl Drop for CurrentStream {
 impl Stream {
     /// A non-blocking stream of its own. A lower priority is more urgent, and is clamped.
     pub fn new(device: usize, priority: i32) -> Result<Self> {
-        stream::Stream::new(number(device), RawStream::NON_BLOCKING_FLAG as i32, priority).map(Self)
+        stream::Stream::new(number(device), RawStream::NON_BLOCKING_FLAG, priority).map(Self)
     }
 
     /// The next of a pool's 32 non-blocking streams.

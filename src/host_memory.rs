@@ -1,6 +1,6 @@
 //! Pinned and managed memory.
 
-use crate::allocator::{in_context, live_contexts};
+use crate::allocator::{in_context, live_contexts, owner};
 use crate::driver::{Code, Status, free_lock};
 use crate::error::Result;
 use crate::runtime::{self, Runtime};
@@ -37,7 +37,8 @@ impl HostMemory {
         if self != Self::Managed && runtime.pinned.free(address) {
             return Ok(());
         }
-        if self != Self::Managed && runtime.pinned.holds(address) {
+        // The driver would free a whole block or segment of our caches.
+        if runtime.pinned.holds(address) || (self == Self::Managed && owner(runtime, address).is_some()) {
             return Err(Code::INVALID_VALUE);
         }
         let free =

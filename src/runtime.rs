@@ -36,6 +36,10 @@ pub fn for_freeing() -> Option<&'static Runtime> {
     RUNTIME.get()?.as_ref().ok().filter(|_| process::is_running())
 }
 
+pub fn is_debugging() -> bool {
+    for_freeing().is_some_and(|runtime| runtime.config.debug)
+}
+
 /// None before the start, nor once freeing must leave them alone.
 fn usable_devices() -> impl Iterator<Item = &'static Device> {
     for_freeing().into_iter().flat_map(|runtime| &runtime.devices)

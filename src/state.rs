@@ -17,7 +17,7 @@ const MAX_INDEXED_STREAMS: usize = 1 << 16;
 #[derive(Default)]
 struct Inner {
     /// The flags of streams 1, 2 and so on.
-    flags: Vec<i32>,
+    flags: Vec<u32>,
     /// By device and index.
     streams: BTreeMap<(usize, usize), Owned<Stream>>,
     scratch: BTreeMap<(usize, usize), (&'static Context, usize)>,

@@ -10,9 +10,11 @@
 static inline struct cudaDeviceProp *THC_deviceProperties(THCState *state, int device) {
   static struct cudaDeviceProp *known[64];
   struct cudaDeviceProp *properties, *first = NULL;
+  /* The library refuses a number that is no device, as the thread's error mode says. */
+  THCStream *onDevice = THCStream_defaultStream(device);
   (void)state;
-  if (device == -1) device = THCDevice_get();
-  if (device < 0 || device >= THCDevice_count()) THError("%d is not a device", device);
+  if (onDevice == NULL) return NULL;
+  device = THCStream_device(onDevice);
   properties = __atomic_load_n(&known[device], __ATOMIC_ACQUIRE);
   if (properties == NULL) {
     struct cudaDeviceProp answer;

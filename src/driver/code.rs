@@ -1,5 +1,6 @@
 //! The driver's error numbers. An open set: a newer driver may return any integer.
 
+use super::{cuda, runtime_codes};
 use crate::error::{Error, ErrorKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,9 +35,7 @@ impl Code {
         let known = match self {
             Self::INVALID_VALUE => "invalid argument",
             Self::OUT_OF_MEMORY => "out of memory",
-            Self::INVALID_DEVICE_POINTER => "invalid device pointer",
             Self::STUB_LIBRARY => "the CUDA driver that was found is the toolkit's stub library",
-            Self::INSUFFICIENT_DRIVER => "the CUDA driver is missing or too old",
             Self::NO_DEVICE => "no CUDA-capable device is detected",
             Self::INVALID_DEVICE => "invalid device ordinal",
             Self::INVALID_HANDLE => "invalid resource handle",
@@ -45,7 +44,10 @@ impl Code {
             Self::NOT_PERMITTED => "operation not permitted",
             Self::NOT_SUPPORTED => "operation not supported",
             Self::CAPTURE_UNSUPPORTED => "operation not permitted when stream is capturing",
-            _ => return super::cuda::error_text(self).unwrap_or_else(|| "unknown error".into()),
+            _ => match runtime_codes::meaning(self.0) {
+                Some(known) => known,
+                None => return cuda::error_text(self).unwrap_or_else(|| "unknown error".into()),
+            },
         };
         known.into()
     }
@@ -53,6 +55,11 @@ impl Code {
     /// The error, followed by what the caller knows about its cause.
     pub fn because(self, cause: impl std::fmt::Display) -> Error {
         self.error(format!("{self}: {cause}"))
+    }
+
+    /// The error, in the form that THC gave a failed check.
+    pub fn at(self, file: &str, line: i32) -> Error {
+        self.error(format!("{self} at {file}:{line}"))
     }
 
     fn error(self, message: String) -> Error {

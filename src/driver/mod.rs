@@ -11,6 +11,7 @@ mod gpu;
 pub mod host;
 mod pinned_view;
 pub mod process;
+mod runtime_codes;
 
 pub use code::{Code, Status};
 pub use gpu::{Gpu, PooledEvent, Scope};

@@ -4,7 +4,7 @@
 //! panic guard, from frames whose every value is `Copy`.
 
 use super::collector::Collector;
-use super::raise::Failure;
+use super::raise::{Failure, LastError};
 use super::types::{THCDeviceAllocator, THCState, cudaError_t};
 use crate::driver::Code;
 use crate::error::{Error, ErrorKind, Result, warn};
@@ -131,6 +131,8 @@ unsafe fn recover<T: Copy>(
     failed: fn(&Failure) -> T,
 ) -> T {
     let mut failure = Failure::new(name, error);
+    // A caller's allocator may fail in a call to us, and then succeed after a collection.
+    let earlier = LastError::save();
     loop {
         let errand = MAILBOX.with(|mailbox| mailbox.errand.take());
         let grant = match errand.map(|errand| run_errand(errand)) {
@@ -161,7 +163,10 @@ unsafe fn recover<T: Copy>(
             foreign::free(errand.allocator, unused.address);
         }
         match outcome {
-            Ok(value) => return value,
+            Ok(value) => {
+                earlier.restore();
+                return value;
+            }
             Err(error) => failure = Failure::new(name, error),
         }
     }

@@ -85,7 +85,7 @@ pub unsafe extern "C-unwind" fn __THCudaCheck(error: cudaError_t, file: *const c
 #[cold]
 #[inline(never)]
 unsafe fn fail_check(error: cudaError_t, file: *const c_char, line: c_int) -> ! {
-    let failure = Failure::new("THCudaCheck", Code(error).because(format!("at {}:{line}", text(file))));
+    let failure = Failure::new("THCudaCheck", Code(error).at(&text(file), line));
     failure.raise_for_good()
 }
 
@@ -93,6 +93,6 @@ unsafe fn fail_check(error: cudaError_t, file: *const c_char, line: c_int) -> ! 
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn __THCudaCheckWarn(error: cudaError_t, file: *const c_char, line: c_int) {
     if error != 0 {
-        warn(format_args!("THCudaCheckWarn: {} at {}:{line}", Code(error), text(file)));
+        warn(format_args!("THCudaCheckWarn: {}", Code(error).at(&text(file), line)));
     }
 }

@@ -4,6 +4,7 @@ use super::call::{call, freeing, status};
 use super::pointers::stream_or_current;
 use super::state::or_default;
 use super::types::*;
+use crate::driver::Code;
 use crate::error::Error;
 use crate::host_memory::{self, HostMemory};
 use crate::runtime;
@@ -20,7 +21,7 @@ macro_rules! host_allocator {
                 allocate(concat!(stringify!($name), ".malloc"), $kind, bytes)
             }
             unsafe extern "C-unwind" fn free(_: *mut c_void, pointer: *mut c_void) {
-                freeing(concat!(stringify!($name), ".free"), || Ok($kind.free(pointer as usize)?))
+                give_back(concat!(stringify!($name), ".free"), $kind, pointer)
             }
             THAllocator { malloc: Some(malloc), realloc: None, free: Some(free) }
         };
@@ -34,6 +35,17 @@ unsafe fn allocate(name: &str, kind: HostMemory, bytes: isize) -> *mut c_void {
     call(name, || {
         let bytes = usize::try_from(bytes).map_err(|_| Error::invalid(format!("Invalid memory size: {bytes}")))?;
         Ok(kind.allocate(bytes)? as *mut c_void)
+    })
+}
+
+unsafe fn give_back(name: &str, kind: HostMemory, pointer: *mut c_void) {
+    freeing(name, || match kind.free(pointer as usize) {
+        // Only then, because memory that went with a reset gets this answer too.
+        Err(Code::INVALID_VALUE) if runtime::is_debugging() => {
+            Err(Error::invalid(format!("{pointer:p} has been freed, or is from another allocator"))
+                .naming_the_function())
+        }
+        outcome => Ok(outcome?),
     })
 }
 

@@ -123,7 +123,7 @@ unsafe fn table_of(state: *mut THCState) -> *const THCDeviceAllocator {
     if table.is_null() { &raw const CACHING } else { table }
 }
 
-/// For the current device. What the state's allocator has cached counts as free.
+/// For the current device. What the state's allocator has cached counts as free, and what its limit forbids does not.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCudaMemGetInfo(
     state: *mut THCState,
@@ -141,7 +141,8 @@ pub unsafe extern "C-unwind" fn THCudaMemGetInfoCached(
     largestBlock: *mut usize,
 ) -> cudaError_t {
     let code = status("THCudaMemGetInfo", None, || {
-        let (places, (free, total)) = ((output(freeBytes, 2)?, output(totalBytes, 3)?), allocator::driver_memory()?);
+        let places = (output(freeBytes, 2)?, output(totalBytes, 3)?);
+        let (free, total) = allocator::free_and_total_bytes(allocator_of(state)?)?;
         output(largestBlock, 4)?.write(free);
         places.0.write(free);
         places.1.write(total);

@@ -1,7 +1,6 @@
 //! Every cast between a C handle and its Rust object, and the checks of other pointers.
 
 use super::types::{THCAnyStorage, THCAnyTensor, THCEvent, THCStream};
-use crate::device;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::handle::{self, Handle, Owned};
@@ -9,6 +8,7 @@ use crate::storage::Storage;
 use crate::stream::{Stream, current};
 use crate::strided::MAX_DIMS;
 use crate::tensor::{Tensor, View};
+use crate::{device, runtime};
 use std::ffi::c_void;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -80,7 +80,21 @@ pub unsafe fn retain<C: Opaque>(handle: *const C) -> Result<()> {
 /// NULL is ignored.
 #[inline]
 pub unsafe fn release<C: Opaque>(handle: *const C) -> Result<()> {
-    optional(handle, 1).map(|object| _ = object.inspect(|object| object.release()))
+    let Some(object) = optional(handle, 1)? else { return Ok(()) };
+    if let Some(holder) = object.last_holder() {
+        refuse_when_debugging(object, holder)?;
+    }
+    object.release();
+    Ok(())
+}
+
+#[cold]
+fn refuse_when_debugging<T: Handle>(object: &T, holder: &str) -> Result<()> {
+    if !runtime::is_debugging() {
+        return Ok(());
+    }
+    let message = format!("the {} {object:p} is freed once too often: its last reference belongs to {holder}", T::NAME);
+    Err(Error::argument(1, message).naming_the_function())
 }
 
 #[inline]

@@ -51,6 +51,33 @@ crate::sync::lasting_local! {
     };
 }
 
+/// A thread's last error, set aside while callers' code runs.
+#[derive(Clone, Copy)]
+pub struct LastError(Option<(THCError, [u8; MESSAGE_BYTES])>);
+
+impl LastError {
+    pub fn save() -> Self {
+        // SAFETY: only this thread reaches the buffer, and never by a Rust reference.
+        let message = |errors: &ThreadErrors| unsafe { errors.last_message.get().read() };
+        Self(ERRORS.with(|errors| (errors.last.get() != 0).then(|| (errors.last.get(), message(errors)))))
+    }
+
+    pub fn restore(&self) {
+        ERRORS.with(|errors| match &self.0 {
+            Some((kind, message)) => errors.set_last(*kind, message),
+            None => errors.last.set(0),
+        });
+    }
+}
+
+impl ThreadErrors {
+    fn set_last(&self, kind: THCError, message: &[u8; MESSAGE_BYTES]) {
+        self.last.set(kind);
+        // SAFETY: only this thread reaches the buffer, and never by a Rust reference.
+        unsafe { self.last_message.get().write(*message) };
+    }
+}
+
 impl Failure {
     pub fn new(function: &str, error: Error) -> Self {
         let message = error.message_in(function);
@@ -67,11 +94,7 @@ impl Failure {
 
     /// Makes this the thread's last error, and gives its `cudaError_t`.
     pub fn remember(&self) -> cudaError_t {
-        ERRORS.with(|errors| {
-            errors.last.set(self.kind as THCError + 1);
-            // SAFETY: only this thread reaches the buffer, and never by a Rust reference.
-            unsafe { errors.last_message.get().write(self.text) };
-        });
+        ERRORS.with(|errors| errors.set_last(self.kind as THCError + 1, &self.text));
         self.cuda_code
     }
 

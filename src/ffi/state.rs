@@ -28,6 +28,9 @@ static THC_defaultState: THCState = unsafe { std::mem::zeroed() };
 /// By key, not by pointer: callers copy states by value.
 static RESOURCES: Mutex<BTreeMap<usize, Arc<Resources>>> = Mutex::new(BTreeMap::new());
 static LAST_KEY: AtomicUsize = AtomicUsize::new(0);
+/// With `THC_DEBUG`, freed states stay here, with `FREED` for their number of devices.
+static QUARANTINE: Mutex<Vec<&'static THCState>> = Mutex::new(Vec::new());
+const FREED: c_int = c_int::MIN;
 
 #[inline]
 pub(super) unsafe fn or_default<'a>(state: *const THCState) -> &'a THCState {
@@ -39,7 +42,7 @@ pub(super) unsafe fn or_default<'a>(state: *const THCState) -> &'a THCState {
 #[inline]
 pub(super) unsafe fn ready<'a>(state: *const THCState) -> Result<&'a THCState> {
     let state = or_default(state);
-    if state.device_count.load(Acquire) == 0 {
+    if let 0 | FREED = state.device_count.load(Acquire) {
         state.initialise()?;
     }
     Ok(state)
@@ -52,8 +55,18 @@ pub unsafe fn allocator_of(state: *const THCState) -> Result<Allocator> {
 }
 
 impl THCState {
+    fn check_live(&self) -> Result<()> {
+        if self.device_count.load(Relaxed) == FREED {
+            return Err(
+                Error::invalid(format!("use after free: the state {self:p} has been freed")).naming_the_function()
+            );
+        }
+        Ok(())
+    }
+
     #[cold]
     fn initialise(&self) -> Result<()> {
+        self.check_live()?;
         let devices = runtime::get()?.devices.len();
         let _ = self.host_allocator.compare_exchange(null_mut(), &raw mut THCudaHostAllocator, Relaxed, Relaxed);
         let _ = self.uva_allocator.compare_exchange(null_mut(), &raw mut THCUVAAllocator, Relaxed, Relaxed);
@@ -92,8 +105,16 @@ pub unsafe extern "C-unwind" fn THCState_alloc() -> *mut THCState {
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_free(state: *mut THCState) {
     freeing("THCState_free", || {
-        if !std::ptr::eq(or_default(state), &THC_defaultState) {
-            or_default(state).drop_resources();
+        let own = or_default(state);
+        if std::ptr::eq(own, &THC_defaultState) {
+            return Ok(());
+        }
+        own.check_live()?;
+        own.drop_resources();
+        if runtime::is_debugging() {
+            own.device_count.store(FREED, Relaxed);
+            QUARANTINE.hold().push(own);
+        } else {
             libc::free(state.cast());
         }
         Ok(())
@@ -118,6 +139,7 @@ pub unsafe extern "C-unwind" fn THCudaShutdown(state: *mut THCState) {
     let Some(runtime) = runtime::for_freeing() else { return };
     let state = or_default(state);
     freeing("THCudaShutdown", || {
+        state.check_live()?;
         state.drop_resources();
         let leaks = [
             Tensor::pool().describe_live(),
@@ -131,7 +153,7 @@ pub unsafe extern "C-unwind" fn THCudaShutdown(state: *mut THCState) {
         allocator::empty_cache()
     });
     let table = state.device_allocator.load(Relaxed);
-    if !device_allocator(table, None).builtin {
+    if !device_allocator(table, None).builtin && state.check_live().is_ok() {
         (*table).empty_cache.map(|empty_cache| empty_cache((*table).state));
     }
 }

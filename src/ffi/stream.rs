@@ -13,18 +13,18 @@ use std::ffi::{c_int, c_longlong, c_void};
 /// A counted stream on the current device.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCStream_new(flags: c_int) -> *mut THCStream {
-    call("THCStream_new", || Stream::new(CURRENT, flags, 0).map(given))
+    call("THCStream_new", || Stream::new(CURRENT, checked_flags(flags, 1)?, 0).map(given))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCStream_newWithPriority(flags: c_int, priority: c_int) -> *mut THCStream {
-    call("THCStream_newWithPriority", || Stream::new(CURRENT, flags, priority).map(given))
+    call("THCStream_newWithPriority", || Stream::new(CURRENT, checked_flags(flags, 1)?, priority).map(given))
 }
 
 /// Always a distinct stream. A lower priority is more urgent, and is clamped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCStream_newOnDevice(device: c_int, flags: c_int, priority: c_int) -> *mut THCStream {
-    call("THCStream_newOnDevice", || Stream::new(device, flags, priority).map(given))
+    call("THCStream_newOnDevice", || Stream::new(device, checked_flags(flags, 2)?, priority).map(given))
 }
 
 /// Someone else's stream, which must live until the last THCStream_free. It is never destroyed here.
@@ -190,6 +190,11 @@ pub unsafe extern "C-unwind" fn THC_sleep(_state: *mut THCState, cycles: c_longl
         let (queue, _scope) = current::get(CURRENT)?.enter()?;
         Ok(queue.driver().spin(cycles as u64, queue.raw)?)
     })
+}
+
+fn checked_flags(flags: c_int, position: c_int) -> Result<u32> {
+    require!(matches!(flags, 0 | 1), position, "invalid stream flags: {flags} is neither 0 nor cudaStreamNonBlocking");
+    Ok(flags as u32)
 }
 
 #[inline]

@@ -9,7 +9,7 @@ mod count;
 pub use count::{Count, Owned};
 
 use crate::driver::process;
-use crate::runtime;
+use crate::runtime::is_debugging;
 use crate::sync::Lock;
 use crossbeam_utils::atomic::AtomicCell;
 use std::cell::Cell;
@@ -29,6 +29,10 @@ pub trait Handle: Default + Sync + 'static {
     fn retain(&self);
     fn release(&'static self);
     fn describe(&self) -> String;
+    /// Who holds the one reference that is left, where that is known not to be the caller.
+    fn last_holder(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 pub struct Tag<T: 'static> {
@@ -79,10 +83,6 @@ macro_rules! pool {
     };
 }
 pub(crate) use pool;
-
-fn is_debugging() -> bool {
-    runtime::for_freeing().is_some_and(|runtime| runtime.config.debug)
-}
 
 impl<T: Handle> Pool<T> {
     pub const fn new(local: &'static LocalKey<Spares<T>>) -> Self {

@@ -96,6 +96,11 @@ impl Cache {
         (self.counters.published.load(Relaxed) + unpublished).max(0) as usize
     }
 
+    /// How much more the limit, or the device's size, lets the cache reserve.
+    pub fn room_bytes(&self) -> usize {
+        self.capacity_bytes.load(Relaxed).saturating_sub(self.counters.reserved())
+    }
+
     pub fn rough_allocated_bytes(&self) -> isize {
         self.counters.published.load(Relaxed) as isize
     }
@@ -146,10 +151,11 @@ impl Cache {
         let limited = capacity_bytes < total_bytes;
         let limit = if limited { Bytes(capacity_bytes).to_string() } else { "none".into() };
         let driver_free = self.gpu.enter_beside_captures().and_then(|_scope| self.gpu.driver.free_memory_bytes());
+        let room_bytes = driver_free.unwrap_or(0).min(self.room_bytes());
+        let is_in_pieces = stats.cached > 0 && stats.cached + room_bytes >= requested;
         let advice = if stats.pending >= requested {
             "Try emptyCache once no captured graph needs its memory"
-        } else if stats.cached >= requested.min(stats.allocated.max(1)) && self.settings.mode == AllocatorMode::Caching
-        {
+        } else if is_in_pieces && self.settings.mode == AllocatorMode::Caching {
             "The cached memory is in pieces: try THC_ALLOCATOR=expandable"
         } else if limited {
             "Try freeing storages, asking for less, or raising THC_MEMORY_LIMIT"

@@ -91,6 +91,12 @@ impl Handle for Storage {
         }
     }
 
+    #[inline]
+    fn last_holder(&self) -> Option<&'static str> {
+        let pinned = self.pins.load(Relaxed) > 0 && self.has(REFCOUNTED) && self.count.get() == 1;
+        pinned.then_some("a view or an export")
+    }
+
     fn describe(&self) -> String {
         let (size, scalar, device) = (self.size.load(Relaxed), self.scalar(), self.device());
         format!("{size} {scalar:?} elements on device {device}, refcount {}", self.count.get())

@@ -169,11 +169,14 @@ pub fn choose_everywhere(chooser: Option<Chooser>) {
     });
 }
 
+/// Whether `stream` is this thread's on its device.
+pub fn is(stream: &Stream) -> bool {
+    CURRENT.with(|current| current.streams[stream.device()].get().is_some_and(|own| std::ptr::eq(own, stream)))
+}
+
 /// Goes back to the default stream if `stream` is current.
 pub fn abandon(stream: &Stream) {
-    CURRENT.with(|current| {
-        if current.streams[stream.device()].get().is_some_and(|own| std::ptr::eq(own, stream)) {
-            current.replace(Owned::share(default_stream(stream.device())));
-        }
-    });
+    if is(stream) {
+        CURRENT.with(|current| current.replace(Owned::share(default_stream(stream.device()))));
+    }
 }

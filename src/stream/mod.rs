@@ -9,7 +9,7 @@ pub use queue::Queue;
 
 use crate::context::Context;
 use crate::driver::{Driver, RawStream, Scope, process};
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result};
 use crate::handle::{self, Count, Handle, Owned, Tag};
 use crate::memory::{Lane, Ownership};
 use crate::{runtime, thread};
@@ -59,6 +59,12 @@ impl Handle for Stream {
         }
     }
 
+    #[inline]
+    fn last_holder(&self) -> Option<&'static str> {
+        let is_last = self.counted.load(Relaxed) && self.count.get() == 1;
+        (is_last && current::is(self)).then_some("this thread, whose current stream it is")
+    }
+
     fn describe(&self) -> String {
         format!("on device {}, refcount {}", self.device(), self.count.get())
     }
@@ -66,10 +72,9 @@ impl Handle for Stream {
 
 impl Stream {
     /// A stream of its own. The priority is clamped to the device's range.
-    pub fn new(device: i32, flags: i32, priority: i32) -> Result<Owned<Self>> {
-        require!(matches!(flags, 0 | 1), 1, "invalid stream flags: {flags} is neither 0 nor cudaStreamNonBlocking");
+    pub fn new(device: i32, flags: u32, priority: i32) -> Result<Owned<Self>> {
         let context = runtime::get()?.context(device)?;
-        Self::create(context, flags as u32, priority, Ownership::Owned, handle::create).map(Owned::adopt)
+        Self::create(context, flags, priority, Ownership::Owned, handle::create).map(Owned::adopt)
     }
 
     fn create(

@@ -81,13 +81,7 @@ class Storage {
   // Keeps the common prefix. A failure changes nothing.
   void resize(ptrdiff_t newSize) {
     if (handle() == nullptr) return void(*this = Storage(newSize));
-    const ptrdiff_t oldSize = size();
-    try {
-      detail::run(Element::resize, handle(), newSize);
-    } catch (const Error &) {
-      // A caller's allocator leaves a last error behind when it fails once, and succeeds after a collection.
-      if (size() == oldSize) throw;
-    }
+    detail::run(Element::resize, handle(), newSize);
   }
 
   // Converts. The sizes must be equal, and the devices need not be.
@@ -143,14 +137,15 @@ class Storage {
   };
   Operand operand() const { return {handle(), handle() ? Reference() : Storage(0).reference_}; }
 
+  // A vector of bool has no array to copy to. Templates, so that each is compiled only where it is used.
+  template <class = void>
   std::vector<T> toVector(std::false_type) const {
     std::vector<T> values(static_cast<size_t>(size()));
     copyToHost(0, values.data(), size());
     return values;
   }
-  // A vector of bool has no array to copy to. A template, so that it is compiled only where it is used.
-  template <class IsBool>
-  std::vector<T> toVector(IsBool) const {
+  template <class = void>
+  std::vector<T> toVector(std::true_type) const {
     const std::unique_ptr<T[]> values(new T[static_cast<size_t>(size())]);
     copyToHost(0, values.get(), size());
     return std::vector<T>(values.get(), values.get() + size());

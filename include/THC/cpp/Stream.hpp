@@ -45,12 +45,12 @@ class Stream {
   // Passes the reference to the caller.
   THCStream *release() noexcept { return reference_.release(); }
 
-  // These four cannot fail on a stream that is held.
+  // These two cannot fail on a stream that is held.
   cudaStream_t native() const { return THCStream_stream(required()); }
   int device() const { return THCStream_device(required()); }
-  int priority() const { return THCStream_priority(required()); }
-  int flags() const { return THCStream_flags(required()); }
 
+  int priority() const { return detail::ask(THCStream_priority, required()); }
+  int flags() const { return detail::ask(THCStream_flags, required()); }
   bool query() const { return detail::ask(THCStream_query, required()); }
   void synchronize() const { detail::run(THCStream_synchronize, required()); }
   // Later work on this stream waits for what is now queued on `other`.

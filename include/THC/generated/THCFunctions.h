@@ -359,7 +359,7 @@ THC_API cudaError_t THCudaMalloc(THCState *state, void **pointer, size_t bytes);
 THC_API cudaError_t THCudaFree(THCState *state, void *pointer);
 
 /*
- For the current device. What the state's allocator has cached counts as free.
+ For the current device. What the state's allocator has cached counts as free, and what its limit forbids does not.
  */
 THC_API cudaError_t THCudaMemGetInfo(THCState *state, size_t *freeBytes, size_t *totalBytes);
 

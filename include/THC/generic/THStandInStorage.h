@@ -15,9 +15,12 @@ static inline THStorage *THStorage_(newWithDataAndAllocator)(real *data, ptrdiff
 
 static inline real *THStorage_(allocate)(ptrdiff_t size, THAllocator *allocator, void *context) {
   ptrdiff_t bytes;
+  void *data;
   THArgCheck(size >= 0 && size <= PTRDIFF_MAX / (ptrdiff_t)sizeof(real), 2, "invalid size: %td", size);
   bytes = size * (ptrdiff_t)sizeof(real);
-  return (real *)(allocator ? allocator->malloc(context, bytes) : THAlloc(bytes));
+  data = allocator ? allocator->malloc(context, bytes) : THAlloc(bytes);
+  if (data == NULL && bytes > 0) THError("not enough memory: the allocator refused %td bytes", bytes);
+  return (real *)data;
 }
 
 static inline void THStorage_(freeData)(THStorage *storage) {

@@ -20,12 +20,18 @@ static inline void THTensor_(free)(THTensor *tensor) {
   THFree(tensor);
 }
 
-/* A size of 0 or less ends the shape. Strides that are NULL or negative are computed. */
+/* A size of 0 or less ends the shape. Strides that are NULL or negative are computed, unless the tensor already is
+ * as asked. */
 static inline void THTensor_(resizeNd)(THTensor *tensor, int rank, const long *sizes, const long *strides) {
   long steps[25], dense = 1, last = tensor->storageOffset, reach;
   int used = 0, axis;
   while (used < rank && sizes[used] > 0) used++;
   THArgCheck(used <= 25, 2, "too many dimensions: %d", used);
+  for (axis = 0; used == tensor->nDimension && axis < used; axis++) {
+    if (sizes[axis] != tensor->size[axis]) break;
+    if (strides && strides[axis] >= 0 && strides[axis] != tensor->stride[axis]) break;
+  }
+  if (used == tensor->nDimension && axis == used) return;
   for (axis = used - 1; axis >= 0; axis--) {
     steps[axis] = strides && strides[axis] >= 0 ? strides[axis] : dense;
     THArgCheck(!__builtin_mul_overflow(steps[axis], sizes[axis], &dense) &&
