@@ -1,5 +1,5 @@
 # The C interface, tested against what its documentation promises.
-add_library(api_support STATIC reference.c types.c)
+add_library(api_support STATIC random.c reference.c types.c)
 target_link_libraries(api_support PUBLIC check)
 target_compile_options(api_support PRIVATE -O2)
 
@@ -17,7 +17,7 @@ endforeach()
 # Two of these at once could run out of memory.
 get_property(huge_tests DIRECTORY PROPERTY TESTS)
 list(FILTER huge_tests INCLUDE REGEX "^api\\.huge\\.")
-set_tests_properties(${huge_tests} PROPERTIES RUN_SERIAL ON)
+set_tests_properties(${huge_tests} PROPERTIES RESOURCE_LOCK gigabytes)
 
 add_library(stand_in_th SHARED stand_in_th.c)
 set_target_properties(stand_in_th PROPERTIES OUTPUT_NAME TH SOVERSION 0)

@@ -1,4 +1,5 @@
 /* Copies and fills of storages against the reference, on each side of the sizes at which the library changes method. */
+#include "random.h"
 #include "reference.h"
 
 enum { MARGIN = 48, UNTOUCHED = 0xa5 };

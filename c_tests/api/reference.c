@@ -1,5 +1,7 @@
 #include "reference.h"
 
+#include "random.h"
+
 typedef struct Number {
   bool is_integer;
   int64_t integer;

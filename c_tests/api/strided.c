@@ -1,4 +1,5 @@
 /* Strided copies and fills of tensors against a plain index loop. */
+#include "random.h"
 #include "reference.h"
 
 enum { MAX_RANK = 8 };
@@ -199,7 +200,10 @@ TEST(transposes_with_batches_and_ragged_edges) {
 TEST(large_transposes_on_the_device) {
   check_transpose(THC_FLOAT, THC_FLOAT, 1, 2049, 1031, ON_DEVICE);
   check_transpose(THC_DOUBLE, THC_DOUBLE, 5, 517, 411, ON_DEVICE);
-  if (!on_gpu()) return;
+}
+
+TEST(transposes_that_fill_a_gpus_grid) {
+  require_gpu();
   check_transpose(THC_FLOAT, THC_FLOAT, 2, 1024, 1024, ON_DEVICE);
   check_transpose(THC_HALF, THC_DOUBLE, 1, 1301, 1303, ON_DEVICE);
   /* More than the 65,535 blocks that a grid has in its second and third dimensions. */

@@ -32,8 +32,4 @@ int position_of(THCScalarType scalar);
 void *upload(const Type *type, const void *data, size_t count);
 void download(void *storage, void *data);
 
-/* The same numbers in every run. */
-uint64_t random_bits(void);
-long random_below(long limit);
-
 #endif

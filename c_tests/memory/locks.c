@@ -3,43 +3,43 @@
 
 #include "blocks.h"
 
-typedef struct Errand {
+typedef struct Waiter {
   void (*body)(void);
   pthread_t thread;
   int done;
-} Errand;
+} Waiter;
 
-static void *run_errand(void *data) {
-  Errand *errand = data;
-  errand->body();
-  __atomic_store_n(&errand->done, 1, __ATOMIC_RELEASE);
+static void *run_waiter(void *data) {
+  Waiter *waiter = data;
+  waiter->body();
+  __atomic_store_n(&waiter->done, 1, __ATOMIC_RELEASE);
   return NULL;
 }
 
-static void start(Errand *errand) {
+static void start(Waiter *waiter) {
   FAIL_IF_STUCK();
-  CHECK(pthread_create(&errand->thread, NULL, run_errand, errand) == 0);
+  CHECK(pthread_create(&waiter->thread, NULL, run_waiter, waiter) == 0);
 }
 
-/* Gives the errand time to reach its wait, in which it must stay. */
-static void allocate_meanwhile(Errand *errand, size_t bytes) {
+/* Gives the waiter time to reach its wait, in which it must stay. */
+static void allocate_meanwhile(Waiter *waiter, size_t bytes) {
   for (int turn = 0; turn < 200; turn++) {
     for (int repeat = 0; repeat < 20; repeat++) free_block(new_block(bytes));
     CHECK(device_stats(0).reserved > 0);
     usleep(500);
   }
-  CHECK(!__atomic_load_n(&errand->done, __ATOMIC_ACQUIRE));
+  CHECK(!__atomic_load_n(&waiter->done, __ATOMIC_ACQUIRE));
 }
 
 static void check_waits_for_the_free_mutex(void (*body)(void)) {
-  Errand errand = {.body = body};
+  Waiter waiter = {.body = body};
   pthread_mutex_t *mutex = THCCachingAllocator_getCudaFreeMutex();
   CHECK(pthread_mutex_lock(mutex) == 0);
-  start(&errand);
-  allocate_meanwhile(&errand, 4 * KiB);
-  allocate_meanwhile(&errand, 3 * MiB);
+  start(&waiter);
+  allocate_meanwhile(&waiter, 4 * KiB);
+  allocate_meanwhile(&waiter, 3 * MiB);
   CHECK(pthread_mutex_unlock(mutex) == 0);
-  pthread_join(errand.thread, NULL);
+  pthread_join(waiter.thread, NULL);
   CHECK(pthread_mutex_trylock(mutex) == 0 && pthread_mutex_unlock(mutex) == 0);
 }
 
@@ -69,12 +69,12 @@ TEST(hits_go_on_while_emptyCache_waits_for_a_stream) {
   free_block(new_block(50 * MiB));
   free_block(new_block(4 * KiB));
   Gate *gate = gate_close(stalled);
-  Errand errand = {.body = THCCachingAllocator_emptyCache};
-  start(&errand);
-  allocate_meanwhile(&errand, 4 * KiB);
-  allocate_meanwhile(&errand, 50 * MiB);
+  Waiter waiter = {.body = THCCachingAllocator_emptyCache};
+  start(&waiter);
+  allocate_meanwhile(&waiter, 4 * KiB);
+  allocate_meanwhile(&waiter, 50 * MiB);
   gate_open(gate);
-  pthread_join(errand.thread, NULL);
+  pthread_join(waiter.thread, NULL);
 }
 
 static THCStream *requester;
@@ -90,25 +90,20 @@ TEST(hits_go_on_while_another_request_waits_for_memory) {
   THCudaIntStorage_recordStream(NULL, block, stalled);
   Gate *gate = gate_close(stalled);
   free_block(block);
-  Errand errand = {.body = request_60_MiB};
-  start(&errand);
-  allocate_meanwhile(&errand, 4 * KiB);
+  Waiter waiter = {.body = request_60_MiB};
+  start(&waiter);
+  allocate_meanwhile(&waiter, 4 * KiB);
   gate_open(gate);
-  pthread_join(errand.thread, NULL);
+  pthread_join(waiter.thread, NULL);
   free_block(neighbour);
-}
-
-static void *wait_for_60_MiB(void *unused) {
-  free_block(new_block(60 * MiB));
-  return unused;
 }
 
 TEST(a_request_that_waits_for_a_stalled_stream_holds_up_no_other) {
   THCStream *stalled = getStreamFromPool(false, -1), *brief = getStreamFromPool(false, -1);
   Block *large, *lesser;
   Gate *gate;
-  pthread_t waiter;
-  FAIL_IF_STUCK();
+  Waiter waiter = {.body = request_60_MiB};
+  requester = THCStream_defaultStream(-1);
   THCCachingAllocator_setLimit(-1, 100 * MiB);
   use_stream(getStreamFromPool(false, -1));
   large = new_block(60 * MiB);
@@ -116,11 +111,11 @@ TEST(a_request_that_waits_for_a_stalled_stream_holds_up_no_other) {
   gate = gate_close(stalled);
   THCudaIntStorage_recordStream(NULL, large, stalled);
   free_block(large);
-  CHECK(pthread_create(&waiter, NULL, wait_for_60_MiB, NULL) == 0);
+  start(&waiter);
   usleep(50000);
   write_late(brief, lesser);
   free_block(lesser);
   free_block(new_block(36 * MiB));
   gate_open(gate);
-  CHECK(pthread_join(waiter, NULL) == 0);
+  CHECK(pthread_join(waiter.thread, NULL) == 0);
 }

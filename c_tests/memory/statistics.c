@@ -35,7 +35,7 @@ TEST(the_figures_follow_a_blocks_life) {
   CHECK_EQUAL(device_stats(0).driverAllocations, 2);
 }
 
-TEST(reserved_is_what_the_driver_gave) {
+TEST(cached_memory_counts_as_free) {
   size_t free_bytes, total_bytes;
   /* On a GPU, other processes change the driver's figure. */
   setenv("THC_BACKEND", "host", 1);

@@ -238,7 +238,8 @@ TEST(emptyCache_releases_nothing_under_running_work) {
 }
 
 TEST(memory_used_on_the_per_thread_stream_is_reused) {
-  THCStream *own = THCStream_wrap((cudaStream_t)2, -1);
+  const cudaStream_t per_thread = (cudaStream_t)2;
+  THCStream *own = THCStream_wrap(per_thread, -1);
   use_stream(own);
   for (int round = 0; round < 20; round++) {
     Block *block = new_block_on(THCStream_defaultStream(-1), 16 * MiB);
