@@ -9,7 +9,7 @@ function(thc_unittest prefix file)
   foreach(line IN LISTS lines)
     string(REGEX REPLACE "class ([A-Za-z0-9]+).*" "\\1" class "${line}")
     thc_command_test(${prefix}.${class}
-      "${THC_PYTHON}" "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run_class.py" "${file}" ${class})
+      "${THC_PYTHON}" "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run_class.py" "${file}" ${class} ${THC_TEST_TIMEOUT})
     set_tests_properties(${prefix}.${class} PROPERTIES ENVIRONMENT
       "THC_LIBRARY=${THC_LIBRARY};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND};${ARGN}")
   endforeach()

@@ -1,4 +1,7 @@
-"""Runs one class of a unittest file for CTest, which takes exit status 77 for a skip: run_class.py FILE CLASS"""
+"""Runs one class of a unittest file for CTest, which takes exit status 77 for a skip.
+
+Usage: run_class.py FILE CLASS TIMEOUT_SECONDS
+"""
 
 import faulthandler
 import importlib
@@ -8,7 +11,7 @@ from pathlib import Path
 
 faulthandler.enable()
 # Shortly before CTest's own limit, so that a hang shows where it is.
-faulthandler.dump_traceback_later(280, exit=True)
+faulthandler.dump_traceback_later(0.9 * float(sys.argv[3]), exit=True)
 sys.dont_write_bytecode = True
 
 file = Path(sys.argv[1])

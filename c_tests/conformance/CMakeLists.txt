@@ -7,9 +7,11 @@ foreach(section streams storage allocators copy tensor)
   foreach(mode caching expandable driver)
     # That section asks about cached segments, which the other modes do not have.
     if(mode STREQUAL caching OR NOT section STREQUAL allocators)
+      # A pipe drops the exit status, so a bad one becomes a line that differs.
       thc_command_test(conformance.${section}.${mode}
-        sh -c "THC_ALLOCATOR=$0 \"$1\" \"$2\" $3 1 | diff - \"$4\"" ${mode}
+        sh -c "(\"$0\" \"$1\" $2 1 || echo exit status $?) | diff - \"$3\""
         $<TARGET_FILE:transcript> "${THC_LIBRARY}" ${section} "${CMAKE_CURRENT_SOURCE_DIR}/expected/${section}.txt")
+      set_tests_properties(conformance.${section}.${mode} PROPERTIES ENVIRONMENT THC_ALLOCATOR=${mode})
     endif()
   endforeach()
 endforeach()

@@ -27,7 +27,8 @@ case $group in
     ;;
   aten)
     # The rest only include these, and the group "all" has them.
-    for name in $(cd "$include/THC-aten" && grep -rl '^namespace' ATen c10); do
+    defining=$(cd "$include/THC-aten" && grep -rl '^namespace' ATen c10)
+    for name in $defining; do
       compile "$name" "$@" -DTHC_ATEN -I"$include/THC-aten"
     done
     ;;

@@ -12,6 +12,7 @@ endforeach()
 
 if(NOT CMAKE_CUDA_COMPILER)
   thc_skipped_test(cuda.device_headers "no nvcc")
+  thc_skipped_test(cuda.sanitizer "no nvcc")
   return()
 endif()
 

@@ -16,8 +16,8 @@ fn has_four_streams(trace: &Path) -> bool {
 }
 
 fn every_trace() -> Vec<PathBuf> {
-    let folders = [traces(), traces().join("own")].into_iter().filter_map(|folder| folder.read_dir().ok());
-    let files = folders.flatten().map(|entry| entry.unwrap().path());
+    let folders = [traces(), traces().join("own")].map(|folder| folder.read_dir().unwrap());
+    let files = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
     let mut found: Vec<_> = files.filter(|path| path.extension().is_some_and(|extension| extension == "gz")).collect();
     found.sort();
     assert!(THC_RATIOS.iter().all(|known| found.iter().any(|trace| name(trace) == known.0)));
