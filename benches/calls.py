@@ -1,6 +1,6 @@
 """The cost of single calls: on one thread, on many, and among many live blocks."""
 
-from contenders import CACHING, EXPANDABLE, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Field
+from contenders import CACHING, EXPANDABLE, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Lineup
 from report import Bar, Report, Row, quotient, size_text, versus
 from worker import medians, take_turns
 
@@ -17,25 +17,25 @@ FEW_BLOCKS, MANY_BLOCKS = 1_000, 1_000_000
 FLAT = Bar(1.5, at_most=True)
 
 
-def calls(field: Field, report: Report) -> None:
+def calls(lineup: Lineup, report: Report) -> None:
     for command, figure, bar in BESIDE_PYTORCH:
-        times = field.race(command, [CACHING, PYTORCH, *([EXPANDABLE] if command == "storage" else [])])
+        times = lineup.race(command, [CACHING, PYTORCH, *([EXPANDABLE] if command == "storage" else [])])
         beside = {PYTORCH: times.get(PYTORCH)}
         report.add(versus(figure, times.get(CACHING), "ns", beside, bar))
         if command == "storage":
             report.add(versus(f"{figure}, expandable", times.get(EXPANDABLE), "ns", beside, bar))
 
-    jobs = {name: (worker, "raw") for name, worker in field.among([CACHING, *PEERS.values()]).items()}
-    times = medians(jobs | {"current": (field.workers[CACHING], "raw_current")})
+    jobs = {name: (worker, "raw") for name, worker in lineup.among([CACHING, *PEERS.values()]).items()}
+    times = medians(jobs | {"current": (lineup.workers[CACHING], "raw_current")})
     ours, on_current_stream = times.pop(CACHING, None), times.pop("current", None)
     fastest_first = sorted(times.items(), key=lambda entry: entry[1])
     report.add(versus("raw alloc + free", ours, "ns", dict(fastest_first), 2))
     report.add(versus("THCudaMalloc + THCudaFree", on_current_stream, "ns", dict(fastest_first[:1]), 2))
 
 
-def threads(field: Field, report: Report) -> None:
-    storage_users = field.among([CACHING, PYTORCH])
-    raw_users = field.among(name for name in [CACHING, *PEERS.values()] if name != PYTORCH_EXPANDABLE)
+def threads(lineup: Lineup, report: Report) -> None:
+    storage_users = lineup.among([CACHING, PYTORCH])
+    raw_users = lineup.among(name for name in [CACHING, *PEERS.values()] if name != PYTORCH_EXPANDABLE)
     kinds = {
         "storage": (storage_users, "storage_threads {} each", THREAD_COUNTS),
         "default_stream": (storage_users, "storage_threads {} default", THREAD_COUNTS[-1:]),
@@ -62,7 +62,8 @@ def threads(field: Field, report: Report) -> None:
     for count in THREAD_COUNTS[1:]:
         beside = {"our 1 thread": rates.get(("storage", CACHING, 1)), PYTORCH: rates.get(("storage", PYTORCH, count))}
         ours = rates.get(("storage", CACHING, count))
-        report.add(versus(f"new + free, {count} threads, a stream each", ours, "M/s", beside, 10 * (count == most)))
+        bar = 10 if count == most else None
+        report.add(versus(f"new + free, {count} threads, a stream each", ours, "M/s", beside, bar))
     beside_pytorch(f"new + free, {most} threads, default stream", "default_stream", most, 10)
     raw = {name: rate for (kind, name, count), rate in rates.items() if (kind, count) == ("raw", most)}
     ours = raw.pop(CACHING, None)
@@ -70,8 +71,8 @@ def threads(field: Field, report: Report) -> None:
     report.add(versus(f"raw alloc + free, {most} threads", ours, "M/s", fastest_first, None))
 
 
-def blocks(field: Field, report: Report) -> None:
-    for name, worker in field.among(MODES).items():
+def blocks(lineup: Lineup, report: Report) -> None:
+    for name, worker in lineup.among(MODES).items():
         times: dict[tuple[int, int], float] = {}
         for held in (FEW_BLOCKS, MANY_BLOCKS):
             if worker.ask(f"hold {held}") is not None:
@@ -80,7 +81,7 @@ def blocks(field: Field, report: Report) -> None:
         worker.ask("reset 0")
         few = times.get((FEW_BLOCKS, FEW_BLOCKS))
         beside = {f"{FEW_BLOCKS:,} live": few} if few else {}
-        if not field.on_gpu:
+        if not lineup.on_gpu:
             report.add(Row(f"a step, {FEW_BLOCKS:,} live blocks, {MODES[name]}", few, "ns"))
         for among, which in ((FEW_BLOCKS, f"{FEW_BLOCKS:,}"), (MANY_BLOCKS, "all")):
             many = times.get((MANY_BLOCKS, among))
@@ -95,9 +96,9 @@ def blocks(field: Field, report: Report) -> None:
     )
 
 
-def grow(field: Field, report: Report) -> None:
-    size = field.large_bytes
-    for name, worker in field.among(MODES).items():
+def grow(lineup: Lineup, report: Report) -> None:
+    size = lineup.large_bytes
+    for name, worker in lineup.among(MODES).items():
         for start, words in (("room", "cached room behind"), ("empty", "empty cache")):
             answer = take_turns({name: (worker, f"grow {size} {start}")}, rounds=3).get(name)
             outcome = "" if answer is None else " (moved)" if answer[1] else " (in place)"

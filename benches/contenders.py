@@ -41,7 +41,7 @@ class Contender:
     settings: dict[str, str] = field(default_factory=dict)
 
 
-class Field:
+class Lineup:
     """The contenders that could be built and started."""
 
     def __init__(self, on_gpu: bool, scratch: Path, traces: list[Path]) -> None:

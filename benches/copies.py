@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict, dataclass, replace
 
-from contenders import COPIES, Field
+from contenders import COPIES, Lineup
 from report import Report, quotient, size_text, versus
 from worker import medians, take_turns
 
@@ -35,10 +35,10 @@ class Point:
     plain: float | None
 
 
-def times(field: Field, ours: list[str], plain: list[str], rounds: int = 7) -> dict[str, float]:
+def times(lineup: Lineup, ours: list[str], plain: list[str], rounds: int = 7) -> dict[str, float]:
     """Nanoseconds a call, by command. The plain ones need the driver."""
-    commands = ours + plain if field.on_gpu else ours
-    return medians({command: (field.workers[COPIES], command) for command in commands}, rounds)
+    commands = ours + plain if lineup.on_gpu else ours
+    return medians({command: (lineup.workers[COPIES], command) for command in commands}, rounds)
 
 
 def add_series(report: Report, figure: str, unit: str, plain: str, points: list[Point], bar: float) -> None:
@@ -51,11 +51,11 @@ def add_series(report: Report, figure: str, unit: str, plain: str, points: list[
     report.add(replace(median, figure=f"{figure}: median ({median.figure})", bar=None))
 
 
-def transfers(field: Field, report: Report) -> None:
-    size = field.large_bytes
+def transfers(lineup: Lineup, report: Report) -> None:
+    size = lineup.large_bytes
     pageable = {way: f"transfer ours {way} pageable {size}" for way in DIRECTIONS}
     pinned = {way: f"transfer plain {way} pinned {size}" for way in DIRECTIONS}
-    taken = times(field, [*pageable.values(), "upload_doubles"], list(pinned.values()), rounds=5)
+    taken = times(lineup, [*pageable.values(), "upload_doubles"], list(pinned.values()), rounds=5)
     figures = [(f"{way} {size_text(size)}, pageable", pageable[way], pinned[way], 0.7) for way in DIRECTIONS]
     figures.append((f"upload {size_text(size)} of doubles as floats", "upload_doubles", pinned["upload"], 0.5))
     for figure, ours, plain, bar in figures:
@@ -63,8 +63,8 @@ def transfers(field: Field, report: Report) -> None:
         report.add(versus(figure, quotient(size, taken.get(ours)), "GB/s", beside, bar))
 
 
-def sizes(field: Field, report: Report) -> None:
-    largest = min(field.large_bytes, 256 << 20)
+def sizes(lineup: Lineup, report: Report) -> None:
+    largest = min(lineup.large_bytes, 256 << 20)
     # Closer together where the way of copying changes.
     all_sizes = [4**power for power in range(1, 8)] + [1 << shift for shift in range(15, 27)] + [1 << 28]
     for memory in ("pageable", "pinned"):
@@ -72,35 +72,35 @@ def sizes(field: Field, report: Report) -> None:
             points = []
             for size in (size for size in all_sizes if size <= largest):
                 ours, plain = (f"transfer {who} {way} {memory} {size}" for who in ("ours", "plain"))
-                taken = times(field, [ours], [plain], rounds=31 if size < 32 << 20 else 3)
+                taken = times(lineup, [ours], [plain], rounds=31 if size < 32 << 20 else 3)
                 points.append(Point(size_text(size), *(quotient(taken.get(key), 1e3) for key in (ours, plain))))
             add_series(report, f"{way}, {memory}, by size", "us", "copy + sync", points, NO_SLOWER)
 
 
-def elements(field: Field, report: Report) -> None:
+def elements(lineup: Lineup, report: Report) -> None:
     plain = {"get": "transfer plain download pageable 4", "set": "transfer plain upload pageable 4"}
     for stream in ("pool", "default"):
-        field.workers[COPIES].ask(f"stream {stream}")
-        taken = times(field, ["get", "set", "set_async"], list(plain.values()), rounds=61)
+        lineup.workers[COPIES].ask(f"stream {stream}")
+        taken = times(lineup, ["get", "set", "set_async"], list(plain.values()), rounds=61)
         for call, command in plain.items():
             beside = {"copy + sync": taken.get(command)}
             report.add(versus(f"{call}, {stream} stream", taken.get(call), "ns", beside, NO_SLOWER))
         report.add(versus(f"setAsync, {stream} stream", taken.get("set_async"), "ns", {"set": taken.get("set")}, 3))
 
 
-def fills(field: Field, report: Report) -> None:
-    size = field.large_bytes
-    taken = times(field, [f"fill {name}" for name in TYPES], ["plain_memset"], rounds=5)
+def fills(lineup: Lineup, report: Report) -> None:
+    size = lineup.large_bytes
+    taken = times(lineup, [f"fill {name}" for name in TYPES], ["plain_memset"], rounds=5)
     plain = quotient(size, taken.get("plain_memset"))
     points = [Point(name, quotient(size, taken.get(f"fill {name}")), plain) for name in TYPES]
     add_series(report, f"fill {size_text(size)}, by type", "GB/s", "memset", points, 0.9)
 
 
-def conversions(field: Field, report: Report) -> None:
-    size, worker, points = field.large_bytes, field.workers[COPIES], []
+def conversions(lineup: Lineup, report: Report) -> None:
+    size, worker, points = lineup.large_bytes, lineup.workers[COPIES], []
     for source in TYPES:
         jobs = {target: (worker, f"convert {source} {target}") for target in TYPES}
-        answers = take_turns(jobs | ({"plain": (worker, "plain_copy")} if field.on_gpu else {}), rounds=3)
+        answers = take_turns(jobs | ({"plain": (worker, "plain_copy")} if lineup.on_gpu else {}), rounds=3)
         plain = 2 * size / answers["plain"][0] if "plain" in answers else None
         for target in TYPES:
             rate = answers[target][1] / answers[target][0] if target in answers else None
@@ -109,8 +109,8 @@ def conversions(field: Field, report: Report) -> None:
     report.notes.append(f"A conversion's wider side is {size_text(size)}. Device copies count bytes read plus written.")
 
 
-def transpose(field: Field, report: Report) -> None:
-    side = math.isqrt(field.large_bytes // 4)
-    taken = times(field, [f"transpose {side}"], ["plain_copy"], rounds=5)
-    ours, plain = (quotient(2 * field.large_bytes, taken.get(key)) for key in (f"transpose {side}", "plain_copy"))
+def transpose(lineup: Lineup, report: Report) -> None:
+    side = math.isqrt(lineup.large_bytes // 4)
+    taken = times(lineup, [f"transpose {side}"], ["plain_copy"], rounds=5)
+    ours, plain = (quotient(2 * lineup.large_bytes, taken.get(key)) for key in (f"transpose {side}", "plain_copy"))
     report.add(versus(f"transposing copy, {side:,} x {side:,} floats", ours, "GB/s", {"device copy": plain}, 0.5))

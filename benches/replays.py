@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from contenders import CACHING, EXPANDABLE, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Field
+from contenders import CACHING, EXPANDABLE, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Lineup
 from report import Bar, Report, Row, number, versus
 from worker import Worker
 
@@ -37,13 +37,13 @@ class Pass:
     warm_ns_a_step: float | None = None
 
 
-def unpacked_traces(field: Field) -> list[Trace]:
+def unpacked_traces(lineup: Lineup) -> list[Trace]:
     traces = []
-    for packed in field.traces:
+    for packed in lineup.traces:
         name = packed.name.removesuffix(".trace.gz")
-        path = field.scratch / f"{name}.trace"
+        path = lineup.scratch / f"{name}.trace"
         path.write_bytes(gzip.decompress(packed.read_bytes()))
-        if answer := field.workers[CACHING].ask(f"load {path}"):
+        if answer := lineup.workers[CACHING].ask(f"load {path}"):
             traces.append(Trace(name, path, int(answer[0]), int(answer[1])))
     return traces
 
@@ -60,26 +60,26 @@ def cold_pass(worker: Worker, trace: Trace, setup: list[str]) -> Pass | None:
     return Pass(bool(complete), reserved_bytes / trace.peak_live_bytes or None, milliseconds)
 
 
-def replay_trace(field: Field, trace: Trace, free_bytes: int) -> dict[str, Pass]:
+def replay_trace(lineup: Lineup, trace: Trace, free_bytes: int) -> dict[str, Pass]:
     """Those with a bar between them take turns, as far as the device holds their caches together."""
-    rivals = list(field.among([CACHING, PYTORCH, EXPANDABLE, PYTORCH_EXPANDABLE]))
+    rivals = list(lineup.among([CACHING, PYTORCH, EXPANDABLE, PYTORCH_EXPANDABLE]))
     together = max(1, int(free_bytes // (1.3 * trace.peak_live_bytes + 8 * GIB)))
     groups = [rivals[start : start + together] for start in range(0, len(rivals), together)]
-    groups += [[name] for name in field.among(PEERS.values()) if name not in rivals]
+    groups += [[name] for name in lineup.among(PEERS.values()) if name not in rivals]
     room_bytes = int(min(0.9 * free_bytes, 8 * trace.peak_live_bytes + 8 * GIB)) // GIB * GIB
     passes: dict[str, Pass] = {}
     for group in groups:
         for name in group:
-            cold = cold_pass(field.workers[name], trace, [f"reset {room_bytes}"])
+            cold = cold_pass(lineup.workers[name], trace, [f"reset {room_bytes}"])
             if cold and cold.complete:
                 passes[name] = cold
             elif cold:
-                field.workers[name].failures.append(f"out of memory in {trace.name}")
+                lineup.workers[name].failures.append(f"out of memory in {trace.name}")
         rounds = 25 if group[0] in rivals else 3
-        for name, time in field.race("warm", [name for name in group if name in passes], rounds).items():
+        for name, time in lineup.race("warm", [name for name in group if name in passes], rounds).items():
             passes[name].warm_ns_a_step = time
         for name in group:
-            field.workers[name].ask("reset 0")
+            lineup.workers[name].ask("reset 0")
     return passes
 
 
@@ -107,15 +107,15 @@ def add_rows(report: Report, trace: Trace, passes: dict[str, Pass]) -> None:
         report.add(Row(f"{trace.name}: reserved / live, {mode}", ratios.get(name), "", beside, ratios.get(name), bar))
 
 
-def replay(field: Field, report: Report) -> None:
-    for worker in field.among([*MODES, *PEERS.values()]).values():
+def replay(lineup: Lineup, report: Report) -> None:
+    for worker in lineup.among([*MODES, *PEERS.values()]).values():
         worker.ask("reset 0")
-    free_bytes = int((field.workers[CACHING].ask("free_memory") or [0])[0])
+    free_bytes = int((lineup.workers[CACHING].ask("free_memory") or [0])[0])
     details: dict[str, object] = {}
     report.details["traces"] = details
-    for trace in unpacked_traces(field):
+    for trace in unpacked_traces(lineup):
         print(f"  {trace.name}", end="", flush=True, file=sys.stderr)
-        passes = replay_trace(field, trace, free_bytes)
+        passes = replay_trace(lineup, trace, free_bytes)
         add_rows(report, trace, passes)
         details[trace.name] = {
             "peak_live_bytes": trace.peak_live_bytes,
@@ -127,16 +127,16 @@ def replay(field: Field, report: Report) -> None:
         "A replay launches no kernels, so its streams are idle: the best case for reuse across streams. "
         "Memory is peak reserved over peak live, from a cold pass that also checks that no live blocks overlap."
     )
-    if field.on_gpu:
+    if lineup.on_gpu:
         report.notes.append(
             "THC* is the original, recorded on another run. The caching bar on one stream is 5% above it, or above "
             "PyTorch where it has no record. RMM's arena reserves up front, so it has no memory figure."
         )
 
 
-def limit(field: Field, report: Report) -> None:
-    worker = field.workers[EXPANDABLE]
-    for trace in unpacked_traces(field):
+def limit(lineup: Lineup, report: Report) -> None:
+    worker = lineup.workers[EXPANDABLE]
+    for trace in unpacked_traces(lineup):
         limit_bytes = int(LIMIT_OVER_LIVE * trace.peak_live_bytes)
         result = cold_pass(worker, trace, ["reset 0", f"limit {limit_bytes}"])
         worker.ask("reset 0")

@@ -14,13 +14,13 @@ from pathlib import Path
 import calls
 import copies
 import replays
-from contenders import CACHING, COPIES, EXPANDABLE, MODES, PEERS, Field
+from contenders import CACHING, COPIES, EXPANDABLE, MODES, PEERS, Lineup
 from report import Report
 from toolchain import ROOT, Toolchain
 
 EVERY_ALLOCATOR = [*MODES, *PEERS.values()]
 # What each section does, and whom it needs.
-SECTIONS: dict[str, tuple[Callable[[Field, Report], None], list[str]]] = {
+SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
     "calls": (calls.calls, EVERY_ALLOCATOR),
     "threads": (calls.threads, EVERY_ALLOCATOR),
     "transfers": (copies.transfers, [COPIES]),
@@ -100,21 +100,21 @@ def describe_machine(on_gpu: bool) -> dict[str, str]:
     return machine
 
 
-def measure(field: Field, report: Report, sections: list[str], out: Path) -> None:
+def measure(lineup: Lineup, report: Report, sections: list[str], out: Path) -> None:
     for index, name in enumerate(sections, 1):
         print(f"[{index}/{len(sections)}] {name}", end="", file=sys.stderr, flush=True)
         start, (section, needs) = time.monotonic(), SECTIONS[name]
-        if any(need in field.missing for need in needs if need in OURS):
+        if any(need in lineup.missing for need in needs if need in OURS):
             print(": skipped", file=sys.stderr)
             continue
-        section(field, report)
+        section(lineup, report)
         print(f": {time.monotonic() - start:.1f} s", file=sys.stderr, flush=True)
         report.write(out)  # An interrupted run keeps what it measured.
 
 
-def note_failures(field: Field, report: Report) -> None:
-    failures = [(name, f"{name} is missing: {reason}") for name, reason in field.missing.items()]
-    for name, worker in field.workers.items():
+def note_failures(lineup: Lineup, report: Report) -> None:
+    failures = [(name, f"{name} is missing: {reason}") for name, reason in lineup.missing.items()]
+    for name, worker in lineup.workers.items():
         failures += [(name, f"{name} failed: {failure}") for failure in worker.failures[:5]]
     for name, text in failures:
         (report.faults if name in OURS else report.notes).append(text)
@@ -127,7 +127,7 @@ def main() -> int:
     out.mkdir(parents=True, exist_ok=True)
     on_gpu = uses_gpu(library)
     toolchain = Toolchain(build, library, options.rmm.resolve() if options.rmm else None)
-    field, report = Field(on_gpu, build, options.traces), Report(on_gpu, describe_machine(on_gpu))
+    lineup, report = Lineup(on_gpu, build, options.traces), Report(on_gpu, describe_machine(on_gpu))
 
     sections = [name for name in SECTIONS if name in options.only]
     allowed = [*OURS, *(name for option, name in PEERS.items() if on_gpu and option in options.peers)]
@@ -135,12 +135,12 @@ def main() -> int:
     print(f"Building and starting {', '.join(names)}", end="", file=sys.stderr, flush=True)
     start = time.monotonic()
     try:
-        field.start(names, toolchain)
+        lineup.start(names, toolchain)
         print(f": {time.monotonic() - start:.1f} s", file=sys.stderr, flush=True)
-        measure(field, report, sections, out)
+        measure(lineup, report, sections, out)
     finally:
-        field.stop()
-    note_failures(field, report)
+        lineup.stop()
+    note_failures(lineup, report)
     report.write(out)
     print(
         f"Wrote bench.json and bench.md in {out}, after {time.monotonic() - start:.0f} s\n", file=sys.stderr, flush=True
