@@ -213,3 +213,21 @@ TEST(one_element_of_managed_memory_can_be_set_without_waiting) {
   THCudaIntStorage_free(NULL, storage);
   THCUVAAllocator.free(NULL, data);
 }
+
+TEST(a_call_that_a_collection_saves_leaves_the_last_error_as_it_was) {
+  fill_memory_with_garbage(collect);
+  garbage = THCudaByteStorage_newWithAllocator(NULL, 40 * MiB, &counted, &ledger);
+  CHECK(collections == 1 && THC_lastError() == THC_OK);
+  THC_setErrorMode(THC_ERRORS_RETURN);
+  THCudaByteStorage_newWithSize(NULL, -1);
+  THCudaByteStorage_free(NULL, THCudaByteStorage_newWithAllocator(NULL, 40 * MiB, &counted, &ledger));
+  CHECK(collections == 2 && THC_lastError() == THC_ERROR_ARGUMENT);
+  CHECK_CONTAINS(THC_lastErrorMessage(), "invalid size");
+}
+
+TEST(the_managed_allocator_leaves_the_caches_memory_alone) {
+  THCudaIntStorage *storage = new_ints(4, 3);
+  THCUVAAllocator.free(NULL, storage->data);
+  CHECK_EQUAL(THCudaIntStorage_get(NULL, storage, 3), 3);
+  THCudaIntStorage_free(NULL, storage);
+}

@@ -81,3 +81,39 @@ TEST(shutdown_lists_the_leaks_and_nothing_else) {
   CHECK(strstr(captured_stderr, "stream") && strstr(captured_stderr, "event"));
   CHECK(run_in_child(shut_down_cleanly) == 0 && !strstr(captured_stderr, "alive"));
 }
+
+TEST(a_free_that_would_take_anothers_reference_is_refused) {
+  THCudaIntStorage *base, *view;
+  THCStream *stream;
+  setenv("THC_DEBUG", "on", 1);
+  base = new_ints(4, 1), view = THCudaIntStorage_newView(NULL, base, 0, 2);
+  THCudaIntStorage_free(NULL, base);
+  CHECK_REPORTED(THCudaIntStorage_free, NULL, base);
+  CHECK(device_stats(0).allocated > 0 && THCudaIntStorage_get(NULL, view, 1) == 1);
+  THCudaIntStorage_free(NULL, view);
+  CHECK_EQUAL(device_stats(0).allocated, 0);
+
+  stream = THCStream_new(0);
+  THCState_setStream(NULL, stream), THCStream_free(stream);
+  CHECK_REPORTED(THCStream_free, stream);
+  CHECK_EQUAL(THCStream_refcount(stream), 1);
+}
+
+TEST(a_freed_state_is_caught) {
+  THCState *state = THCState_alloc();
+  setenv("THC_DEBUG", "on", 1);
+  THCudaInit(state), THCState_free(state);
+  CHECK_CAUGHT(THCudaIntStorage_newWithSize, state, 4);
+  CHECK_CAUGHT(THCudaInit, state);
+  CHECK_REPORTED(THCudaShutdown, state);
+  CHECK_REPORTED(THCState_free, state);
+}
+
+TEST(a_second_free_of_host_memory_is_reported) {
+  void *plain, *cached;
+  setenv("THC_DEBUG", "on", 1);
+  plain = THCudaHostAllocator.malloc(NULL, 64), cached = THCCachingHostAllocator.malloc(NULL, 64);
+  THCudaHostAllocator.free(NULL, plain), THCCachingHostAllocator.free(NULL, cached);
+  CHECK_REPORTED(THCudaHostAllocator.free, NULL, plain);
+  CHECK_REPORTED(THCCachingHostAllocator.free, NULL, cached);
+}

@@ -183,3 +183,15 @@ TEST(a_very_long_message_is_cut_and_still_ends) {
   CHECK_FAILS(THC_ERROR_IO, "cannot read xxx", THCudaStorage_newWithMapping(NULL, path, 0, 0));
   CHECK(strlen(THC_lastErrorMessage()) < sizeof path + 200);
 }
+
+TEST(a_failed_check_names_codes_that_only_the_runtime_has) {
+  THC_setErrorHandler(note_and_jump, "jump");
+  CHECK_JUMPS("cuda runtime error (9) : invalid configuration argument at a.cu:7", __THCudaCheck(9, "a.cu", 7));
+  CHECK_JUMPS("cuda runtime error (98) : invalid device function at a.cu:7", __THCudaCheck(98, "a.cu", 7));
+}
+
+TEST(bad_stream_flags_are_reported_by_their_position) {
+  THC_setArgErrorHandler(note_argument, "argument");
+  CHECK(THCStream_new(7) == NULL && last.argument == 1);
+  CHECK(THCStream_newOnDevice(0, 7, 0) == NULL && last.argument == 2);
+}

@@ -21,4 +21,5 @@ count = tests.countTestCases()
 result = unittest.TextTestRunner(verbosity=2).run(tests)
 if not result.wasSuccessful() or count == 0:
     sys.exit(1)
-sys.exit(77 if len(result.skipped) >= result.testsRun else 0)
+# CTest hides the output of a pass, and with it that a part was skipped.
+sys.exit(77 if result.skipped else 0)

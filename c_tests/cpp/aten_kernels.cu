@@ -50,3 +50,16 @@ TEST(a_checked_failure_is_not_reported_twice) {
   CHECK_THROWS(THC_ERROR_DRIVER, "CUDA error: invalid device ordinal", C10_CUDA_CHECK(cudaSetDevice(99)));
   CHECK_EQUAL(cudaGetLastError(), cudaSuccess);
 }
+
+TEST(what_a_capture_hides_is_thrown) {
+  require_gpu();
+  cudaStream_t raw;
+  cudaGraph_t graph;
+  AT_CUDA_CHECK(cudaStreamCreateWithPriority(&raw, cudaStreamDefault, -1));
+  AT_CUDA_CHECK(cudaStreamBeginCapture(raw, cudaStreamCaptureModeGlobal));
+  const thc::Stream stream = thc::Stream::wrap(raw);
+  CHECK_THROWS(THC_ERROR_STATE, "the stream was wrapped during its capture", stream.priority());
+  CHECK_THROWS(THC_ERROR_STATE, "the stream was wrapped during its capture", stream.flags());
+  AT_CUDA_CHECK(cudaStreamEndCapture(raw, &graph));
+  CHECK(stream.priority() == -1 && stream.flags() == cudaStreamDefault);
+}

@@ -229,3 +229,16 @@ TEST(a_data_pointer_deletes_its_context_once) {
   first.clear();
   CHECK_EQUAL(deleted, 12);
 }
+
+TEST(shapes_may_be_constant_arrays) {
+  const int64_t sizes[] = {2, 3};
+  int64_t strides[] = {1, 2};
+  THCudaTensor *tensor = THCudaTensor_new(nullptr), *other = THCudaTensor_new(nullptr);
+  THCudaTensor_resizeNd(nullptr, tensor, 2, sizes, nullptr);
+  CHECK_EQUAL(THCudaTensor_stride(nullptr, tensor, 0), 3);
+  THCudaTensor_setStorageNd(nullptr, other, THCudaTensor_storage(nullptr, tensor), 0, 2, sizes, strides);
+  CHECK_EQUAL(THCudaTensor_stride(nullptr, other, 1), 2);
+  THCudaTensor_resizeNd(nullptr, other, 0, nullptr, nullptr);
+  CHECK_EQUAL(THCudaTensor_nDimension(nullptr, other), 0);
+  THCudaTensor_free(nullptr, tensor), THCudaTensor_free(nullptr, other);
+}

@@ -11,6 +11,7 @@ static_assert(std::is_same<Storage<double>::Handle, THCudaDoubleStorage>::value,
 
 // Every member must compile, used or not.
 template class thc::Storage<THCHalf>;
+template class thc::Storage<bool>;
 
 // `one` is the type's value for 1.
 template <class T>
@@ -109,6 +110,9 @@ TEST(a_resize_that_a_collection_saves_does_not_throw) {
   Storage<int> storage(0);
   storage.resize(4);
   CHECK(collected && storage.size() == 4);
+  collected = false;
+  storage.resize(4);
+  CHECK(collected);
 }
 
 TEST(asynchronous_copies_do_not_wait) {

@@ -1,6 +1,7 @@
 // A program that calls the CUDA runtime itself, and shares its device, streams and memory with the library.
 #include <vector>
 
+#include "child.h"
 #include "gpu.cuh"
 
 static void checkFillsAndConversions(ptrdiff_t count) {
@@ -103,6 +104,7 @@ TEST(device_properties_are_the_runtimes) {
   CHECK_CUDA(cudaGetDeviceProperties(&expected, 0));
   cudaDeviceProp *properties = THCState_getCurrentDeviceProperties(THCState_getDefault());
   CHECK(properties == THCState_getDeviceProperties(THCState_getDefault(), 0));
+  CHECK_REFUSED("64 is not a device", CHECK(THCState_getDeviceProperties(nullptr, 64) == nullptr));
   CHECK(strcmp(properties->name, expected.name) == 0);
   CHECK_EQUAL(properties->multiProcessorCount, expected.multiProcessorCount);
   CHECK_EQUAL(THC_nativeHalfInstructions(nullptr), expected.major * 10 + expected.minor >= 53);
@@ -156,4 +158,16 @@ TEST(a_borrowed_pointer_stays_the_callers) {
   THCudaIntStorage_clearFlag(nullptr, block, TH_STORAGE_FREEMEM);
   free_block(block);
   CHECK_CUDA(cudaFree(data));
+}
+
+TEST(a_failed_check_has_words_for_every_code_of_the_runtime) {
+  startGpu();
+  int known = 0;
+  for (int code = 1; code < cudaErrorUnknown; code++) {
+    if (strncmp(cudaGetErrorName(static_cast<cudaError_t>(code)), "cudaError", 9) != 0) continue;
+    start_capture(), THCudaCheckWarn(static_cast<cudaError_t>(code)), end_capture();
+    if (strstr(captured_stderr, "unknown error")) check_fail(__FILE__, __LINE__, "%s", captured_stderr);
+    known++;
+  }
+  CHECK(known > 100);
 }

@@ -75,10 +75,14 @@ class Compiled(Samples, unittest.TestCase):
     def test_cpp(self):
         self.check_each("cpp", self.compile("cpp", os.environ.get("CXX", "c++"), "-std=c++11", *self.warnings))
 
+
+class Cuda(Samples, unittest.TestCase):
     def test_cuda(self):
         nvcc = shutil.which(os.environ.get("CUDA_COMPILER", "nvcc")) or self.skipTest("no nvcc")
         self.check_each("cuda", self.compile("cu", nvcc, "-Werror=all-warnings"))
 
+
+class Go(Samples, unittest.TestCase):
     def test_go(self):
         go = shutil.which("go") or self.skipTest("no Go")
         module = f'module sample\ngo 1.19\nrequire thc v0.0.0\nreplace thc => "{ROOT}/examples/go"\n'
@@ -91,6 +95,8 @@ class Compiled(Samples, unittest.TestCase):
 
         self.check_each("go", check)
 
+
+class CMake(Samples, unittest.TestCase):
     def test_cmake(self):
         """Configures each sample. The packaging tests build through the same targets."""
         built = Path(os.environ.get("THC_LIBRARY", ROOT / "build/lib/libTHC.so.0")).resolve().parents[1]
@@ -108,12 +114,6 @@ class Compiled(Samples, unittest.TestCase):
 
         self.check_each("cmake", check)
 
-    def test_rust_samples_are_doctests(self):
-        pages = {page for page, _, tag, _ in blocks() if tag == "rust"}
-        included = re.findall(r'doc = include_str!\("([^"]+)"\)', (ROOT / "src/lib.rs").read_text())
-        missing = pages - {(ROOT / "src" / name).resolve() for name in included}
-        self.assertFalse(missing, "src/lib.rs must include these pages under #[cfg(doctest)]")
-
 
 class Parsed(Samples, unittest.TestCase):
     def test_python(self):
@@ -121,6 +121,12 @@ class Parsed(Samples, unittest.TestCase):
 
     def test_shell(self):
         self.check_each("sh", lambda code: self.accept("bash", "-n", code=code))
+
+    def test_rust_samples_are_doctests(self):
+        pages = {page for page, _, tag, _ in blocks() if tag == "rust"}
+        included = re.findall(r'doc = include_str!\("([^"]+)"\)', (ROOT / "src/lib.rs").read_text())
+        missing = pages - {(ROOT / "src" / name).resolve() for name in included}
+        self.assertFalse(missing, "src/lib.rs must include these pages under #[cfg(doctest)]")
 
     def test_no_sample_escapes_by_its_tag(self):
         known = CHECKED | NOT_CODE

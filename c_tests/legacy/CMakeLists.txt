@@ -8,6 +8,10 @@ add_library(tiny_th SHARED tiny/th.c)
 set_target_properties(tiny_th PROPERTIES OUTPUT_NAME TH SOVERSION 0)
 target_include_directories(tiny_th INTERFACE tiny tiny/TH)
 
+thc_test(ignoring_th.c)
+target_compile_options(legacy_ignoring_th PRIVATE
+  "-idirafter${CMAKE_CURRENT_SOURCE_DIR}/tiny" "-idirafter${CMAKE_CURRENT_SOURCE_DIR}/tiny/TH")
+
 # The order of the libraries is also that of their header folders. Each order is a copy of the one source.
 foreach(source th_first.c th_last.c th_last_cpp.cpp)
   configure_file(beside_th.c ${source} COPYONLY)

@@ -80,3 +80,31 @@ TEST(a_check_in_one_file_reaches_the_handler_set_in_another) {
   }
   THFloatTensor_free(flat);
 }
+
+TEST(a_host_tensor_keeps_its_strides_when_resized_to_its_own_sizes) {
+  THFloatTensor *transposed = THFloatTensor_newWithStorage2d(NULL, 0, 2, 1, 3, 2);
+  THFloatTensor_resize2d(transposed, 2, 3);
+  CHECK(transposed->stride[0] == 1 && transposed->stride[1] == 2);
+  THFloatTensor_resize2d(transposed, 3, 2);
+  CHECK(transposed->stride[0] == 2 && transposed->stride[1] == 1);
+  THFloatTensor_free(transposed);
+}
+
+static void on_error(const char *message, void *landing) {
+  CHECK_CONTAINS(message, "not enough memory");
+  longjmp(*(jmp_buf *)landing, 1);
+}
+
+static void *serve_up_to_16_bytes(void *memory, ptrdiff_t bytes) { return bytes <= 16 ? memory : NULL; }
+static void keep(void *context, void *pointer) { (void)context, (void)pointer; }
+
+TEST(a_host_storage_survives_its_allocators_refusal) {
+  static float memory[4];
+  static THAllocator allocator = {serve_up_to_16_bytes, NULL, keep};
+  jmp_buf landing;
+  THFloatStorage *storage = THFloatStorage_newWithAllocator(4, &allocator, memory);
+  THSetErrorHandler(on_error, &landing);
+  if (setjmp(landing) == 0) THFloatStorage_resize(storage, 5), CHECK(!"the call returned");
+  CHECK(storage->data == memory && storage->size == 4);
+  THFloatStorage_free(storage);
+}

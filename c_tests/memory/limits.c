@@ -164,3 +164,32 @@ TEST(the_collector_is_asked_before_a_request_fails) {
   CHECK(garbage == NULL);
   CHECK_FAILS(THC_ERROR_OUT_OF_MEMORY, OUT_OF_MEMORY, new_block(LIMIT + 4));
 }
+
+TEST(expandable_memory_is_advised_only_where_it_could_help) {
+  set_limit();
+  Block *tiny = new_block(4);
+  CHECK_FAILS(THC_ERROR_OUT_OF_MEMORY, OUT_OF_MEMORY, new_block(GiB));
+  CHECK_CONTAINS(THC_lastErrorMessage(), "THC_MEMORY_LIMIT");
+  /* What is left of a shrunk block pins its segment, but only a page of a range. */
+  Block *shrunk = new_block(90 * MiB);
+  THCudaIntStorage_resize(NULL, shrunk, 10 * MiB);
+  THC_setErrorMode(THC_ERRORS_RETURN);
+  Block *large = new_block(54 * MiB);
+  if (strcmp(getenv("THC_ALLOCATOR"), "expandable") == 0) {
+    CHECK(large != NULL);
+  } else {
+    CHECK_CONTAINS(THC_lastErrorMessage(), "try THC_ALLOCATOR=expandable");
+  }
+  free_block(large), free_block(shrunk), free_block(tiny);
+}
+
+TEST(free_memory_is_what_the_limit_allows) {
+  size_t free_bytes, total_bytes, largest;
+  set_limit();
+  Block *live = new_block(40 * MiB);
+  free_block(new_block(20 * MiB));
+  THCudaCheck(THCudaMemGetInfoCached(NULL, &free_bytes, &total_bytes, &largest));
+  CHECK(free_bytes == 60 * MiB && largest == 40 * MiB && total_bytes > LIMIT);
+  free_block(new_block(free_bytes));
+  free_block(live);
+}
