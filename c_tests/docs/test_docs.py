@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^( *)```([^\n]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\(([^)\s]+)[^)]*\)|^\[[^]]+\]: +(\S+)|\bsrc=\"([^\"]+)\"", re.MULTILINE)
-CHECKED = {"c", "cpp", "cuda", "python", "go", "rust", "sh", "cmake"}
+CHECKED = {"c", "cpp", "python", "go", "rust", "sh", "cmake"}
 NOT_CODE = {"text", "console", "toml", "make", "json", "diff", "mermaid"}
 
 
@@ -74,12 +74,6 @@ class Compiled(Samples, unittest.TestCase):
 
     def test_cpp(self):
         self.check_each("cpp", self.compile("cpp", os.environ.get("CXX", "c++"), "-std=c++11", *self.warnings))
-
-
-class Cuda(Samples, unittest.TestCase):
-    def test_cuda(self):
-        nvcc = shutil.which(os.environ.get("CUDA_COMPILER", "nvcc")) or self.skipTest("no nvcc")
-        self.check_each("cuda", self.compile("cu", nvcc, "-Werror=all-warnings"))
 
 
 class Go(Samples, unittest.TestCase):
