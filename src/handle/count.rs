@@ -20,6 +20,12 @@ impl Count {
         self.0.load(Relaxed)
     }
 
+    /// Whether one reference is left. If so, what the others' holders wrote can be seen.
+    #[inline]
+    pub fn is_one(&self) -> bool {
+        self.0.load(Acquire) == 1
+    }
+
     #[inline]
     pub fn increment(&self) {
         self.0.fetch_add(1, Relaxed);
@@ -29,7 +35,7 @@ impl Count {
     #[inline]
     pub fn decrement(&self) -> bool {
         // A sole holder cannot race with anybody.
-        let last = self.0.load(Relaxed) == 1 || self.0.fetch_sub(1, Release) == 1;
+        let last = self.is_one() || self.0.fetch_sub(1, Release) == 1;
         fence(Acquire);
         last
     }

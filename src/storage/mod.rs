@@ -93,7 +93,8 @@ impl Handle for Storage {
 
     #[inline]
     fn last_holder(&self) -> Option<&'static str> {
-        let pinned = self.pins.load(Relaxed) > 0 && self.has(REFCOUNTED) && self.count.get() == 1;
+        // The count first: a view that another thread frees unpins before it lets go.
+        let pinned = self.count.is_one() && self.pins.load(Relaxed) > 0 && self.has(REFCOUNTED);
         pinned.then_some("a view or an export")
     }
 

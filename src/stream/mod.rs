@@ -61,7 +61,7 @@ impl Handle for Stream {
 
     #[inline]
     fn last_holder(&self) -> Option<&'static str> {
-        let is_last = self.counted.load(Relaxed) && self.count.get() == 1;
+        let is_last = self.counted.load(Relaxed) && self.count.is_one();
         (is_last && current::is(self)).then_some("this thread, whose current stream it is")
     }
 
