@@ -2,6 +2,8 @@
 
 mod access;
 mod file;
+#[cfg(all(shuttle, test))]
+mod interleavings;
 mod resize;
 
 use crate::context::Context;
@@ -204,11 +206,15 @@ impl Storage {
         let (data, bytes) = self.span(scalar, offset, count, 3)?;
         let context = (bytes > 0).then(|| self.live_context()).transpose()?;
         let view = Self::describing(scalar, data, bytes, self.allocator(), self.device() as usize, context);
-        view.flag.store(REFCOUNTED | VIEW, Relaxed);
-        view.view.store(Some(Owned::share(self).keep()));
-        view.pins_its_base.store(true, Relaxed);
-        self.pin();
+        view.become_view_of(self);
         Ok(view)
+    }
+
+    fn become_view_of(&self, base: &'static Self) {
+        self.flag.store(REFCOUNTED | VIEW, Relaxed);
+        self.view.store(Some(Owned::share(base).keep()));
+        self.pins_its_base.store(true, Relaxed);
+        base.pin();
     }
 
     /// From now on, freeing gives the memory back to another library. One on the CPU knows no stream.
