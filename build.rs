@@ -8,7 +8,7 @@ const EXPORTS: [&str; 13] = [
     "errors",
     "state",
     "state_resources",
-    "collector",
+    "collection",
     "device",
     "device_properties",
     "stream",

@@ -1,13 +1,14 @@
 //! The safe interface for Rust programs.
 
+use crate::allocator::caller::Allocator;
 use crate::driver::{EventOptions, RawStream};
 use crate::error::{Error, Result};
-use crate::foreign::Allocator;
 use crate::handle::Owned;
 use crate::memory::MemoryStats;
+use crate::runtime::device;
 use crate::scalar::{Element, Value};
 use crate::stream::{self, current};
-use crate::{allocator, device, event, runtime, storage};
+use crate::{allocator, event, runtime, storage};
 use std::marker::PhantomData;
 
 /// `"cuda"`, or `"host"` where ordinary memory stands in for a GPU.
@@ -189,7 +190,7 @@ impl<T: Element> Storage<T> {
         let bytes = storage::byte_count(signed(len)?, T::SCALAR)?;
         let queue = stream.0.enter()?.0;
         storage::Storage::on(
-            current::Home { queue, shelf: crate::thread::shelf(queue.context) },
+            current::Home { queue, shelf: crate::runtime::thread::shelf(queue.context) },
             T::SCALAR,
             bytes,
             Allocator::BUILTIN,

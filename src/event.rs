@@ -1,10 +1,10 @@
 //! Events. The driver's object comes with the first record, from that device's pool.
 
-use crate::driver::{Code, EventOptions, Gpu, PooledEvent, RawEvent, RawStream, Scope};
+use crate::driver::{BesideCaptures, Code, ContextLife, Entered, EventOptions, PooledEvent, RawEvent, RawStream};
 use crate::error::{Error, Result};
 use crate::handle::{self, Count, Handle, Owned, Tag};
-use crate::hook::{self, SyncKind};
 use crate::runtime;
+use crate::runtime::hook::{self, SyncKind};
 use crate::stream::Stream;
 use crate::sync::Lock;
 use crossbeam_utils::atomic::AtomicCell;
@@ -19,7 +19,7 @@ pub struct Event {
     timing: AtomicBool,
     blocking_sync: AtomicBool,
     /// `None` until recorded.
-    gpu: AtomicCell<Option<&'static Gpu>>,
+    life: AtomicCell<Option<&'static ContextLife>>,
     raw: AtomicUsize,
     /// Stays with a recycled object, whose next user most likely wants the same kind.
     native: Mutex<Option<PooledEvent>>,
@@ -44,7 +44,7 @@ impl Handle for Event {
         if !self.count.decrement() {
             return;
         }
-        if let Some(runtime) = runtime::for_freeing().filter(|_| self.gpu.load().is_some()) {
+        if let Some(runtime) = runtime::for_freeing().filter(|_| self.life.load().is_some()) {
             hook::notify(SyncKind::EventDelete, self.raw(), RawStream::NULL);
             if runtime.config.debug {
                 self.native.hold().take();
@@ -66,37 +66,37 @@ impl Event {
         event.count.start();
         event.timing.store(options.timing, Relaxed);
         event.blocking_sync.store(options.blocking_sync, Relaxed);
-        event.gpu.store(None);
+        event.life.store(None);
         Ok(Owned::adopt(event))
     }
 
     pub fn device(&self) -> Option<usize> {
-        self.gpu.load().map(|gpu| gpu.device)
+        self.life.load().map(|life| life.device)
     }
 
     /// NULL until recorded.
     #[inline]
     pub fn raw(&self) -> RawEvent {
-        RawEvent(self.gpu.load().map_or(0, |_| self.raw.load(Relaxed)))
+        RawEvent(self.life.load().map_or(0, |_| self.raw.load(Relaxed)))
     }
 
     #[inline]
     pub fn record(&self, stream: &Stream) -> Result<()> {
-        let (queue, _scope) = stream.enter()?;
-        let gpu = queue.context.gpu;
-        if self.gpu.load().is_none() && self.record_first(gpu, queue.raw)? {
+        let (queue, entered) = stream.enter()?;
+        let life = queue.context.life;
+        if self.life.load().is_none() && self.record_first(&entered, queue.raw)? {
             hook::notify(SyncKind::EventCreate, self.raw(), RawStream::NULL);
         } else {
-            match self.gpu.load() {
-                Some(own) if own.device != gpu.device => {
+            match self.life.load() {
+                Some(own) if own.device != life.device => {
                     let message = format!(
                         "the event belongs to device {}, but the stream is on device {}",
-                        own.device, gpu.device
+                        own.device, life.device
                     );
                     return Err(Error::argument(2, message));
                 }
-                Some(own) if own.id != gpu.id => return Err(Code::CONTEXT_DESTROYED.into()),
-                _ => gpu.driver.record_event(self.raw(), queue.raw)?,
+                Some(own) if own.id != life.id => return Err(Code::CONTEXT_DESTROYED.into()),
+                _ => life.driver.record_event(self.raw(), queue.raw)?,
             }
         }
         hook::notify(SyncKind::EventRecord, self.raw(), queue.raw);
@@ -105,48 +105,49 @@ impl Event {
 
     /// False if another thread came first.
     #[inline]
-    fn record_first(&self, gpu: &'static Gpu, stream: RawStream) -> Result<bool> {
+    fn record_first(&self, entered: &Entered, stream: RawStream) -> Result<bool> {
+        let life = entered.life;
         let mut native = self.native.hold();
-        if self.gpu.load().is_some() {
+        if self.life.load().is_some() {
             return Ok(false);
         }
         let options =
             EventOptions { timing: self.timing.load(Relaxed), blocking_sync: self.blocking_sync.load(Relaxed) };
         let raw = match &*native {
-            Some(kept) if kept.gpu.id == gpu.id && kept.options == options => kept.raw,
-            _ => native.insert(gpu.event(options)?).raw,
+            Some(kept) if kept.life.id == life.id && kept.options == options => kept.raw,
+            _ => native.insert(entered.event(options)?).raw,
         };
-        gpu.driver.record_event(raw, stream)?;
+        life.driver.record_event(raw, stream)?;
         self.raw.store(raw.0, Relaxed);
-        self.gpu.store(Some(gpu));
+        self.life.store(Some(life));
         Ok(true)
     }
 
     /// `None` until recorded.
-    fn enter(&self) -> Result<Option<(&'static Gpu, Scope)>> {
+    fn enter(&self) -> Result<Option<(&'static ContextLife, BesideCaptures)>> {
         runtime::get()?;
-        Ok(self.gpu.load().map(|gpu| gpu.enter_beside_captures().map(|scope| (gpu, scope))).transpose()?)
+        Ok(self.life.load().map(|life| life.enter_beside_captures().map(|scope| (life, scope))).transpose()?)
     }
 
     /// Later work on `stream`, of any device, waits for the last record.
     pub fn block(&self, stream: &Stream) -> Result<()> {
         runtime::get()?;
-        let Some(gpu) = self.gpu.load() else { return Ok(()) };
-        gpu.check_alive()?;
-        let (queue, _scope) = stream.enter()?;
-        gpu.driver.wait_event(queue.raw, self.raw())?;
+        let Some(life) = self.life.load() else { return Ok(()) };
+        life.check_alive()?;
+        let (queue, _entered) = stream.enter()?;
+        life.driver.wait_event(queue.raw, self.raw())?;
         hook::notify(SyncKind::EventWait, self.raw(), queue.raw);
         Ok(())
     }
 
     pub fn query(&self) -> Result<bool> {
-        Ok(self.enter()?.map_or(Ok(true), |(gpu, _scope)| gpu.driver.query_event(self.raw()))?)
+        Ok(self.enter()?.map_or(Ok(true), |(life, _entered)| life.driver.query_event(self.raw()))?)
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        let Some((gpu, _scope)) = self.enter()? else { return Ok(()) };
+        let Some((life, _entered)) = self.enter()? else { return Ok(()) };
         hook::notify(SyncKind::Event, self.raw(), RawStream::NULL);
-        Ok(gpu.driver.synchronize_event(self.raw())?)
+        Ok(life.driver.synchronize_event(self.raw())?)
     }
 
     pub fn elapsed_ms(&self, end: &Self) -> Result<f64> {
@@ -170,6 +171,6 @@ impl Event {
                 return Err(Error::state(message).with_cuda_code(Code::NOT_READY.0));
             }
         }
-        Ok(self.enter()?.map_or(Ok(0.0), |(gpu, _scope)| gpu.driver.elapsed_ms(self.raw(), end.raw()))?.into())
+        Ok(self.enter()?.map_or(Ok(0.0), |(life, _entered)| life.driver.elapsed_ms(self.raw(), end.raw()))?.into())
     }
 }

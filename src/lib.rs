@@ -20,16 +20,11 @@
 mod allocator;
 mod api;
 mod config;
-mod context;
-mod device;
 mod driver;
 mod error;
 mod event;
 mod ffi;
-mod foreign;
 mod handle;
-mod hook;
-mod host_memory;
 mod memory;
 mod runtime;
 mod scalar;
@@ -41,7 +36,6 @@ mod sync;
 mod tensor;
 #[cfg(feature = "testing")]
 pub mod testing;
-mod thread;
 mod transfer;
 
 pub use api::{CurrentStream, Device, Event, Storage, Stream, backend};

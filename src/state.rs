@@ -2,12 +2,13 @@
 //!
 //! Each is made on first use, so that a state creates no context on a device that it never uses.
 
-use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::handle::Owned;
+use crate::runtime::context::Context;
+use crate::runtime::device;
 use crate::stream::{Stream, current, default_stream};
 use crate::sync::Lock;
-use crate::{allocator, device, runtime};
+use crate::{allocator, runtime};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};

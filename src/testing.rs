@@ -6,11 +6,12 @@ pub use crate::driver::host::Controls;
 
 use crate::allocator;
 use crate::config::Config;
-use crate::driver::{RawStream, with_pinned_bytes};
+use crate::driver::RawStream;
 use crate::error::Result;
-use crate::host_memory::HostMemory;
+use crate::memory::PinnedLoan;
+use crate::runtime::device;
 use crate::transfer::Direction;
-use crate::{MemoryStats, Scalar, Storage, Stream, device, runtime, storage, stream, transfer};
+use crate::{MemoryStats, Scalar, Storage, Stream, runtime, storage, stream, transfer};
 use std::ffi::OsString;
 
 fn lookup<'a>(settings: &'a [(&str, &str)]) -> impl Fn(&str) -> Option<OsString> + 'a {
@@ -20,7 +21,7 @@ fn lookup<'a>(settings: &'a [(&str, &str)]) -> impl Fn(&str) -> Option<OsString>
 /// Starts the host backend with these settings in place of the environment. The first call wins.
 pub fn start_host(settings: &[(&str, &str)]) -> Controls {
     let runtime = runtime::start(&lookup(&[&[("THC_BACKEND", "host")], settings].concat())).expect("valid settings");
-    Controls(runtime.host.expect("the host backend"))
+    Controls(runtime.host_backend.expect("the host backend"))
 }
 
 /// The settings as they were understood.
@@ -73,22 +74,23 @@ impl Drop for RawBlock {
 
 /// Words from the caching pinned allocator.
 pub struct Pinned {
-    address: usize,
+    memory: PinnedLoan,
     words: usize,
 }
 
 impl Pinned {
     pub fn new(words: usize) -> Result<Self> {
-        HostMemory::CachedPinned.allocate(4 * words).map(|address| Self { address, words })
+        let runtime = runtime::get()?;
+        Ok(Self { memory: runtime.pinned.lend(runtime.current_context()?.life, 4 * words)?, words })
     }
 
     pub fn address(&self) -> usize {
-        self.address
+        self.memory.address()
     }
 
     /// No copy may be running.
     pub fn with_words<T>(&mut self, work: impl FnOnce(&mut [i32]) -> T) -> T {
-        with_pinned_bytes(self.address, 4 * self.words, |bytes| work(bytemuck::cast_slice_mut(bytes)))
+        work(bytemuck::cast_slice_mut(&mut self.memory.bytes_mut()[..4 * self.words]))
     }
 
     /// Queues a copy on the current stream, to or from a storage of the same length.
@@ -96,7 +98,7 @@ impl Pinned {
         assert_eq!(storage.len(), self.words);
         let elements = storage::Storage::borrowing(Scalar::Int, storage.address(), self.words as isize)?;
         let direction = if to_device { Direction::Upload } else { Direction::Download };
-        elements.whole(Scalar::Int)?.map_or(Ok(()), |region| transfer::copy_pinned(&region, self.address, direction))
+        elements.whole(Scalar::Int)?.map_or(Ok(()), |region| transfer::copy_pinned(&region, self.address(), direction))
     }
 
     pub fn stats() -> Result<MemoryStats> {
@@ -105,12 +107,5 @@ impl Pinned {
 
     pub fn empty_cache() -> Result<()> {
         runtime::get().map(|runtime| runtime.pinned.empty())
-    }
-}
-
-impl Drop for Pinned {
-    fn drop(&mut self) {
-        let freed = HostMemory::CachedPinned.free(self.address);
-        assert!(freed.is_ok() || std::thread::panicking(), "a pinned block could not be freed: {freed:?}");
     }
 }

@@ -1,21 +1,25 @@
 //! One narrow interface to the hardware, with a CUDA and a host implementation.
 //!
-//! Addresses and handles are plain integers here, and this layer trusts the ones above to pass
-//! live ones. For that reason nothing in it is exported from the crate.
+//! # Note: trusted addresses
+//!
+//! The methods of [`Driver`] take device addresses and handles as plain integers, and trust the safe layers to pass
+//! ones that stay live until the queued work has run. No type can prove that, because the work outlives the call.
+//! For that reason nothing here is exported from the crate. Everything else that the CPU dereferences is behind an
+//! `unsafe fn`, or a type that owns the memory.
 #![allow(unsafe_code)]
 
 mod code;
+mod context_life;
 pub mod cuda;
 pub mod free_lock;
-mod gpu;
 pub mod host;
-mod pinned_view;
+mod pinned_memory;
 pub mod process;
 mod runtime_codes;
 
 pub use code::{Code, Status};
-pub use gpu::{Gpu, PooledEvent, Scope};
-pub use pinned_view::with_pinned_bytes;
+pub use context_life::{BesideCaptures, ContextLife, Entered, PooledEvent};
+pub use pinned_memory::PinnedMemory;
 
 use crate::scalar::Value;
 use crate::strided::Strided;

@@ -6,9 +6,9 @@
 use super::collector::Collector;
 use super::raise::{Failure, LastError};
 use super::types::{THCDeviceAllocator, THCState, cudaError_t};
+use crate::allocator::caller::{self, Allocator, Errand, Grant, MAILBOX};
 use crate::driver::Code;
 use crate::error::{Error, ErrorKind, Result, warn};
-use crate::foreign::{self, Allocator, Errand, Grant, MAILBOX};
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -56,7 +56,7 @@ unsafe fn run_inline<T: Copy>(
         Ok(value) => value,
         Err(error) => recover(name, error, collector, &body, failed),
     };
-    if foreign::may_have_frees() {
+    if caller::may_have_frees() {
         run_frees();
     }
     value
@@ -160,7 +160,7 @@ unsafe fn recover<T: Copy>(
         if let (Some(unused), Some(errand)) = (MAILBOX.with(|mailbox| mailbox.grant.take()), errand)
             && !unused.moved
         {
-            foreign::free(errand.allocator, unused.address);
+            caller::free(errand.allocator, unused.address);
         }
         match outcome {
             Ok(value) => {
@@ -198,7 +198,7 @@ unsafe fn run_errand(errand: Errand) -> Result<Grant, Code> {
 
 #[cold]
 unsafe fn run_frees() {
-    while let Some((allocator, address)) = foreign::next_free() {
+    while let Some((allocator, address)) = caller::next_free() {
         let (table, context) = table(allocator);
         // Freeing never raises, so the code is dropped.
         table.free.map(|free| free(context, address as *mut c_void));

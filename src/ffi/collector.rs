@@ -1,10 +1,8 @@
 //! A state's garbage collector, and when it is due.
 
-use super::state::or_default;
-use super::types::*;
+use super::types::{THCGCHandler, THCState, or_default};
 use crate::allocator;
 use std::ffi::c_void;
-use std::ptr::null_mut;
 use std::sync::atomic::{AtomicIsize, Ordering::*};
 
 /// What callers report through `THCHeapUpdate`.
@@ -51,16 +49,10 @@ impl Collector {
     }
 }
 
-/// The handler is called when memory runs out, and when the heap has grown much. It may free, and raise.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCSetGCHandler(state: *mut THCState, handler: THCGCHandler, data: *mut c_void) {
-    or_default(state).gc_data.store(data, Relaxed);
-    or_default(state).gc_function.store(handler.map_or(null_mut(), |handler| handler as *mut ()), Release);
-}
-
-/// Counts device memory from elsewhere towards the next collection.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCHeapUpdate(state: *mut THCState, bytes: isize) {
+/// Counts device memory from elsewhere, and collects if that makes it due.
+pub unsafe fn count_outside_bytes(state: *const THCState, bytes: isize) {
     OUTSIDE_BYTES.fetch_add(bytes, Relaxed);
-    Collector::of(state).filter(|_| bytes > 0).inspect(|collector| collector.run_if_due());
+    if bytes > 0 {
+        Collector::after_due_run(state);
+    }
 }

@@ -1,7 +1,8 @@
 //! The library's identity, and devices.
 
 use super::call::{call, silently};
-use crate::{device, runtime};
+use crate::runtime;
+use crate::runtime::device;
 use std::ffi::{c_char, c_int};
 
 #[unsafe(no_mangle)]

@@ -3,10 +3,10 @@
 use super::call::call;
 use super::lookup;
 use super::types::*;
-use crate::device::CURRENT;
 use crate::driver::Code;
 use crate::error::{Error, Result};
 use crate::runtime;
+use crate::runtime::device::CURRENT;
 use crate::sync::Lock;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_int, c_void};

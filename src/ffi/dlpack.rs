@@ -3,8 +3,8 @@
 use super::call::freeing;
 use super::pointers::{null, slice};
 use super::types::{THCDeviceAllocator, cudaError_t};
+use crate::allocator::caller::Allocator;
 use crate::error::{Result, require};
-use crate::foreign::Allocator;
 use crate::handle::Owned;
 use crate::runtime;
 use crate::scalar::Scalar;
@@ -30,7 +30,7 @@ pub struct DLManagedTensorVersioned {
     device_type: i32,
     device: i32,
     rank: i32,
-    element: Element,
+    element: DLDataType,
     sizes: *const i64,
     strides: *const i64,
     offset_bytes: u64,
@@ -38,13 +38,13 @@ pub struct DLManagedTensorVersioned {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
-struct Element {
+struct DLDataType {
     code: u8,
     bits: u8,
     lanes: u16,
 }
 
-fn element(scalar: Scalar) -> Element {
+fn element(scalar: Scalar) -> DLDataType {
     let code = match scalar {
         Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long => 0,
         Scalar::Byte => 1,
@@ -53,12 +53,12 @@ fn element(scalar: Scalar) -> Element {
         Scalar::ComplexFloat | Scalar::ComplexDouble => 5,
         Scalar::Bool => 6,
     };
-    Element { code, bits: 8 * scalar.bytes() as u8, lanes: 1 }
+    DLDataType { code, bits: 8 * scalar.bytes() as u8, lanes: 1 }
 }
 
 /// The host backend's memory is the CPU's.
 fn own_device_type() -> Result<i32> {
-    Ok(if runtime::get()?.host.is_some() { CPU } else { CUDA })
+    Ok(if runtime::get()?.host_backend.is_some() { CPU } else { CUDA })
 }
 
 #[repr(C)]

@@ -6,7 +6,7 @@ use super::types::*;
 use crate::driver::EventOptions;
 use crate::error::require;
 use crate::event::Event;
-use crate::hook::{self, Hook};
+use crate::runtime::hook::{self, Hook};
 use std::ffi::{c_int, c_void};
 
 /// `flags` combines THC_EVENT_TIMING and THC_EVENT_BLOCKING_SYNC.

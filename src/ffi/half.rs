@@ -2,9 +2,9 @@
 
 use super::call::call;
 use super::types::*;
-use crate::device::CURRENT;
 use crate::error::Result;
 use crate::runtime;
+use crate::runtime::device::CURRENT;
 use crate::scalar::{Scalar, f16};
 use crate::storage::Storage;
 use std::ffi::c_int;

@@ -2,11 +2,10 @@
 
 use super::call::{call, freeing, status};
 use super::pointers::stream_or_current;
-use super::state::or_default;
 use super::types::*;
+use crate::allocator::host_memory::{self, HostMemory};
 use crate::driver::Code;
 use crate::error::Error;
-use crate::host_memory::{self, HostMemory};
 use crate::runtime;
 use crate::stream::current;
 use std::ffi::c_void;

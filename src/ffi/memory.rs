@@ -5,9 +5,9 @@ use super::collector::Collector;
 use super::pointers::{output, stream_or_current};
 use super::state::allocator_of;
 use super::types::*;
+use crate::allocator::caller::Allocator;
 use crate::driver::{RawStream, free_lock};
 use crate::error::{Error, Result};
-use crate::foreign::Allocator;
 use crate::stream::current;
 use crate::{allocator, runtime};
 use std::ffi::{c_int, c_void};
@@ -119,7 +119,7 @@ pub unsafe extern "C-unwind" fn THCudaFree(state: *mut THCState, pointer: *mut c
 
 #[inline]
 unsafe fn table_of(state: *mut THCState) -> *const THCDeviceAllocator {
-    let table = super::state::or_default(state).device_allocator.load(std::sync::atomic::Ordering::Relaxed);
+    let table = or_default(state).device_allocator.load(std::sync::atomic::Ordering::Relaxed);
     if table.is_null() { &raw const CACHING } else { table }
 }
 

@@ -11,6 +11,7 @@
 mod any_storage;
 mod call;
 mod check_gpu;
+mod collection;
 mod collector;
 mod device;
 mod device_properties;
@@ -21,7 +22,6 @@ mod event;
 #[cfg(not(test))]
 mod generic;
 mod half;
-mod host;
 mod host_allocators;
 #[cfg(not(all(shuttle, test)))]
 mod layout;
@@ -34,4 +34,5 @@ mod state;
 mod state_resources;
 mod statistics;
 mod stream;
+mod th_objects;
 mod types;

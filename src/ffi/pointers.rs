@@ -4,11 +4,12 @@ use super::types::{THCAnyStorage, THCAnyTensor, THCEvent, THCStream};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::handle::{self, Handle, Owned};
+use crate::runtime;
+use crate::runtime::device;
 use crate::storage::Storage;
 use crate::stream::{Stream, current};
 use crate::strided::MAX_DIMS;
 use crate::tensor::{Tensor, View};
-use crate::{device, runtime};
 use std::ffi::c_void;
 use std::sync::atomic::Ordering::Relaxed;
 

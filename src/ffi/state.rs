@@ -4,9 +4,9 @@ use super::call::{call, freeing};
 use super::host_allocators::{THCCachingHostAllocator, THCUVAAllocator, THCudaHostAllocator};
 use super::memory::{THCCachingAllocator_get, device_allocator};
 use super::types::*;
+use crate::allocator::caller::Allocator;
 use crate::error::{Error, Result, warn};
 use crate::event::Event;
-use crate::foreign::Allocator;
 use crate::handle::Handle;
 use crate::state::Resources;
 use crate::storage::Storage;
@@ -20,23 +20,12 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 use std::sync::{Arc, Mutex};
 
-/// What NULL stands for. Exported for the `THC_state` archive, which needs its address before `main`.
-#[unsafe(no_mangle)]
-// SAFETY: all zeros is a valid state.
-static THC_defaultState: THCState = unsafe { std::mem::zeroed() };
-
 /// By key, not by pointer: callers copy states by value.
 static RESOURCES: Mutex<BTreeMap<usize, Arc<Resources>>> = Mutex::new(BTreeMap::new());
 static LAST_KEY: AtomicUsize = AtomicUsize::new(0);
 /// With `THC_DEBUG`, freed states stay here, with `FREED` for their number of devices.
 static QUARANTINE: Mutex<Vec<&'static THCState>> = Mutex::new(Vec::new());
 const FREED: c_int = c_int::MIN;
-
-#[inline]
-pub(super) unsafe fn or_default<'a>(state: *const THCState) -> &'a THCState {
-    // SAFETY: by the exports' contract, it is NULL or a state.
-    unsafe { state.as_ref() }.unwrap_or(&THC_defaultState)
-}
 
 /// A state that skipped `THCudaInit` gets it now.
 #[inline]

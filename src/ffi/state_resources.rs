@@ -1,9 +1,9 @@
 //! A state's indexed streams, scratch space and peer access.
 
 use super::call::{allocating, call};
-use super::state::{or_default, ready};
+use super::state::ready;
 use super::types::*;
-use crate::device::CURRENT;
+use crate::runtime::device::CURRENT;
 use crate::state::scratch_bytes;
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::Relaxed;

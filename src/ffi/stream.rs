@@ -3,10 +3,10 @@
 use super::call::{call, freeing};
 use super::pointers::{borrowed, given, optional, release, retain, stream_or_current};
 use super::types::*;
-use crate::device::CURRENT;
 use crate::driver::RawStream;
 use crate::error::{Error, Result, require};
 use crate::runtime;
+use crate::runtime::device::CURRENT;
 use crate::stream::{self, Stream, current};
 use std::ffi::{c_int, c_longlong, c_void};
 
@@ -187,7 +187,7 @@ pub unsafe extern "C-unwind" fn THCState_getCurrentStreamOnDevice(
 pub unsafe extern "C-unwind" fn THC_sleep(_state: *mut THCState, cycles: c_longlong) {
     call("THC_sleep", || {
         require!(cycles >= 0, 2, "invalid number of cycles: {cycles} is negative");
-        let (queue, _scope) = current::get(CURRENT)?.enter()?;
+        let (queue, _entered) = current::get(CURRENT)?.enter()?;
         Ok(queue.driver().spin(cycles as u64, queue.raw)?)
     })
 }

@@ -64,6 +64,17 @@ pub struct THCState {
     unused_tail: isize,
 }
 
+/// What NULL stands for. Exported for the `THC_state` archive, which needs its address before `main`.
+#[unsafe(no_mangle)]
+// SAFETY: all zeros is a valid state.
+pub static THC_defaultState: THCState = unsafe { std::mem::zeroed() };
+
+#[inline]
+pub unsafe fn or_default<'a>(state: *const THCState) -> &'a THCState {
+    // SAFETY: by the exports' contract, it is NULL or a state.
+    unsafe { state.as_ref() }.unwrap_or(&THC_defaultState)
+}
+
 #[repr(C)]
 pub struct THStorage {
     pub data: *mut c_void,

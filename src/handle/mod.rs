@@ -116,7 +116,7 @@ impl<T: Handle> Pool<T> {
         }
         self.shared.hold().push(object);
         self.local.with(|spares| {
-            if !spares.watched.replace(true) && crate::thread::at_end(|| T::pool().hand_back()) {
+            if !spares.watched.replace(true) && crate::runtime::thread::at_end(|| T::pool().hand_back()) {
                 spares.room.set(MAX_SPARES);
             }
         });

@@ -1,53 +1,94 @@
 //! The caching allocators. Addresses are integers here, so none of this needs a GPU to be tested.
 //!
-//! - A **cache** holds all memory of one context.
-//! - A **lane** stands for one stream. A block freed on a lane can be used again on it at once,
-//!   because the stream runs its work in order.
-//! - An **arena** holds a lane's blocks, in one **heap** for small ones and one for large.
-//! - A **shelf** is one thread's store of small blocks, which needs no lock.
-//! - A free block is **clean** once its stream has run past its last use. Only then may it change lanes.
-//! - A freed block is **pending** while another stream may use it, and **held** if a graph may.
-//! - The **source** gets memory from the driver: whole **segments**, or pages of an address **range**.
+//! # Glossary
+//!
+//! - A **cache** has all memory of one context.
+//! - The **source** gets memory from the driver: whole **segments**, or **pages** mapped into an address **range**.
+//! - An **extent** is a run of addresses. A **block** is an extent that is handed out, or free to be.
+//! - A **lane** stands for one stream. A block freed on a lane can be used again on it at once, because the stream
+//!   runs its work in order.
+//! - An **arena** has a lane's blocks, in one **heap** for each **class**: small and large. A heap's **bins** find
+//!   its free blocks by size.
+//! - A **shelf** is one thread's store of small free blocks, which needs no lock. The thread's **tally** is its part
+//!   of the count of allocated bytes.
+//! - The **table** finds a block by its address.
+//! - A block is **live** from its allocation to its free. Other lanes that work on it are its **users**.
+//! - A freed block is **pending** while a user may still work on it, and **held** if a graph may.
+//! - A free block is **clean** once its stream has run past its last use. Only then may it change lanes: the lane
+//!   that gives it is the **donor**.
+//! - A **hit** is a request that the shelf or the lane's own heap serves. Any other request is a **miss**.
+//! - To **gather** is to take free blocks out of their lanes, so that neighbours merge. To **scatter** puts them back.
+//!
+//! # Note: epochs
+//!
+//! An event for each free would cost more than the free. So each lane counts **epochs**, and a free only notes the
+//! current one. A **point** is a lane and an epoch. When somebody needs to know that a point has passed, a **fence**
+//! is recorded: an event that ends the epoch. Once the fence is complete, that epoch and all before it are clean.
+//!
+//! The epoch ends before the event is recorded. A free that read the old number had therefore queued its work first.
+//!
+//! The limit: a fence also waits for whatever was queued between the free and the fence, so memory turns clean later
+//! than it could.
 
-mod arena;
-mod bins;
 mod cache;
+mod counters;
 mod heap;
-#[cfg(all(shuttle, test))]
-mod interleavings;
 mod lane;
-mod lanes;
+mod pending_queue;
 mod pinned;
-mod pressure;
-mod range;
-mod refill;
-mod release;
-mod resize;
-mod sharing;
 mod shelf;
-mod shelves;
 mod source;
-mod stats;
 mod table;
-mod timeline;
 mod trace;
 
 pub use cache::{Cache, Settings};
+pub use counters::MemoryStats;
 pub use lane::Lane;
-pub use lanes::Ownership;
-pub use pinned::PinnedCache;
+pub use lane::registry::Ownership;
+pub use pinned::{PinnedCache, PinnedLoan};
 pub use shelf::Shelf;
-pub use stats::MemoryStats;
-pub use table::Table;
-pub use trace::Trace;
+pub use table::BlockTable;
+pub use trace::TraceWriter;
 
 /// Every block's size and address are a multiple of this.
 const UNIT_BYTES: usize = 512;
 /// The largest request that the small heap serves.
 const SMALL_BYTES: usize = 1 << 20;
+/// No block may end above this address. This limit and the next two are what the table has room for.
+const ADDRESS_LIMIT: usize = 1 << 48;
+const MAX_LANES: usize = 1 << 13;
+/// In one heap.
+const MAX_NODES: usize = 1 << 30;
 
-/// A period in a lane's life. 0 is before any work.
+/// See Note: epochs. 0 is before any work.
 type Epoch = u64;
+
+/// A block's place in its heap.
+type NodeId = u32;
+const NO_NODE: NodeId = NodeId::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LaneId(u16);
+
+/// Which of a lane's two heaps. Kept apart, small long-lived blocks do not pin large segments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Class {
+    Large,
+    Small,
+}
+
+impl Class {
+    const BOTH: [Self; 2] = [Self::Large, Self::Small];
+
+    #[inline]
+    fn for_request(bytes: usize) -> Self {
+        if bytes <= SMALL_BYTES { Self::Small } else { Self::Large }
+    }
+}
+
+/// An array built on the heap, because callers' threads may have small stacks.
+#[cold]
+fn boxed<T: Default, const N: usize>() -> Box<[T; N]> {
+    let items: Box<[T]> = std::iter::repeat_with(T::default).take(N).collect();
+    items.try_into().unwrap_or_else(|_| unreachable!("N items were collected"))
+}

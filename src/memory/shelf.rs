@@ -1,19 +1,23 @@
 //! One thread's store of small free blocks, and its share of the statistics.
 //!
+//! It is laid out as a processor's cache is: a hash picks a set, and a block lies in any of the set's ways.
 //! Only the owner puts blocks in. Anybody may take them out, which is how other threads drain it.
 
-use super::stats::Tally;
+use super::counters::Tally;
 use super::table::Slot;
-use super::{LaneId, UNIT_BYTES};
+use super::{LaneId, MAX_LANES, UNIT_BYTES};
 use crate::driver::RawStream;
 use crate::sync::atomic::{AtomicU16, AtomicU64, AtomicUsize, Ordering::*};
+use crate::sync::thread_number;
 use crossbeam_utils::atomic::AtomicCell;
 
 const SETS: usize = 64;
 const WAYS: usize = 8;
 const BUDGET_BYTES: usize = 8 << 20;
-/// A way holds the address in units, above a key of the lane and the size in units.
-const KEY_BITS: u32 = 25;
+/// A way is 0, or holds one block. From the low bits: its size in units, its lane, and its address in units.
+const SIZE_BITS: u32 = 12;
+/// The size and the lane together are the key that a request looks for.
+const KEY_BITS: u32 = SIZE_BITS + MAX_LANES.ilog2();
 const HINTS: usize = 64;
 
 #[repr(C, align(64))]
@@ -27,9 +31,10 @@ struct Set {
 #[repr(align(128))]
 pub struct Shelf {
     pub(super) tally: Tally,
-    /// At least what the sets hold: another thread's draining does not lower it.
+    /// An upper bound on the bytes stored. Only the owner writes it, so another thread's draining does not lower it.
     bytes: AtomicUsize,
-    /// The lanes that this thread allocates on, modulo 64. Other lanes' blocks would lie here unused.
+    /// A bit, by lane number modulo 64, for each lane that this thread allocates on. Blocks of other lanes are not
+    /// stored, as nobody would ask for them here.
     own_lanes: AtomicU64,
     /// By a hash of a native stream: the lane that it had last time.
     hints: [AtomicU16; HINTS],
@@ -50,9 +55,10 @@ impl Default for Shelf {
 
 #[inline]
 fn key(lane: LaneId, bytes: usize) -> u64 {
-    u64::from(lane.0) << 12 | (bytes / UNIT_BYTES) as u64
+    u64::from(lane.0) << SIZE_BITS | (bytes / UNIT_BYTES) as u64
 }
 
+/// A multiplicative hash.
 #[inline]
 fn spread(value: u64, buckets: usize) -> usize {
     (value.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - buckets.ilog2())) as usize
@@ -61,6 +67,10 @@ fn spread(value: u64, buckets: usize) -> usize {
 #[inline]
 fn address_in(way: u64) -> usize {
     (way >> KEY_BITS) as usize * UNIT_BYTES
+}
+
+fn bytes_in(way: u64) -> usize {
+    way as usize % (1 << SIZE_BITS) * UNIT_BYTES
 }
 
 impl Shelf {
@@ -112,5 +122,46 @@ impl Shelf {
     #[inline]
     pub(super) fn hint(&self, stream: RawStream) -> &AtomicU16 {
         &self.hints[spread(stream.0 as u64, HINTS)]
+    }
+}
+
+/// All shelves of one cache. A shelf is never freed: when its thread ends, it goes to the next.
+#[derive(Default)]
+pub struct Shelves {
+    /// Each with the number of the thread that has it.
+    all: Vec<(&'static Shelf, Option<u64>)>,
+}
+
+impl Shelves {
+    pub fn lend(&mut self) -> &'static Shelf {
+        let index = self.all.iter().position(|(_, borrower)| borrower.is_none()).unwrap_or(self.all.len());
+        if index == self.all.len() {
+            self.all.push((Box::leak(Box::default()), None));
+        }
+        self.all[index].1 = Some(thread_number());
+        self.all[index].0
+    }
+
+    pub fn take_back(&mut self, shelf: &Shelf) {
+        if let Some((_, borrower)) = self.all.iter_mut().find(|(own, _)| std::ptr::eq(*own, shelf)) {
+            *borrower = None;
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'static Shelf> + Clone + '_ {
+        self.all.iter().map(|(shelf, _)| *shelf)
+    }
+
+    pub fn tallies(&self) -> impl Iterator<Item = &'static Tally> + Clone + '_ {
+        self.iter().map(|shelf| &shelf.tally)
+    }
+
+    pub fn any_lent_to_other_threads(&self) -> bool {
+        self.all.iter().any(|(_, borrower)| borrower.is_some_and(|thread| thread != thread_number()))
+    }
+
+    pub fn stored_bytes(&self) -> usize {
+        let sets = self.iter().filter(|shelf| shelf.bytes.load(Relaxed) > 0).flat_map(|shelf| &shelf.sets);
+        sets.flat_map(|set| &set.ways).map(|way| bytes_in(way.load(Relaxed))).sum()
     }
 }

@@ -3,22 +3,17 @@
 //! Addresses are cut into windows of 1 MiB. At most one block larger than that can start in a
 //! window, so it has one slot for those, and a slot per 512 bytes, made on demand, for the rest.
 
-use super::heap::NodeId;
-use super::{LaneId, SMALL_BYTES, UNIT_BYTES};
+use super::{ADDRESS_LIMIT, LaneId, MAX_LANES, NodeId, SMALL_BYTES, UNIT_BYTES, boxed};
 use crate::sync::atomic::{AtomicU64, Ordering};
 use once_cell::race::OnceBox;
 
 const WINDOW_BYTES: usize = SMALL_BYTES;
 const WINDOW_UNITS: usize = WINDOW_BYTES / UNIT_BYTES;
 const FANOUT: usize = 512;
-const ROOTS: usize = 1024;
-/// No block may end above this.
-pub const ADDRESS_LIMIT: usize = ROOTS * FANOUT * FANOUT * WINDOW_BYTES;
-pub const MAX_LANES: usize = 1 << 13;
-pub const MAX_NODES: usize = 1 << 30;
+const ROOTS: usize = ADDRESS_LIMIT / (FANOUT * FANOUT * WINDOW_BYTES);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum BlockState {
     Absent,
     Live,
     /// Live, and its lane lists other streams that use it.
@@ -34,22 +29,22 @@ pub struct Entry(u64);
 
 impl Entry {
     #[inline(always)]
-    pub fn state(self) -> State {
+    pub fn state(self) -> BlockState {
         match self.0 & 3 {
-            0 => State::Absent,
-            1 => State::Live,
-            2 => State::Shared,
-            _ => State::Freed,
+            0 => BlockState::Absent,
+            1 => BlockState::Live,
+            2 => BlockState::Shared,
+            _ => BlockState::Freed,
         }
     }
 
     #[inline(always)]
     pub fn is_live(self) -> bool {
-        matches!(self.state(), State::Live | State::Shared)
+        matches!(self.state(), BlockState::Live | BlockState::Shared)
     }
 
     #[inline(always)]
-    fn with(self, state: State) -> Self {
+    fn with(self, state: BlockState) -> Self {
         Self(self.0 & !3 | state as u64)
     }
 
@@ -102,13 +97,13 @@ impl Slot {
 
     /// Only for the block's sole holder.
     #[inline(always)]
-    pub fn set_state(&self, state: State) {
+    pub fn set_state(&self, state: BlockState) {
         self.0.store(self.get().with(state).0, Ordering::Release);
     }
 
     /// Changes the state of a live block, and gives the entry as it was. Of two racing frees, one fails.
     #[inline(always)]
-    pub fn leave_live(&self, state: State) -> Option<Entry> {
+    pub fn leave_live(&self, state: BlockState) -> Option<Entry> {
         let change = |bits| Entry(bits).is_live().then(|| Entry(bits).with(state).0);
         self.0.fetch_update(Ordering::AcqRel, Ordering::Acquire, change).ok().map(Entry)
     }
@@ -123,16 +118,9 @@ struct Window {
 type Leaf = [Window; FANOUT];
 type Branch = [OnceBox<Leaf>; FANOUT];
 
-pub struct Table([OnceBox<Branch>; ROOTS]);
+pub struct BlockTable([OnceBox<Branch>; ROOTS]);
 
-/// Built on the heap: callers' threads may have small stacks.
-#[cold]
-pub fn boxed<T: Default, const N: usize>() -> Box<[T; N]> {
-    let items: Box<[T]> = std::iter::repeat_with(T::default).take(N).collect();
-    items.try_into().unwrap_or_else(|_| unreachable!("N items were collected"))
-}
-
-impl Table {
+impl BlockTable {
     pub const fn new() -> Self {
         Self([const { OnceBox::new() }; ROOTS])
     }
@@ -149,10 +137,10 @@ impl Table {
         let window = self.window(address).filter(|_| address.is_multiple_of(UNIT_BYTES))?;
         let unit = address % WINDOW_BYTES / UNIT_BYTES;
         let large = window.large.get();
-        if large.state() != State::Absent && large.units() == unit {
+        if large.state() != BlockState::Absent && large.units() == unit {
             return Some(&window.large);
         }
-        window.fine.get().map(|fine| &fine[unit]).filter(|slot| slot.get().state() != State::Absent)
+        window.fine.get().map(|fine| &fine[unit]).filter(|slot| slot.get().state() != BlockState::Absent)
     }
 
     /// The device of the block that starts exactly here.
@@ -162,7 +150,7 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn insert(&self, block: Placement, state: State) {
+    pub fn insert(&self, block: Placement, state: BlockState) {
         let index = block.address / WINDOW_BYTES;
         let window = &self.0[index / FANOUT / FANOUT].get_or_init(boxed)[index / FANOUT % FANOUT].get_or_init(boxed)
             [index % FANOUT];
@@ -182,8 +170,9 @@ impl Table {
             let base = index * WINDOW_BYTES;
             let window = self.window(base)?;
             let last_unit = ((address - base) / UNIT_BYTES).min(WINDOW_UNITS - 1);
-            let large = Some(window.large.get()).filter(|entry| entry.state() != State::Absent).map(Entry::units);
-            let fine = || window.fine.get()?[..=last_unit].iter().rposition(|slot| slot.get().state() != State::Absent);
+            let large = Some(window.large.get()).filter(|entry| entry.state() != BlockState::Absent).map(Entry::units);
+            let fine =
+                || window.fine.get()?[..=last_unit].iter().rposition(|slot| slot.get().state() != BlockState::Absent);
             // A large block runs past the end of its window, so nothing starts after it there.
             large.filter(|unit| *unit <= last_unit).or_else(fine).map(|unit| base + unit * UNIT_BYTES)
         })

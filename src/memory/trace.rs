@@ -13,9 +13,9 @@ use std::sync::Mutex;
 /// Only whole lines are written, so that the trace of a process that crashed still opens.
 const BUFFER_BYTES: usize = 16 << 10;
 
-pub struct Trace(Mutex<Writer>);
+pub struct TraceWriter(Mutex<Output>);
 
-struct Writer {
+struct Output {
     path: PathBuf,
     /// `None` after a write has failed.
     file: Option<File>,
@@ -27,14 +27,14 @@ struct Writer {
     streams: BTreeMap<u16, usize>,
 }
 
-impl Trace {
+impl TraceWriter {
     pub fn create(path: &Path) -> Result<Self> {
         let file = File::create(path).and_then(|mut file| file.write_all(b"# thc-trace 1\n").map(|()| file));
         let file = file.map_err(|cause| {
             Error::new(ErrorKind::Io, format!("THC_TRACE: cannot write {}: {cause}", path.display()))
         })?;
         let (lines, slots, free_slots) = Default::default();
-        Ok(Self(Mutex::new(Writer {
+        Ok(Self(Mutex::new(Output {
             path: path.into(),
             file: Some(file),
             lines,
@@ -71,7 +71,7 @@ impl Trace {
     }
 }
 
-impl Writer {
+impl Output {
     fn add(&mut self, line: std::fmt::Arguments<'_>) {
         let _ = writeln!(self.lines, "{line}");
         if self.lines.len() >= BUFFER_BYTES || !process::is_running() {

@@ -3,7 +3,7 @@
 use super::Storage;
 use crate::error::{Result, require};
 use crate::scalar::{Scalar, Value};
-use crate::stream::{Queue, current};
+use crate::stream::{ResolvedStream, current};
 use crate::strided::Strided;
 use crate::transfer::{self, Region};
 
@@ -51,7 +51,7 @@ impl Storage {
     /// The stream and address for a plain copy that waits, in the common case. It takes a few microseconds,
     /// so the general path's work would show.
     #[inline(always)]
-    fn plain_copy_route(&self, scalar: Scalar, offset: isize, bytes: usize) -> Option<(Queue, usize)> {
+    fn plain_copy_route(&self, scalar: Scalar, offset: isize, bytes: usize) -> Option<(ResolvedStream, usize)> {
         let start = usize::try_from(offset).ok()?.checked_mul(scalar.bytes())?;
         let fits = (1..transfer::PIPELINE_BYTES).contains(&bytes) && start <= self.bytes().checked_sub(bytes)?;
         let own = self.known_context().filter(|own| fits && own.device() as i32 == self.device())?;

@@ -1,8 +1,8 @@
 //! A storage that starts with a file's contents.
 
 use super::{Storage, byte_count};
+use crate::allocator::caller::Allocator;
 use crate::error::{Error, ErrorKind, Result};
-use crate::foreign::Allocator;
 use crate::handle::Owned;
 use crate::scalar::Scalar;
 use std::fs::File;

@@ -6,15 +6,16 @@ mod file;
 mod interleavings;
 mod resize;
 
-use crate::context::Context;
+use crate::allocator::caller::{self, Allocator};
 use crate::driver::{Code, process};
 use crate::error::{Error, Result, warn};
-use crate::foreign::{self, Allocator};
 use crate::handle::{self, Count, Handle, Owned, Tag};
+use crate::runtime::context::Context;
+use crate::runtime::device;
 use crate::scalar::Scalar;
 use crate::stream::Stream;
 use crate::stream::current::{self, Home};
-use crate::{allocator, device, runtime};
+use crate::{allocator, runtime};
 use crossbeam_utils::atomic::AtomicCell;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
@@ -312,7 +313,7 @@ impl Storage {
         let context = runtime::get()?.context(self.device())?;
         match self.known_context() {
             Some(own) if self.data() != 0 && !own.is(context) => {
-                own.gpu.check_alive().map(|()| context).map_err(Error::from)
+                own.life.check_alive().map(|()| context).map_err(Error::from)
             }
             _ => Ok(context),
         }
@@ -333,10 +334,10 @@ impl Storage {
             if self.loan.load() == Loan::UsedAside {
                 let _ = device::synchronize(self.device());
             }
-            return foreign::free(allocator, data);
+            return caller::free(allocator, data);
         }
         // After a reset, the address may be somebody else's.
-        let is_gone = data == 0 || self.known_context().is_some_and(|context| context.gpu.was_reset());
+        let is_gone = data == 0 || self.known_context().is_some_and(|context| context.life.was_reset());
         if !is_gone && allocator::free(data) == Err(Code::INVALID_DEVICE_POINTER) {
             warn(format_args!("a storage was freed whose data, {data:#x}, is not a live allocation"));
         }

@@ -1,8 +1,8 @@
 //! Changing a storage's size.
 
 use super::{FREEMEM, REFCOUNTED, RESIZABLE, Storage};
+use crate::allocator::caller::Grant;
 use crate::error::{Error, Result};
-use crate::foreign::Grant;
 use crate::scalar::Scalar;
 use crate::stream::current::{self, Home};
 use crate::{allocator, transfer};
@@ -41,7 +41,7 @@ impl Storage {
             new.flag.store(if bytes > 0 { REFCOUNTED | FREEMEM } else { REFCOUNTED }, Relaxed);
             if let Some(old) = old {
                 transfer::copy(&new.region(Scalar::Byte, 0, kept_bytes as isize, 2)?, &old)?;
-                let copier = current::queue(old.context)?;
+                let copier = current::resolve(old.context)?;
                 // Only our own cache knows to keep the old block until the copy is done.
                 if owns && !allocator.builtin && !old.context.cache.record_use(old.block, copier.lane) {
                     copier.synchronize()?;

@@ -1,14 +1,15 @@
 //! The current stream of each thread and device.
 
-use super::{Queue, Stream, default_stream};
+use super::{ResolvedStream, Stream, default_stream};
 use crate::config::MAX_DEVICES;
-use crate::context::Context;
-use crate::device;
-use crate::driver::{RawContext, process};
+use crate::driver::{Entered, process};
 use crate::error::Result;
 use crate::handle::{Handle, Owned};
 use crate::memory::{Lane, Shelf};
-use crate::{runtime, thread};
+use crate::runtime;
+use crate::runtime::context::Context;
+use crate::runtime::device;
+use crate::runtime::thread;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
@@ -19,7 +20,7 @@ pub type Chooser = Rc<dyn Fn(usize) -> Result<Owned<Stream>>>;
 /// All that an allocation needs to know about its thread, found by one look at a thread-local.
 #[derive(Clone, Copy)]
 pub struct Home {
-    pub queue: Queue,
+    pub queue: ResolvedStream,
     pub shelf: Option<&'static Shelf>,
 }
 
@@ -102,29 +103,46 @@ pub fn get(device: i32) -> Result<&'static Stream> {
 
 /// The current stream of a live context.
 #[inline]
-pub fn queue(context: &'static Context) -> Result<Queue> {
+pub fn resolve(context: &'static Context) -> Result<ResolvedStream> {
     match CURRENT.with(|current| current.chosen(context.device()))? {
-        Some(stream) if stream.context.load().is_some_and(|own| own.is(context)) => stream.queue_in(context),
-        _ => Ok(Queue::default_of(context)),
+        Some(stream) if stream.context.load().is_some_and(|own| own.is(context)) => stream.resolve_in(context),
+        _ => Ok(ResolvedStream::default_of(context)),
     }
 }
 
 /// The current context and its current stream. A thread with no context gets device 0's.
 #[inline(always)]
 pub fn home() -> Result<Home> {
-    confirmed_home().map_or_else(find_home, Ok)
+    match confirmed_home() {
+        Some((home, _)) => Ok(home),
+        None => find_home(),
+    }
+}
+
+/// As [`home`], with the proof that its context is current.
+#[inline(always)]
+pub fn entered_home() -> Result<(Home, Entered)> {
+    if let Some(confirmed) = confirmed_home() {
+        return Ok(confirmed);
+    }
+    let home = find_home()?;
+    Ok((home, home.queue.context.life.enter()?))
 }
 
 /// As [`home`], but it creates and binds no context.
 #[inline(always)]
 pub fn home_if_bound() -> Option<Home> {
-    confirmed_home().or_else(|| runtime::get().ok()?.current_device().ok()?.1.and_then(|_| find_home().ok()))
+    if let Some((home, _)) = confirmed_home() {
+        return Some(home);
+    }
+    let (_, live_context) = runtime::get().ok()?.current_device().ok()?;
+    live_context.and_then(|_| find_home().ok())
 }
 
 #[inline(always)]
-fn confirmed_home() -> Option<Home> {
-    let is_current = |queue: Queue| queue.driver().context_id(RawContext::NONE) == Ok(queue.context.gpu.id);
-    last_home().filter(|home| !process::is_forked() && is_current(home.queue))
+fn confirmed_home() -> Option<(Home, Entered)> {
+    let home = last_home().filter(|_| !process::is_forked())?;
+    Some((home, home.queue.context.life.if_current()?))
 }
 
 /// Its context may no longer be current, nor alive.
@@ -136,7 +154,7 @@ pub fn last_home() -> Option<Home> {
 #[inline(never)]
 fn find_home() -> Result<Home> {
     let context = runtime::get()?.current_context()?;
-    let home = Home { queue: queue(context)?, shelf: thread::shelf(context) };
+    let home = Home { queue: resolve(context)?, shelf: thread::shelf(context) };
     CURRENT.with(|current| {
         // The shelf is lent only until the thread ends.
         current.watch();

@@ -2,17 +2,18 @@
 
 pub mod current;
 mod permanent;
-mod queue;
+mod resolved;
 
 pub use permanent::{default_stream, from_pool};
-pub use queue::Queue;
+pub use resolved::ResolvedStream;
 
-use crate::context::Context;
-use crate::driver::{Driver, RawStream, Scope, process};
+use crate::driver::{Driver, Entered, RawStream, process};
 use crate::error::{Error, Result};
 use crate::handle::{self, Count, Handle, Owned, Tag};
 use crate::memory::{Lane, Ownership};
-use crate::{runtime, thread};
+use crate::runtime;
+use crate::runtime::context::Context;
+use crate::runtime::thread;
 use crossbeam_utils::atomic::AtomicCell;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
@@ -84,12 +85,15 @@ impl Stream {
         ownership: Ownership,
         object: fn() -> &'static Self,
     ) -> Result<&'static Self> {
-        let (driver, _scope) = (context.gpu.driver, context.gpu.enter_beside_captures()?);
+        let (driver, entered) = (context.life.driver, context.life.enter_beside_captures()?);
         let (least, greatest) = driver.priority_range()?;
         let priority = priority.clamp(greatest, least);
         let raw = driver.create_stream(flags, priority)?;
-        let lane =
-            context.cache.lanes.hold(raw, ownership, flags == 0).inspect_err(|_| _ = driver.destroy_stream(raw))?;
+        let lane = context
+            .cache
+            .lanes()
+            .add_stream(&entered, raw, ownership, flags == 0)
+            .inspect_err(|_| _ = driver.destroy_stream(raw))?;
         Ok(object().describe_as(context, raw, Some(lane), (flags, priority), ownership))
     }
 
@@ -121,9 +125,9 @@ impl Stream {
             return Ok(Owned::share(default_stream(runtime.device(device)?.index)));
         }
         let context = runtime.context(device)?;
-        let (driver, _scope) = (context.gpu.driver, context.gpu.enter_beside_captures()?);
+        let (driver, entered) = (context.life.driver, context.life.enter_beside_captures()?);
         let capturing = driver.is_capturing(raw)?;
-        if !capturing && driver.stream_context(raw)? != context.gpu.raw {
+        if !capturing && driver.stream_context(raw)? != context.life.raw {
             return Err(Error::argument(
                 2,
                 format!("invalid device: the stream is not on device {}", context.device()),
@@ -131,7 +135,7 @@ impl Stream {
         }
         // Asking would break the capture. Taken as non-blocking, the stream is at least waited for itself.
         let settings = if capturing { (RawStream::NON_BLOCKING_FLAG, 0) } else { Self::ask_settings(driver, raw)? };
-        let hold = || context.cache.lanes.hold(raw, Ownership::Foreign, settings.0 == 0);
+        let hold = || context.cache.lanes().add_stream(&entered, raw, Ownership::Foreign, settings.0 == 0);
         let lane = (raw != RawStream::PER_THREAD).then(hold).transpose()?;
         let stream = handle::create::<Self>().describe_as(context, raw, lane, settings, Ownership::Foreign);
         stream.settings_are_guessed.store(capturing, Relaxed);
@@ -148,9 +152,9 @@ impl Stream {
             // Blocks on the shelf would miss the lane's last fence.
             thread::shelf(context).inspect(|shelf| context.cache.flush(shelf));
             let ownership = if self.wrapped.load(Relaxed) { Ownership::Foreign } else { Ownership::Owned };
-            if context.cache.lanes.release(lane, ownership) && !context.gpu.was_reset() {
-                let _scope = context.gpu.enter_beside_captures();
-                let _ = context.gpu.driver.destroy_stream(self.raw());
+            if context.cache.lanes().remove_stream(lane, ownership) && !context.life.was_reset() {
+                let _entered = context.life.enter_beside_captures();
+                let _ = context.life.driver.destroy_stream(self.raw());
             }
         }
         handle::recycle(self);
@@ -171,7 +175,7 @@ impl Stream {
         if !self.settings_are_guessed.load(Relaxed) {
             return Ok((self.flags.load(Relaxed), self.priority.load(Relaxed)));
         }
-        let (queue, _scope) = self.enter()?;
+        let (queue, _entered) = self.enter()?;
         if queue.driver().is_capturing(queue.raw)? {
             return Err(Error::state("the stream was wrapped during its capture, and cannot be asked until that ends"));
         }
@@ -185,41 +189,43 @@ impl Stream {
 
     /// Whether the device was reset since the stream was made.
     pub fn is_stale(&self) -> bool {
-        self.context.load().is_some_and(|context| context.gpu.was_reset())
+        self.context.load().is_some_and(|context| context.life.was_reset())
     }
 
     /// The stream in a form to queue work on, with its context made current.
     #[inline]
-    pub fn enter(&self) -> Result<(Queue, Scope)> {
+    pub fn enter(&self) -> Result<(ResolvedStream, Entered)> {
         let context = match self.context.load() {
             Some(context) => context,
             None => {
                 let runtime = runtime::get()?;
                 let latest = runtime.device(self.device() as i32)?.latest();
-                if let Some((context, Ok(scope))) = latest.map(|context| (context, context.gpu.enter())) {
-                    return Ok((Queue::default_of(context), scope));
+                if let Some((context, Ok(scope))) = latest.map(|context| (context, context.life.enter())) {
+                    return Ok((ResolvedStream::default_of(context), scope));
                 }
                 runtime.context_of(self.device())?
             }
         };
         runtime::get()?;
-        let scope = context.gpu.enter()?;
-        Ok((self.queue_in(context)?, scope))
+        let scope = context.life.enter()?;
+        Ok((self.resolve_in(context)?, scope))
     }
 
     #[inline]
-    fn queue_in(&self, context: &'static Context) -> Result<Queue> {
+    fn resolve_in(&self, context: &'static Context) -> Result<ResolvedStream> {
         let (raw, blocking) = (self.raw(), self.flags.load(Relaxed) == 0);
         let lane = match self.lane.load() {
             Some(lane) => lane,
-            None => context.gpu.enter().and_then(|_scope| context.cache.lane_of(raw, thread::shelf(context)))?,
+            None => {
+                context.life.enter().and_then(|entered| context.cache.lane_of(&entered, raw, thread::shelf(context)))?
+            }
         };
-        Ok(Queue { context, raw, lane, blocking })
+        Ok(ResolvedStream { context, raw, lane, blocking })
     }
 
     pub fn query(&self) -> Result<bool> {
         let queue = self.enter()?.0;
-        let _scope = queue.context.gpu.enter_beside_captures()?;
+        let _entered = queue.context.life.enter_beside_captures()?;
         Ok(queue.driver().query_stream(queue.raw)?)
     }
 
@@ -235,7 +241,7 @@ impl Stream {
 
     /// The stream waits until `callback` returns. It must make no CUDA call.
     pub fn add_callback(&self, callback: Box<dyn FnOnce() + Send>) -> Result<()> {
-        let (queue, _scope) = self.enter()?;
+        let (queue, _entered) = self.enter()?;
         if queue.driver().is_capturing(queue.raw)? {
             return Err(Error::state("a callback runs once, so it cannot be captured into a graph"));
         }
@@ -245,7 +251,7 @@ impl Stream {
 
 /// The least and the greatest priority. The greatest is the lower number.
 pub fn priority_range(device: i32) -> Result<(i32, i32)> {
-    let gpu = runtime::get()?.context(device)?.gpu;
-    let _scope = gpu.enter()?;
-    Ok(gpu.driver.priority_range()?)
+    let life = runtime::get()?.context(device)?.life;
+    let _entered = life.enter()?;
+    Ok(life.driver.priority_range()?)
 }

@@ -2,12 +2,12 @@
 
 use super::Stream;
 use crate::config::MAX_DEVICES;
-use crate::context::Context;
 use crate::driver::RawStream;
 use crate::error::Result;
 use crate::handle;
 use crate::memory::Ownership;
 use crate::runtime;
+use crate::runtime::context::Context;
 use crate::sync::Lock;
 use crossbeam_utils::CachePadded;
 use crossbeam_utils::atomic::AtomicCell;
@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 const POOL_STREAMS: usize = 32;
 
 #[derive(Default)]
-struct Pool {
+struct StreamPool {
     turn: CachePadded<AtomicUsize>,
     streams: [AtomicCell<Option<&'static Stream>>; POOL_STREAMS],
     /// Every stream made, those from before a reset too. Held while one is made.
@@ -29,7 +29,7 @@ struct Pool {
 struct Permanent {
     default: Stream,
     /// Ordinary, then urgent.
-    pools: [Pool; 2],
+    pools: [StreamPool; 2],
 }
 
 #[inline]
@@ -67,7 +67,7 @@ fn belongs_to(stream: &Stream, context: &Context) -> bool {
 
 #[cold]
 fn fill(
-    pool: &Pool,
+    pool: &StreamPool,
     slot: &AtomicCell<Option<&'static Stream>>,
     context: &'static Context,
     urgent: bool,

@@ -4,8 +4,8 @@ mod shape;
 
 pub use shape::{Shape, Sizes, broadcast_sizes};
 
+use crate::allocator::caller::Allocator;
 use crate::error::{Error, Result, require};
-use crate::foreign::Allocator;
 use crate::handle::{self, Count, Handle, Owned, Tag};
 use crate::scalar::Scalar;
 use crate::storage::{REFCOUNTED, Storage, byte_count};

@@ -1,16 +1,16 @@
 //! Fills and copies: which stream they run on, and what they must wait for.
 
-mod host;
+mod cpu;
 mod pipeline;
 
-pub use host::{Direction, copy_pinned, download, upload};
+pub use cpu::{Direction, copy_pinned, download, upload};
 pub use pipeline::LEAST_BYTES as PIPELINE_BYTES;
 
 use crate::allocator;
-use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::runtime::context::Context;
 use crate::scalar::{Scalar, Value};
-use crate::stream::{Queue, current};
+use crate::stream::{ResolvedStream, current};
 use crate::strided::Strided;
 
 /// Elements in the memory of a live context.
@@ -24,8 +24,8 @@ pub struct Region {
 
 impl Region {
     /// The current stream, with the block kept from reuse until the work on it is done.
-    fn queue_for_async_work(&self) -> Result<Queue> {
-        let queue = current::queue(self.context)?;
+    fn stream_for_async_work(&self) -> Result<ResolvedStream> {
+        let queue = current::resolve(self.context)?;
         self.context.cache.record_use(self.block, queue.lane);
         Ok(queue)
     }
@@ -38,13 +38,13 @@ struct Temporary {
 }
 
 impl Temporary {
-    fn new(queue: Queue, scalar: Scalar, count: usize) -> Result<Self> {
+    fn new(queue: ResolvedStream, scalar: Scalar, count: usize) -> Result<Self> {
         let address = queue.allocate(count.saturating_mul(scalar.bytes()))?;
         Ok(Self { context: queue.context, view: Strided::dense(address, scalar, count) })
     }
 
     /// A dense copy of `source`, converted. The context must be current.
-    fn packed(queue: Queue, scalar: Scalar, source: &Strided) -> Result<Self> {
+    fn packed(queue: ResolvedStream, scalar: Scalar, source: &Strided) -> Result<Self> {
         let packed = Self::new(queue, scalar, source.count())?;
         queue.driver().copy_elements(&packed.view, source, queue.raw)?;
         Ok(packed)
@@ -59,7 +59,7 @@ impl Drop for Temporary {
 
 /// Does not wait.
 pub fn fill(target: &Region, value: Value) -> Result<()> {
-    let (queue, _scope) = (current::queue(target.context)?, target.context.gpu.enter()?);
+    let (queue, _entered) = (current::resolve(target.context)?, target.context.life.enter()?);
     let is_ours = target.context.cache.record_use(target.block, queue.lane);
     Ok(match &target.view {
         view if !view.is_dense() => queue.driver().fill(&view.in_any_order(), value, queue.raw),
@@ -76,8 +76,8 @@ pub fn copy(target: &Region, source: &Region) -> Result<()> {
     if target.view == source.view {
         return Ok(());
     }
-    source.queue_for_async_work()?;
-    let (queue, _scope) = (target.queue_for_async_work()?, target.context.gpu.enter()?);
+    source.stream_for_async_work()?;
+    let (queue, _entered) = (target.stream_for_async_work()?, target.context.life.enter()?);
     let packed = target
         .view
         .may_overlap(&source.view)
@@ -92,29 +92,29 @@ pub fn copy(target: &Region, source: &Region) -> Result<()> {
 
 /// Ordered after both devices' current streams, and before their later work.
 fn copy_between_devices(target: &Region, source: &Region) -> Result<()> {
-    let (to, from) = (target.queue_for_async_work()?, source.queue_for_async_work()?);
+    let (to, from) = (target.stream_for_async_work()?, source.stream_for_async_work()?);
     let (driver, scalar, count) = (to.driver(), target.view.scalar, target.view.count());
     for queue in [to, from] {
-        if queue.context.gpu.enter().and_then(|_scope| driver.is_capturing(queue.raw))? {
+        if queue.context.life.enter().and_then(|_entered| driver.is_capturing(queue.raw))? {
             return Err(Error::state("a copy between devices cannot be captured into a graph"));
         }
     }
     // Without peer access the driver goes through the host, so a refusal only costs time.
     from.context.enable_peer(to.context)?;
     let landing = (!target.view.is_dense()).then(|| Temporary::new(to, scalar, count)).transpose()?;
-    let _scope = from.context.gpu.enter()?;
+    let _entered = from.context.life.enter()?;
     let must_pack = !source.view.is_dense() || source.view.scalar != scalar;
     let packed = must_pack.then(|| Temporary::packed(from, scalar, &source.view)).transpose()?;
     let address = |temporary: &Option<Temporary>, region: &Region| {
         temporary.as_ref().map_or(&region.view, |own| &own.view).address
     };
     from.wait_for(to)?;
-    let ends = ((address(&landing, target), to.context.gpu.raw), (address(&packed, source), from.context.gpu.raw));
+    let ends = ((address(&landing, target), to.context.life.raw), (address(&packed, source), from.context.life.raw));
     driver.copy_peer(ends.0, ends.1, count * scalar.bytes(), from.raw)?;
     // Unordered, the copy could still be writing when the target's memory is used again.
     to.wait_for(from).or_else(|_| from.synchronize())?;
     if let Some(landing) = &landing {
-        let _scope = to.context.gpu.enter()?;
+        let _entered = to.context.life.enter()?;
         driver.copy_elements(&target.view, &landing.view, to.raw)?;
     }
     Ok(())

@@ -3,11 +3,12 @@
 //! One core cannot copy as fast as the link. So a few threads each convert chunks through two
 //! pinned buffers, and all queue their copies on the caller's stream.
 
-use crate::driver::{EventOptions, PooledEvent, RawStream, with_pinned_bytes};
+use crate::driver::{EventOptions, PooledEvent, RawStream};
 use crate::error::Result;
+use crate::memory::PinnedLoan;
 use crate::runtime;
 use crate::scalar::{Scalar, convert};
-use crate::stream::Queue;
+use crate::stream::ResolvedStream;
 use crate::strided::Strided;
 use crate::sync::Lock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -22,7 +23,7 @@ const MAX_WORKERS: usize = 12;
 static FREE_SEATS: AtomicUsize = AtomicUsize::new(16);
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
-pub fn pays(queue: Queue, device: &Strided, host: &[u8], host_scalar: Scalar) -> bool {
+pub fn pays(queue: ResolvedStream, device: &Strided, host: &[u8], host_scalar: Scalar) -> bool {
     host.len().max(device.span_bytes()) >= LEAST_BYTES
         && (device.scalar != host_scalar || !queue.driver().is_pinned(host.as_ptr() as usize))
 }
@@ -42,18 +43,18 @@ impl Drop for Seat {
 }
 
 struct Buffer {
-    queue: Queue,
-    address: usize,
+    queue: ResolvedStream,
+    memory: PinnedLoan,
     copied: PooledEvent,
     in_flight: bool,
 }
 
 impl Buffer {
-    fn new(queue: Queue) -> Result<Self> {
-        let copied = queue.context.gpu.event(EventOptions::default())?;
+    fn new(queue: ResolvedStream) -> Result<Self> {
+        let copied = queue.context.life.enter()?.event(EventOptions::default())?;
         Ok(Self {
             queue,
-            address: runtime::get()?.pinned.allocate(queue.context.gpu, BUFFER_BYTES)?,
+            memory: runtime::get()?.pinned.lend(queue.context.life, BUFFER_BYTES)?,
             copied,
             in_flight: false,
         })
@@ -76,25 +77,25 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if let Ok(runtime) = runtime::get() {
-            if self.in_flight && self.queue.driver().synchronize_stream(self.queue.raw).is_err() {
-                runtime.pinned.record_use(self.address, self.queue.lane);
-            }
-            runtime.pinned.free(self.address);
+        if self.in_flight
+            && self.queue.driver().synchronize_stream(self.queue.raw).is_err()
+            && let Ok(runtime) = runtime::get()
+        {
+            runtime.pinned.record_use(self.memory.address(), self.queue.lane);
         }
     }
 }
 
 /// Runs `work` on this thread and a few more. False, with nothing done, when there is no pinned memory for it.
-fn run(queue: Queue, bytes: usize, work: impl Fn(&mut [Buffer; 2]) -> Result<()> + Sync) -> Result<bool> {
+fn run(queue: ResolvedStream, bytes: usize, work: impl Fn(&mut [Buffer; 2]) -> Result<()> + Sync) -> Result<bool> {
     let equip = || Some((Seat::take()?, [Buffer::new(queue).ok()?, Buffer::new(queue).ok()?]));
     let Some((_seat, mut buffers)) = equip() else { return Ok(false) };
     // Earlier work on the stream may still use the host memory.
     queue.driver().synchronize_stream(queue.raw)?;
     let workers =
         if queue.raw == RawStream::PER_THREAD { 1 } else { (bytes / BYTES_PER_WORKER).min(MAX_WORKERS).min(*CORES) };
-    let help = || match queue.context.gpu.enter_beside_captures() {
-        Ok(_scope) => equip().map_or(Ok(()), |(_seat, mut buffers)| work(&mut buffers)),
+    let help = || match queue.context.life.enter_beside_captures() {
+        Ok(_entered) => equip().map_or(Ok(()), |(_seat, mut buffers)| work(&mut buffers)),
         Err(_) => Ok(()),
     };
     std::thread::scope(|scope| {
@@ -107,7 +108,7 @@ fn run(queue: Queue, bytes: usize, work: impl Fn(&mut [Buffer; 2]) -> Result<()>
     })
 }
 
-pub fn upload(queue: Queue, target: &Strided, source: &[u8], from: Scalar) -> Result<bool> {
+pub fn upload(queue: ResolvedStream, target: &Strided, source: &[u8], from: Scalar) -> Result<bool> {
     let (to, count) = (target.scalar, BUFFER_BYTES / target.scalar.bytes());
     let chunks = Mutex::new(source.chunks(count * from.bytes()).enumerate());
     run(queue, source.len().max(target.span_bytes()), |buffers| {
@@ -115,15 +116,15 @@ pub fn upload(queue: Queue, target: &Strided, source: &[u8], from: Scalar) -> Re
             let Some((index, chunk)) = chunks.hold().next() else { break };
             let (buffer, bytes) = (&mut buffers[0], chunk.len() / from.bytes() * to.bytes());
             buffer.finish_copy()?;
-            with_pinned_bytes(buffer.address, bytes, |staged| convert(staged, to, chunk, from));
-            buffer.start_copy(target.address + index * BUFFER_BYTES, buffer.address, bytes)?;
+            convert(&mut buffer.memory.bytes_mut()[..bytes], to, chunk, from);
+            buffer.start_copy(target.address + index * BUFFER_BYTES, buffer.memory.address(), bytes)?;
             buffers.swap(0, 1);
         }
         buffers.iter_mut().try_for_each(Buffer::finish_copy)
     })
 }
 
-pub fn download(queue: Queue, target: &mut [u8], to: Scalar, source: &Strided) -> Result<bool> {
+pub fn download(queue: ResolvedStream, target: &mut [u8], to: Scalar, source: &Strided) -> Result<bool> {
     let (from, count, bytes) =
         (source.scalar, BUFFER_BYTES / source.scalar.bytes(), target.len().max(source.span_bytes()));
     let chunks = Mutex::new(target.chunks_mut(count * to.bytes()).enumerate());
@@ -134,14 +135,15 @@ pub fn download(queue: Queue, target: &mut [u8], to: Scalar, source: &Strided) -
             let next = chunks.hold().next();
             if let Some((index, chunk)) = &next {
                 buffers[0].start_copy(
-                    buffers[0].address,
+                    buffers[0].memory.address(),
                     source.address + index * BUFFER_BYTES,
                     staged_bytes(chunk),
                 )?;
             }
             if let Some(chunk) = arriving {
                 buffers[1].finish_copy()?;
-                with_pinned_bytes(buffers[1].address, staged_bytes(chunk), |staged| convert(chunk, to, staged, from));
+                let bytes = staged_bytes(chunk);
+                convert(chunk, to, &buffers[1].memory.bytes_mut()[..bytes], from);
             }
             let Some((_, chunk)) = next else { return Ok(()) };
             arriving = Some(chunk);

@@ -4,10 +4,10 @@
 //! with the context, and a specialised one only when a job is large enough to be worth a wait.
 
 use super::Cuda;
+use super::entry_points::call;
 use super::ptx::{self, Kernel};
-use super::table::call;
 use super::transposition::transposition;
-use crate::driver::gpu::RELAXED_CAPTURE_MODE;
+use crate::driver::context_life::RELAXED_CAPTURE_MODE;
 use crate::driver::{Code, Driver, RawContext, RawStream, Status};
 use crate::scalar::Value;
 use crate::strided::Strided;
@@ -33,10 +33,9 @@ impl Cuda {
     fn load(&self, kernels: &[Kernel]) -> Status {
         let context = self.context_id(RawContext::NONE)?;
         let text = CString::new(ptx::module(kernels)).expect("PTX has no NUL");
-        let module = call!(self.table, cuModuleLoadData(&mut module, text.as_ptr()) => module)?;
+        let module = call!(self.entry_points, cuModuleLoadData(&mut module, text.as_ptr()) => module)?;
         for kernel in kernels {
-            let function =
-                call!(self.table, cuModuleGetFunction(&mut function, module, kernel.name().as_ptr()) => function)?;
+            let function = call!(self.entry_points, cuModuleGetFunction(&mut function, module, kernel.name().as_ptr()) => function)?;
             self.kernels.0.hold().insert((context, *kernel), function);
         }
         Ok(())
@@ -76,7 +75,7 @@ impl Cuda {
         let mut arguments = [words.as_ptr().cast_mut().cast::<c_void>()];
         let (x, z, extra) = (grid.0 as u32, grid.1 as u32, std::ptr::null_mut());
         call!(
-            self.table,
+            self.entry_points,
             cuLaunchKernel(function, x, 1, z, threads as u32, 1, 1, 0, stream, arguments.as_mut_ptr(), extra)
         )
     }
@@ -97,10 +96,10 @@ impl Cuda {
         }
         let (address, bytes, pattern) = (target.address, target.span_bytes(), value.pattern());
         match value.scalar.bytes() {
-            1 => call!(self.table, cuMemsetD8Async(address, pattern[0] as u8, bytes, stream)),
-            2 => call!(self.table, cuMemsetD16Async(address, pattern[0] as u16, bytes / 2, stream)),
+            1 => call!(self.entry_points, cuMemsetD8Async(address, pattern[0] as u8, bytes, stream)),
+            2 => call!(self.entry_points, cuMemsetD16Async(address, pattern[0] as u16, bytes / 2, stream)),
             _ if pattern == [pattern[0]; 4] => {
-                call!(self.table, cuMemsetD32Async(address, pattern[0], bytes / 4, stream))
+                call!(self.entry_points, cuMemsetD32Async(address, pattern[0], bytes / 4, stream))
             }
             _ => {
                 let (words, blocks) = ptx::fill_arguments(address, bytes, pattern);
@@ -113,10 +112,10 @@ impl Cuda {
     pub(super) fn write_value(&self, address: usize, bytes: usize, pattern: [u32; 4], stream: RawStream) -> Status {
         let [low, high]: [u64; 2] = bytemuck::cast(pattern);
         match (bytes, address % 8) {
-            (4, _) => call!(self.table, cuStreamWriteValue32_v2(stream, address, pattern[0], 0)),
-            (8, 0) => call!(self.table, cuStreamWriteValue64_v2(stream, address, low, 0)),
-            (16, 0) => call!(self.table, cuStreamWriteValue64_v2(stream, address, low, 0))
-                .and_then(|()| call!(self.table, cuStreamWriteValue64_v2(stream, address + 8, high, 0))),
+            (4, _) => call!(self.entry_points, cuStreamWriteValue32_v2(stream, address, pattern[0], 0)),
+            (8, 0) => call!(self.entry_points, cuStreamWriteValue64_v2(stream, address, low, 0)),
+            (16, 0) => call!(self.entry_points, cuStreamWriteValue64_v2(stream, address, low, 0))
+                .and_then(|()| call!(self.entry_points, cuStreamWriteValue64_v2(stream, address + 8, high, 0))),
             _ => Err(Code::NOT_SUPPORTED),
         }
     }

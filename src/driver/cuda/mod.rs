@@ -1,8 +1,8 @@
 //! The CUDA backend: the driver API, loaded at run time.
 
+mod entry_points;
 mod kernels;
 pub mod ptx;
-mod table;
 mod transposition;
 
 use super::{Code, DeviceInfo, Driver, EventOptions, PAGE_BYTES, RawContext, RawEvent, RawStream, Status};
@@ -11,14 +11,14 @@ use crate::error::Result;
 use crate::scalar::Value;
 use crate::strided::Strided;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUmemorytype, CUpointer_attribute};
+use entry_points::{EntryPoints, Library, call};
 use kernels::Kernels;
 use once_cell::sync::OnceCell;
 use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::time::Duration;
-use table::{Library, Table, call};
 
 pub struct Cuda {
-    table: Table,
+    entry_points: EntryPoints,
     device_count: usize,
     kernels: Kernels,
 }
@@ -34,19 +34,19 @@ pub fn load() -> Result<Option<&'static Cuda>> {
         _ => code.because("the CUDA driver did not start"),
     })?;
     CUDA.get_or_try_init(|| {
-        let table = Table::resolve(&library)?;
-        let count: c_int = call!(table, cuDeviceGetCount(&mut count) => count)?;
+        let entry_points = EntryPoints::resolve(&library)?;
+        let count: c_int = call!(entry_points, cuDeviceGetCount(&mut count) => count)?;
         if count <= 0 {
             return Err(Code::NO_DEVICE.into());
         }
-        Ok(Cuda { table, device_count: (count as usize).min(MAX_DEVICES), kernels: Kernels::default() })
+        Ok(Cuda { entry_points, device_count: (count as usize).min(MAX_DEVICES), kernels: Kernels::default() })
     })
     .map(Some)
 }
 
 pub(super) fn error_text(code: Code) -> Option<String> {
     let mut text = std::ptr::null();
-    call!(CUDA.get()?.table, cuGetErrorString(code.0, &mut text)).ok()?;
+    call!(CUDA.get()?.entry_points, cuGetErrorString(code.0, &mut text)).ok()?;
     // SAFETY: on success the driver gives a static C string.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
 }
@@ -71,7 +71,7 @@ impl Cuda {
             CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
         ];
         let mut answers = [(&raw mut kind).cast::<c_void>(), (&raw mut device).cast()];
-        call!(self.table, cuPointerGetAttributes(2, names.as_mut_ptr(), answers.as_mut_ptr(), address)).ok()?;
+        call!(self.entry_points, cuPointerGetAttributes(2, names.as_mut_ptr(), answers.as_mut_ptr(), address)).ok()?;
         Some((kind, device))
     }
 }
@@ -83,10 +83,11 @@ impl Driver for Cuda {
 
     fn device_info(&self, device: usize) -> Status<DeviceInfo> {
         let device = device as c_int;
-        let attribute =
-            |name| -> Status<c_int> { call!(self.table, cuDeviceGetAttribute(&mut value, name, device) => value) };
+        let attribute = |name| -> Status<c_int> {
+            call!(self.entry_points, cuDeviceGetAttribute(&mut value, name, device) => value)
+        };
         Ok(DeviceInfo {
-            total_bytes: call!(self.table, cuDeviceTotalMem_v2(&mut bytes, device) => bytes)?,
+            total_bytes: call!(self.entry_points, cuDeviceTotalMem_v2(&mut bytes, device) => bytes)?,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
             capability: (
                 attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
@@ -96,28 +97,29 @@ impl Driver for Cuda {
     }
 
     fn can_access_peer(&self, device: usize, peer: usize) -> Status<bool> {
-        let can: c_int = call!(self.table, cuDeviceCanAccessPeer(&mut can, device as c_int, peer as c_int) => can)?;
+        let can: c_int =
+            call!(self.entry_points, cuDeviceCanAccessPeer(&mut can, device as c_int, peer as c_int) => can)?;
         Ok(can != 0)
     }
 
     fn retain_primary_context(&self, device: usize) -> Status<RawContext> {
-        call!(self.table, cuDevicePrimaryCtxRetain(&mut context, device as c_int) => context)
+        call!(self.entry_points, cuDevicePrimaryCtxRetain(&mut context, device as c_int) => context)
     }
 
     fn context_id(&self, context: RawContext) -> Status<u64> {
-        call!(self.table, cuCtxGetId(context, &mut id) => id)
+        call!(self.entry_points, cuCtxGetId(context, &mut id) => id)
     }
 
     fn current_context(&self) -> Status<RawContext> {
-        call!(self.table, cuCtxGetCurrent(&mut context) => context)
+        call!(self.entry_points, cuCtxGetCurrent(&mut context) => context)
     }
 
     fn set_current_context(&self, context: RawContext) -> Status {
-        call!(self.table, cuCtxSetCurrent(context))
+        call!(self.entry_points, cuCtxSetCurrent(context))
     }
 
     fn current_device(&self) -> Status<usize> {
-        let device: c_int = call!(self.table, cuCtxGetDevice(&mut device) => device)?;
+        let device: c_int = call!(self.entry_points, cuCtxGetDevice(&mut device) => device)?;
         Ok(device as usize)
     }
 
@@ -126,40 +128,40 @@ impl Driver for Cuda {
     }
 
     fn synchronize_context(&self) -> Status {
-        call!(self.table, cuCtxSynchronize())
+        call!(self.entry_points, cuCtxSynchronize())
     }
 
     fn enable_peer_access(&self, peer: RawContext) -> Status {
-        call!(self.table, cuCtxEnablePeerAccess(peer, 0))
+        call!(self.entry_points, cuCtxEnablePeerAccess(peer, 0))
     }
 
     fn exchange_capture_mode(&self, mut mode: u32) -> Status<u32> {
-        call!(self.table, cuThreadExchangeStreamCaptureMode(&mut mode)).map(|()| mode)
+        call!(self.entry_points, cuThreadExchangeStreamCaptureMode(&mut mode)).map(|()| mode)
     }
 
     fn free_memory_bytes(&self) -> Status<usize> {
-        call!(self.table, cuMemGetInfo_v2(&mut free, &mut 0) => free)
+        call!(self.entry_points, cuMemGetInfo_v2(&mut free, &mut 0) => free)
     }
 
     fn allocate(&self, bytes: usize) -> Status<usize> {
-        call!(self.table, cuMemAlloc_v2(&mut address, bytes) => address)
+        call!(self.entry_points, cuMemAlloc_v2(&mut address, bytes) => address)
     }
 
     fn allocate_managed(&self, bytes: usize) -> Status<usize> {
         let global = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as c_uint;
-        call!(self.table, cuMemAllocManaged(&mut address, bytes, global) => address)
+        call!(self.entry_points, cuMemAllocManaged(&mut address, bytes, global) => address)
     }
 
     fn free(&self, address: usize) -> Status {
-        call!(self.table, cuMemFree_v2(address))
+        call!(self.entry_points, cuMemFree_v2(address))
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Status<usize> {
-        call!(self.table, cuMemHostAlloc(&mut address, bytes, sys::CU_MEMHOSTALLOC_PORTABLE) => address)
+        call!(self.entry_points, cuMemHostAlloc(&mut address, bytes, sys::CU_MEMHOSTALLOC_PORTABLE) => address)
     }
 
     fn free_pinned(&self, address: usize) -> Status {
-        call!(self.table, cuMemFreeHost(address))
+        call!(self.entry_points, cuMemFreeHost(address))
     }
 
     fn is_pinned(&self, address: usize) -> bool {
@@ -172,15 +174,15 @@ impl Driver for Cuda {
     }
 
     fn close_ipc_handle(&self, address: usize) -> Status {
-        call!(self.table, cuIpcCloseMemHandle(address))
+        call!(self.entry_points, cuIpcCloseMemHandle(address))
     }
 
     fn reserve_addresses(&self, bytes: usize) -> Status<usize> {
-        call!(self.table, cuMemAddressReserve(&mut address, bytes, PAGE_BYTES, 0, 0) => address)
+        call!(self.entry_points, cuMemAddressReserve(&mut address, bytes, PAGE_BYTES, 0, 0) => address)
     }
 
     fn release_addresses(&self, address: usize, bytes: usize) -> Status {
-        call!(self.table, cuMemAddressFree(address, bytes))
+        call!(self.entry_points, cuMemAddressFree(address, bytes))
     }
 
     fn map_page(&self, address: usize, device: usize) -> Status {
@@ -188,70 +190,70 @@ impl Driver for Cuda {
         let mut properties: sys::CUmemAllocationProp = unsafe { std::mem::zeroed() };
         properties.type_ = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
         properties.location = location(device);
-        let page = call!(self.table, cuMemCreate(&mut page, PAGE_BYTES, &properties, 0) => page)?;
-        let mapped = call!(self.table, cuMemMap(address, PAGE_BYTES, 0, page, 0));
+        let page = call!(self.entry_points, cuMemCreate(&mut page, PAGE_BYTES, &properties, 0) => page)?;
+        let mapped = call!(self.entry_points, cuMemMap(address, PAGE_BYTES, 0, page, 0));
         // The mapping keeps the page alive, so unmapping alone frees it.
-        let _ = call!(self.table, cuMemRelease(page));
+        let _ = call!(self.entry_points, cuMemRelease(page));
         mapped
     }
 
     fn grant_access(&self, address: usize, bytes: usize, device: usize) -> Status {
         let flags = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
         let access = sys::CUmemAccessDesc { location: location(device), flags };
-        call!(self.table, cuMemSetAccess(address, bytes, &access, 1))
+        call!(self.entry_points, cuMemSetAccess(address, bytes, &access, 1))
     }
 
     fn unmap_page(&self, address: usize) -> Status {
-        call!(self.table, cuMemUnmap(address, PAGE_BYTES))
+        call!(self.entry_points, cuMemUnmap(address, PAGE_BYTES))
     }
 
     fn priority_range(&self) -> Status<(i32, i32)> {
         let (mut least, mut greatest) = (0, 0);
-        call!(self.table, cuCtxGetStreamPriorityRange(&mut least, &mut greatest)).map(|()| (least, greatest))
+        call!(self.entry_points, cuCtxGetStreamPriorityRange(&mut least, &mut greatest)).map(|()| (least, greatest))
     }
 
     fn create_stream(&self, flags: u32, priority: i32) -> Status<RawStream> {
-        call!(self.table, cuStreamCreateWithPriority(&mut stream, flags, priority) => stream)
+        call!(self.entry_points, cuStreamCreateWithPriority(&mut stream, flags, priority) => stream)
     }
 
     fn destroy_stream(&self, stream: RawStream) -> Status {
-        call!(self.table, cuStreamDestroy_v2(stream))
+        call!(self.entry_points, cuStreamDestroy_v2(stream))
     }
 
     fn stream_id(&self, stream: RawStream) -> Status<u64> {
-        call!(self.table, cuStreamGetId(stream, &mut id) => id)
+        call!(self.entry_points, cuStreamGetId(stream, &mut id) => id)
     }
 
     fn stream_context(&self, stream: RawStream) -> Status<RawContext> {
-        call!(self.table, cuStreamGetCtx(stream, &mut context) => context)
+        call!(self.entry_points, cuStreamGetCtx(stream, &mut context) => context)
     }
 
     fn stream_flags(&self, stream: RawStream) -> Status<u32> {
-        call!(self.table, cuStreamGetFlags(stream, &mut flags) => flags)
+        call!(self.entry_points, cuStreamGetFlags(stream, &mut flags) => flags)
     }
 
     fn stream_priority(&self, stream: RawStream) -> Status<i32> {
-        call!(self.table, cuStreamGetPriority(stream, &mut priority) => priority)
+        call!(self.entry_points, cuStreamGetPriority(stream, &mut priority) => priority)
     }
 
     fn is_capturing(&self, stream: RawStream) -> Status<bool> {
         let mut state = 0;
-        match call!(self.table, cuStreamIsCapturing(stream, &mut state)) {
+        match call!(self.entry_points, cuStreamIsCapturing(stream, &mut state)) {
             Err(Code::CAPTURE_IMPLICIT) => Ok(true),
             other => other.map(|()| state != 0),
         }
     }
 
     fn query_stream(&self, stream: RawStream) -> Status<bool> {
-        readiness(call!(self.table, cuStreamQuery(stream)))
+        readiness(call!(self.entry_points, cuStreamQuery(stream)))
     }
 
     fn synchronize_stream(&self, stream: RawStream) -> Status {
-        call!(self.table, cuStreamSynchronize(stream))
+        call!(self.entry_points, cuStreamSynchronize(stream))
     }
 
     fn wait_event(&self, stream: RawStream, event: RawEvent) -> Status {
-        call!(self.table, cuStreamWaitEvent(stream, event, 0))
+        call!(self.entry_points, cuStreamWaitEvent(stream, event, 0))
     }
 
     fn add_callback(&self, stream: RawStream, callback: Box<dyn FnOnce() + Send>) -> Status {
@@ -262,7 +264,7 @@ impl Driver for Cuda {
             let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(callback));
         }
         let callback = Box::into_raw(Box::new(callback));
-        call!(self.table, cuLaunchHostFunc(stream, run, callback.cast())).inspect_err(|_| {
+        call!(self.entry_points, cuLaunchHostFunc(stream, run, callback.cast())).inspect_err(|_| {
             // SAFETY: the launch failed, so the driver did not keep the pointer.
             drop(unsafe { Box::from_raw(callback) });
         })
@@ -275,41 +277,41 @@ impl Driver for Cuda {
     fn create_event(&self, options: EventOptions) -> Status<RawEvent> {
         let blocking = if options.blocking_sync { sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC as c_uint } else { 0 };
         let untimed = if options.timing { 0 } else { sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as c_uint };
-        call!(self.table, cuEventCreate(&mut event, blocking | untimed) => event)
+        call!(self.entry_points, cuEventCreate(&mut event, blocking | untimed) => event)
     }
 
     fn destroy_event(&self, event: RawEvent) -> Status {
-        call!(self.table, cuEventDestroy_v2(event))
+        call!(self.entry_points, cuEventDestroy_v2(event))
     }
 
     fn record_event(&self, event: RawEvent, stream: RawStream) -> Status {
-        call!(self.table, cuEventRecord(event, stream))
+        call!(self.entry_points, cuEventRecord(event, stream))
     }
 
     fn query_event(&self, event: RawEvent) -> Status<bool> {
-        readiness(call!(self.table, cuEventQuery(event)))
+        readiness(call!(self.entry_points, cuEventQuery(event)))
     }
 
     fn synchronize_event(&self, event: RawEvent) -> Status {
-        call!(self.table, cuEventSynchronize(event))
+        call!(self.entry_points, cuEventSynchronize(event))
     }
 
     fn elapsed_ms(&self, start: RawEvent, end: RawEvent) -> Status<f32> {
-        call!(self.table, cuEventElapsedTime(&mut ms, start, end) => ms)
+        call!(self.entry_points, cuEventElapsedTime(&mut ms, start, end) => ms)
     }
 
     fn upload(&self, target: usize, source: &[u8], stream: RawStream) -> Status {
-        call!(self.table, cuMemcpyHtoDAsync_v2(target, source.as_ptr(), source.len(), stream))?;
+        call!(self.entry_points, cuMemcpyHtoDAsync_v2(target, source.as_ptr(), source.len(), stream))?;
         self.synchronize_stream(stream)
     }
 
     fn download(&self, target: &mut [u8], source: usize, stream: RawStream) -> Status {
-        call!(self.table, cuMemcpyDtoHAsync_v2(target.as_mut_ptr(), source, target.len(), stream))?;
+        call!(self.entry_points, cuMemcpyDtoHAsync_v2(target.as_mut_ptr(), source, target.len(), stream))?;
         self.synchronize_stream(stream)
     }
 
     fn copy_bytes(&self, target: usize, source: usize, bytes: usize, stream: RawStream) -> Status {
-        call!(self.table, cuMemcpyAsync(target, source, bytes, stream))
+        call!(self.entry_points, cuMemcpyAsync(target, source, bytes, stream))
     }
 
     fn copy_peer(
@@ -319,7 +321,7 @@ impl Driver for Cuda {
         bytes: usize,
         stream: RawStream,
     ) -> Status {
-        call!(self.table, cuMemcpyPeerAsync(target.0, target.1, source.0, source.1, bytes, stream))
+        call!(self.entry_points, cuMemcpyPeerAsync(target.0, target.1, source.0, source.1, bytes, stream))
     }
 
     fn copy_elements(&self, target: &Strided, source: &Strided, stream: RawStream) -> Status {

@@ -1,14 +1,14 @@
 //! What tests do to the host backend in place of the CUDA runtime and of failing hardware.
 
-use super::Host;
+use super::HostBackend;
 use super::queues::{Capture, Mark};
-use crate::driver::{Code, RawStream, with_pinned_bytes};
+use crate::driver::{Code, RawStream};
 use crate::sync::Lock;
 use std::sync::atomic::Ordering::SeqCst;
 
 /// Controls over the host backend. Streams are given by their native handles.
 #[derive(Clone, Copy)]
-pub struct Controls(pub(crate) &'static Host);
+pub struct Controls(pub(crate) &'static HostBackend);
 
 /// The work that one stream had queued at some time.
 pub struct Checkpoint(Option<Mark>);
@@ -49,7 +49,8 @@ impl Controls {
         (address, words): (usize, usize),
         kernel: impl FnOnce(&mut [i32]) + Send + 'static,
     ) {
-        let work = move || with_pinned_bytes(address, 4 * words, |bytes| kernel(bytemuck::cast_slice_mut(bytes)));
+        // SAFETY: tests are trusted as the safe layers are: see Note: trusted addresses.
+        let work = move || kernel(bytemuck::cast_slice_mut(unsafe { super::work::bytes_at(address, 4 * words) }));
         let state = &mut *self.0.scheduler.lock();
         let id = state.queues.resolve(RawStream(stream), Ok(device)).expect("a live stream");
         self.0.scheduler.submit(state, id, None, Box::new(work)).expect("a stream that takes work");
@@ -123,7 +124,7 @@ impl Controls {
 
     /// The allocations and mapped pages that the driver holds, of every kind.
     pub fn live_allocations(self) -> usize {
-        self.0.memory.hold().region_count()
+        self.0.memory.hold().mapping_count()
     }
 
     /// The device memory that the driver has given out.

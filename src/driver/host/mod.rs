@@ -11,13 +11,13 @@ mod work;
 #[cfg(feature = "testing")]
 pub use controls::Controls;
 
-use super::gpu::RELAXED_CAPTURE_MODE;
+use super::context_life::RELAXED_CAPTURE_MODE;
 use super::{Code, DeviceInfo, Driver, EventOptions, RawContext, RawEvent, RawStream, Status};
 use crate::scalar::Value;
 use crate::strided::Strided;
 use crate::sync::Lock;
-use memory::{Kind, Memory};
-use queues::{Capture, Event, QueueId};
+use memory::{MappingKind, Memory};
+use queues::{Capture, QueueId, QueuedEvent};
 use scheduler::{Locked, Scheduler};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicU64, AtomicUsize, Ordering::SeqCst};
@@ -33,15 +33,15 @@ thread_local! {
 }
 
 #[derive(Default)]
-struct Context {
+struct DeviceContext {
     /// 0 before the first use and after a reset.
     id: AtomicU64,
     faulted: AtomicBool,
 }
 
-pub struct Host {
+pub struct HostBackend {
     capacity_bytes: usize,
-    contexts: Vec<Context>,
+    contexts: Vec<DeviceContext>,
     last_context_id: AtomicU64,
     memory: Mutex<Memory>,
     scheduler: &'static Scheduler,
@@ -51,12 +51,12 @@ pub struct Host {
     injected_code: AtomicI32,
 }
 
-impl Host {
+impl HostBackend {
     pub fn start(devices: usize, capacity_bytes: Option<usize>) -> &'static Self {
         let capacity_bytes = capacity_bytes.unwrap_or_else(memory::machine_bytes);
         Box::leak(Box::new(Self {
             capacity_bytes,
-            contexts: (0..devices).map(|_| Context::default()).collect(),
+            contexts: (0..devices).map(|_| DeviceContext::default()).collect(),
             last_context_id: AtomicU64::new(0),
             memory: Mutex::new(Memory::new(devices, capacity_bytes)),
             scheduler: Box::leak(Box::default()),
@@ -120,7 +120,7 @@ impl Host {
         state.queues.break_captures(captures, Code::CAPTURE_UNSUPPORTED).map(|()| (state, id))
     }
 
-    fn uncaptured_event(&self, event: RawEvent) -> Status<(Locked<'_>, Event)> {
+    fn uncaptured_event(&self, event: RawEvent) -> Status<(Locked<'_>, QueuedEvent)> {
         self.begin_unsafe_for_captures()?;
         let mut state = self.scheduler.lock();
         let event = state.queues.event(event)?.clone();
@@ -137,26 +137,34 @@ impl Host {
         self.scheduler.submit(&mut state, id, None, Box::new(work)).map(drop)
     }
 
-    fn allocate_as(&self, bytes: usize, kind: Kind) -> Status<usize> {
+    fn wait_and_copy(&self, target: usize, source: usize, bytes: usize, stream: RawStream) -> Status {
+        self.synchronize_stream(stream)?;
+        // SAFETY: see Note: trusted addresses.
+        unsafe { work::copy_bytes(target, source, bytes) };
+        Ok(())
+    }
+
+    fn allocate_as(&self, bytes: usize, kind: MappingKind) -> Status<usize> {
         let device = self.begin_unsafe_for_captures()?;
         self.memory.hold().allocate(bytes, kind, device)
     }
 
-    fn wait_and_free(&self, address: usize, kinds: &[Kind]) -> Status {
+    fn wait_and_free(&self, address: usize, kinds: &[MappingKind]) -> Status {
         self.begin_unsafe_for_captures()?;
-        if !self.memory.hold().starts_region(address, kinds) {
+        if !self.memory.hold().starts_mapping(address, kinds) {
             return Err(Code::INVALID_VALUE);
         }
-        let region = self.memory.hold().find(address).ok_or(Code::INVALID_VALUE)?;
+        let mapping = self.memory.hold().find(address).ok_or(Code::INVALID_VALUE)?;
         let state = self.scheduler.lock();
-        let devices = (0..self.contexts.len()).filter(|device| region.kind != Kind::Device || *device == region.device);
+        let devices =
+            (0..self.contexts.len()).filter(|device| mapping.kind != MappingKind::Device || *device == mapping.device);
         let ends: Vec<_> = devices.flat_map(|device| state.queues.device_ends(device)).collect();
         self.scheduler.wait(state, &ends)?;
         self.memory.hold().free(address, kinds)
     }
 }
 
-impl Driver for Host {
+impl Driver for HostBackend {
     fn device_count(&self) -> usize {
         self.contexts.len()
     }
@@ -225,31 +233,35 @@ impl Driver for Host {
     }
 
     fn allocate(&self, bytes: usize) -> Status<usize> {
-        self.allocate_as(bytes, Kind::Device)
+        self.allocate_as(bytes, MappingKind::Device)
     }
 
     fn allocate_managed(&self, bytes: usize) -> Status<usize> {
-        self.allocate_as(bytes, Kind::Managed)
+        self.allocate_as(bytes, MappingKind::Managed)
     }
 
     fn free(&self, address: usize) -> Status {
-        self.wait_and_free(address, &[Kind::Device, Kind::Managed])
+        self.wait_and_free(address, &[MappingKind::Device, MappingKind::Managed])
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Status<usize> {
-        self.allocate_as(bytes, Kind::Pinned)
+        self.allocate_as(bytes, MappingKind::Pinned)
     }
 
     fn free_pinned(&self, address: usize) -> Status {
-        self.wait_and_free(address, &[Kind::Pinned])
+        self.wait_and_free(address, &[MappingKind::Pinned])
     }
 
     fn is_pinned(&self, address: usize) -> bool {
-        self.memory.hold().find(address).is_some_and(|region| region.kind == Kind::Pinned)
+        self.memory.hold().find(address).is_some_and(|mapping| mapping.kind == MappingKind::Pinned)
     }
 
     fn device_of(&self, address: usize) -> Option<usize> {
-        self.memory.hold().find(address).filter(|region| region.kind != Kind::Pinned).map(|region| region.device)
+        self.memory
+            .hold()
+            .find(address)
+            .filter(|mapping| mapping.kind != MappingKind::Pinned)
+            .map(|mapping| mapping.device)
     }
 
     /// Nothing can open a handle on this backend, so no address is one.
@@ -263,7 +275,8 @@ impl Driver for Host {
     }
 
     fn release_addresses(&self, address: usize, bytes: usize) -> Status {
-        memory::unmap(address, bytes);
+        // SAFETY: see Note: trusted addresses.
+        unsafe { memory::unmap(address, bytes) };
         Ok(())
     }
 
@@ -279,7 +292,7 @@ impl Driver for Host {
 
     fn unmap_page(&self, address: usize) -> Status {
         self.injected_fault()?;
-        self.memory.hold().free(address, &[Kind::Page])
+        self.memory.hold().free(address, &[MappingKind::Page])
     }
 
     fn priority_range(&self) -> Status<(i32, i32)> {
@@ -402,19 +415,20 @@ impl Driver for Host {
     }
 
     fn upload(&self, target: usize, source: &[u8], stream: RawStream) -> Status {
-        self.synchronize_stream(stream).map(|()| work::copy_bytes(target, source.as_ptr() as usize, source.len()))
+        self.wait_and_copy(target, source.as_ptr() as usize, source.len(), stream)
     }
 
     fn download(&self, target: &mut [u8], source: usize, stream: RawStream) -> Status {
-        self.synchronize_stream(stream).map(|()| work::copy_bytes(target.as_mut_ptr() as usize, source, target.len()))
+        self.wait_and_copy(target.as_mut_ptr() as usize, source, target.len(), stream)
     }
 
     fn copy_bytes(&self, target: usize, source: usize, bytes: usize, stream: RawStream) -> Status {
         // As on a GPU, pageable memory is no longer needed once the call returns.
         if [target, source].iter().any(|address| self.memory.hold().find(*address).is_none()) {
-            return self.synchronize_stream(stream).map(|()| work::copy_bytes(target, source, bytes));
+            return self.wait_and_copy(target, source, bytes, stream);
         }
-        self.launch(stream, move || work::copy_bytes(target, source, bytes))
+        // SAFETY: see Note: trusted addresses.
+        self.launch(stream, move || unsafe { work::copy_bytes(target, source, bytes) })
     }
 
     fn copy_peer(
@@ -429,12 +443,14 @@ impl Driver for Host {
 
     fn copy_elements(&self, target: &Strided, source: &Strided, stream: RawStream) -> Status {
         let (target, source) = (target.clone(), source.clone());
-        self.launch(stream, move || work::copy_elements(&target, &source))
+        // SAFETY: see Note: trusted addresses.
+        self.launch(stream, move || unsafe { work::copy_elements(&target, &source) })
     }
 
     fn fill(&self, target: &Strided, value: Value, stream: RawStream) -> Status {
         let target = target.clone();
-        self.launch(stream, move || work::fill(&target, value))
+        // SAFETY: see Note: trusted addresses.
+        self.launch(stream, move || unsafe { work::fill(&target, value) })
     }
 
     /// A cycle is a nanosecond here.

@@ -47,7 +47,7 @@ pub struct Queue {
 }
 
 #[derive(Clone, Default)]
-pub struct Event {
+pub struct QueuedEvent {
     pub device: usize,
     pub options: EventOptions,
     pub mark: Mark,
@@ -61,7 +61,7 @@ pub struct Queues {
     last_id: QueueId,
     /// The lowest free handle is used again at once, as on a GPU.
     streams: Vec<Option<QueueId>>,
-    events: Vec<Option<Event>>,
+    events: Vec<Option<QueuedEvent>>,
     /// By device and thread. Thread 0 stands for the NULL stream.
     implicit: BTreeMap<(usize, u64), QueueId>,
 }
@@ -136,14 +136,14 @@ impl Queues {
     }
 
     pub fn create_event(&mut self, device: usize, options: EventOptions) -> RawEvent {
-        RawEvent(insert(&mut self.events, Event { device, options, ..Event::default() }))
+        RawEvent(insert(&mut self.events, QueuedEvent { device, options, ..QueuedEvent::default() }))
     }
 
     pub fn destroy_event(&mut self, event: RawEvent) -> Status {
         slot(&mut self.events, event.0).map(|slot| *slot = None)
     }
 
-    pub fn event(&mut self, event: RawEvent) -> Status<&mut Event> {
+    pub fn event(&mut self, event: RawEvent) -> Status<&mut QueuedEvent> {
         slot(&mut self.events, event.0).map(|slot| slot.as_mut().expect("checked by slot"))
     }
 

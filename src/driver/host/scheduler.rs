@@ -14,7 +14,7 @@ const LINGER: Duration = Duration::from_millis(200);
 thread_local!(static IN_STREAM: Cell<bool> = const { Cell::new(false) });
 
 #[derive(Default)]
-pub struct State {
+pub struct Schedule {
     pub queues: Queues,
     /// With a seed there are no threads: work runs when somebody waits for it or steps it.
     pub seed: Option<u64>,
@@ -24,11 +24,11 @@ pub struct State {
 
 #[derive(Default)]
 pub struct Scheduler {
-    state: Mutex<State>,
+    state: Mutex<Schedule>,
     changed: Condvar,
 }
 
-pub type Locked<'a> = MutexGuard<'a, State>;
+pub type Locked<'a> = MutexGuard<'a, Schedule>;
 
 impl Scheduler {
     pub fn lock(&self) -> Locked<'_> {
@@ -36,7 +36,7 @@ impl Scheduler {
     }
 
     /// Queues work after `extra` and the stream's earlier work. A capture swallows it.
-    pub fn submit(&'static self, state: &mut State, id: QueueId, extra: Option<Mark>, work: Work) -> Status<Mark> {
+    pub fn submit(&'static self, state: &mut Schedule, id: QueueId, extra: Option<Mark>, work: Work) -> Status<Mark> {
         match state.queues.queue(id).capture {
             Capture::Active => return Ok(Mark::default()),
             Capture::Broken => return Err(Code::CAPTURE_INVALIDATED),
@@ -120,7 +120,7 @@ impl Scheduler {
     pub fn join_idle_workers(&self) {
         let mut state = self.lock();
         state.exiting = true;
-        let State { workers, queues, .. } = &mut *state;
+        let Schedule { workers, queues, .. } = &mut *state;
         let idle: Vec<_> = workers.extract_if(.., |worker| queues.is_idle(worker.0)).collect();
         drop(state);
         self.changed.notify_all();

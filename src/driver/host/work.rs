@@ -3,20 +3,28 @@
 use crate::scalar::{Value, convert};
 use crate::strided::Strided;
 
-/// The work runs in stream order on memory that its caller keeps alive until then.
-fn bytes<'a>(address: usize, count: usize) -> &'a mut [u8] {
-    // SAFETY: the range is live by this layer's contract, and the ranges of one operation do not overlap.
+/// # Safety
+/// The range is live, and nobody else uses it while the slice lives.
+pub unsafe fn bytes_at<'a>(address: usize, count: usize) -> &'a mut [u8] {
+    // SAFETY: by the contract above.
     unsafe { std::slice::from_raw_parts_mut(address as *mut u8, count) }
 }
 
-pub fn copy_bytes(target: usize, source: usize, count: usize) {
-    // SAFETY: both ranges are live by this layer's contract.
+/// # Safety
+/// Both ranges are live. Nobody else writes either, or reads the target.
+pub unsafe fn copy_bytes(target: usize, source: usize, count: usize) {
+    // SAFETY: by the contract above.
     unsafe { std::ptr::copy(source as *const u8, target as *mut u8, count) }
 }
 
-pub fn copy_elements(target: &Strided, source: &Strided) {
+/// # Safety
+/// As for [`copy_bytes`], and the two do not overlap.
+pub unsafe fn copy_elements(target: &Strided, source: &Strided) {
     let (to, from) = (target.scalar, source.scalar);
-    let (written, read) = (bytes(target.address, target.span_bytes()), &*bytes(source.address, source.span_bytes()));
+    // SAFETY: by the contract above.
+    let written = unsafe { bytes_at(target.address, target.span_bytes()) };
+    // SAFETY: by the contract above.
+    let read = unsafe { std::slice::from_raw_parts(source.address as *const u8, source.span_bytes()) };
     if target.is_dense() && source.is_dense() {
         return convert(written, to, read, from);
     }
@@ -25,8 +33,11 @@ pub fn copy_elements(target: &Strided, source: &Strided) {
     }
 }
 
-pub fn fill(target: &Strided, value: Value) {
-    let span = bytes(target.address, target.span_bytes());
+/// # Safety
+/// As for [`bytes_at`].
+pub unsafe fn fill(target: &Strided, value: Value) {
+    // SAFETY: by the contract above.
+    let span = unsafe { bytes_at(target.address, target.span_bytes()) };
     if !target.is_dense() {
         return target.scatter(span, std::iter::repeat(value.bytes()));
     }

@@ -8,7 +8,7 @@ pub unsafe extern "C-unwind" fn upload_storage(
     target: *mut THCStorage,
     source: *mut THOtherStorage,
 ) {
-    call(concat!(THCStorage_!(copy), Other!()), || host::upload_storage(target, SCALAR, source, OTHER))
+    call(concat!(THCStorage_!(copy), Other!()), || th_objects::upload_storage(target, SCALAR, source, OTHER))
 }
 
 #[unsafe(export_name = concat!(THCStorage_!(copyCuda), Other!()))]
@@ -26,7 +26,7 @@ pub unsafe extern "C-unwind" fn download_storage(
     target: *mut THStorage,
     source: *mut THCOtherStorage,
 ) {
-    call(concat!(THStorage_!(copyCuda), Other!()), || host::download_storage(target, SCALAR, source, OTHER))
+    call(concat!(THStorage_!(copyCuda), Other!()), || th_objects::download_storage(target, SCALAR, source, OTHER))
 }
 
 #[unsafe(export_name = concat!(THCTensor_!(copy), Other!()))]
@@ -35,7 +35,7 @@ pub unsafe extern "C-unwind" fn upload_tensor(
     target: *mut THCTensor,
     source: *mut THOtherTensor,
 ) {
-    allocating(concat!(THCTensor_!(copy), Other!()), state, || host::upload_tensor(target, SCALAR, source, OTHER))
+    allocating(concat!(THCTensor_!(copy), Other!()), state, || th_objects::upload_tensor(target, SCALAR, source, OTHER))
 }
 
 #[unsafe(export_name = concat!(THCTensor_!(copyCuda), Other!()))]
@@ -53,5 +53,7 @@ pub unsafe extern "C-unwind" fn download_tensor(
     target: *mut THTensor,
     source: *mut THCOtherTensor,
 ) {
-    allocating(concat!(THTensor_!(copyCuda), Other!()), state, || host::download_tensor(target, SCALAR, source, OTHER))
+    allocating(concat!(THTensor_!(copyCuda), Other!()), state, || {
+        th_objects::download_tensor(target, SCALAR, source, OTHER)
+    })
 }

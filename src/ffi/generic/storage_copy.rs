@@ -22,13 +22,13 @@ pub unsafe extern "C-unwind" fn rawCopy(state: *mut THCState, target: *mut THCSt
 /// Waits.
 #[unsafe(export_name = THCStorage_!(copyCPU))]
 pub unsafe extern "C-unwind" fn copyCPU(_state: *mut THCState, target: *mut THCStorage, source: *mut THStorage) {
-    call(THCStorage_!(copyCPU), || host::upload_storage(target, SCALAR, source, SCALAR))
+    call(THCStorage_!(copyCPU), || th_objects::upload_storage(target, SCALAR, source, SCALAR))
 }
 
 /// Waits.
 #[unsafe(export_name = THStorage_!(copyCuda))]
 pub unsafe extern "C-unwind" fn host_copyCuda(_state: *mut THCState, target: *mut THStorage, source: *mut THCStorage) {
-    call(THStorage_!(copyCuda), || host::download_storage(target, SCALAR, source, SCALAR))
+    call(THStorage_!(copyCuda), || th_objects::download_storage(target, SCALAR, source, SCALAR))
 }
 
 /// Waits.
@@ -41,7 +41,7 @@ pub unsafe extern "C-unwind" fn copyFromHost(
     count: isize,
 ) {
     call(THCStorage_!(copyFromHost), || {
-        object(storage, 1)?.write(SCALAR, offset, host::elements(from.cast(), SCALAR, count, 4)?, SCALAR)
+        object(storage, 1)?.write(SCALAR, offset, th_objects::elements(from.cast(), SCALAR, count, 4)?, SCALAR)
     })
 }
 
@@ -55,7 +55,7 @@ pub unsafe extern "C-unwind" fn copyToHost(
     count: isize,
 ) {
     call(THCStorage_!(copyToHost), || {
-        object(storage, 1)?.read(SCALAR, offset, host::elements_mut(to.cast(), SCALAR, count, 4)?, SCALAR)
+        object(storage, 1)?.read(SCALAR, offset, th_objects::elements_mut(to.cast(), SCALAR, count, 4)?, SCALAR)
     })
 }
 
@@ -69,7 +69,7 @@ pub unsafe extern "C-unwind" fn copyFromHostAsync(
     count: isize,
 ) {
     call(THCStorage_!(copyFromHostAsync), || {
-        host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, from.cast(), Direction::Upload)
+        th_objects::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, from.cast(), Direction::Upload)
     })
 }
 
@@ -83,6 +83,6 @@ pub unsafe extern "C-unwind" fn copyToHostAsync(
     count: isize,
 ) {
     call(THCStorage_!(copyToHostAsync), || {
-        host::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, to.cast(), Direction::Download)
+        th_objects::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, to.cast(), Direction::Download)
     })
 }

@@ -123,19 +123,19 @@ pub unsafe extern "C-unwind" fn freeCopyTo(state: *mut THCState, source: *mut TH
 /// Waits.
 #[unsafe(export_name = THCTensor_!(copyCPU))]
 pub unsafe extern "C-unwind" fn copyCPU(state: *mut THCState, target: *mut THCTensor, source: *mut THTensor) {
-    allocating(THCTensor_!(copyCPU), state, || host::upload_tensor(target, SCALAR, source, SCALAR))
+    allocating(THCTensor_!(copyCPU), state, || th_objects::upload_tensor(target, SCALAR, source, SCALAR))
 }
 
 /// Waits.
 #[unsafe(export_name = THTensor_!(copyCuda))]
 pub unsafe extern "C-unwind" fn host_copyCuda(state: *mut THCState, target: *mut THTensor, source: *mut THCTensor) {
-    allocating(THTensor_!(copyCuda), state, || host::download_tensor(target, SCALAR, source, SCALAR))
+    allocating(THTensor_!(copyCuda), state, || th_objects::download_tensor(target, SCALAR, source, SCALAR))
 }
 
 /// Both must be contiguous. With pinned memory, does not wait.
 #[unsafe(export_name = THCTensor_!(copyAsyncCPU))]
 pub unsafe extern "C-unwind" fn copyAsyncCPU(_state: *mut THCState, target: *mut THCTensor, source: *mut THTensor) {
-    call(THCTensor_!(copyAsyncCPU), || host::copy_tensor_async(target, source, SCALAR, Direction::Upload))
+    call(THCTensor_!(copyAsyncCPU), || th_objects::copy_tensor_async(target, source, SCALAR, Direction::Upload))
 }
 
 /// Both must be contiguous. With pinned memory, does not wait.
@@ -145,5 +145,5 @@ pub unsafe extern "C-unwind" fn host_copyAsyncCuda(
     target: *mut THTensor,
     source: *mut THCTensor,
 ) {
-    call(THTensor_!(copyAsyncCuda), || host::copy_tensor_async(source, target, SCALAR, Direction::Download))
+    call(THTensor_!(copyAsyncCuda), || th_objects::copy_tensor_async(source, target, SCALAR, Direction::Download))
 }

@@ -1,32 +1,35 @@
 //! The pinned cache's books: which blocks are live, pending, held or idle.
 
-use crate::driver::Gpu;
+use crate::driver::{ContextLife, PinnedMemory};
 use crate::memory::MemoryStats;
-use crate::memory::lane::{Lane, Ticket};
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use crate::memory::lane::{Lane, LanePoint};
+use crate::memory::pending_queue::{Awaited, PendingQueue, Points};
+use std::collections::{BTreeMap, BTreeSet};
 
-struct Block {
+struct PinnedBlock {
     /// The context that pinned it. A reset of that context frees it.
-    gpu: &'static Gpu,
+    life: &'static ContextLife,
+    /// `None` while a loan has it.
+    memory: Option<PinnedMemory>,
     bytes: usize,
     live: bool,
     /// A graph uses it, so it stays out of use until the cache is emptied.
     captured: bool,
-    tickets: Vec<Ticket>,
+    /// Of a live block: the work that its free must wait for.
+    points: Points<LanePoint>,
     /// When it last became idle, on a counter.
     idle_since: u64,
 }
 
 #[derive(Default)]
 pub struct Blocks {
-    by_address: BTreeMap<usize, Block>,
+    by_address: BTreeMap<usize, PinnedBlock>,
     /// Size and address.
     idle: BTreeSet<(usize, usize)>,
     /// Addresses of idle blocks, the oldest first.
     idle_by_age: BTreeMap<u64, usize>,
     clock: u64,
-    /// For each lane, the freed blocks that wait for it.
-    queues: Vec<(&'static Lane, VecDeque<usize>)>,
+    pending: PendingQueue<usize, LanePoint>,
     held: Vec<usize>,
     pub stats: MemoryStats,
     /// A thread is giving idle blocks back.
@@ -34,22 +37,36 @@ pub struct Blocks {
 }
 
 impl Blocks {
-    fn block(&mut self, address: usize) -> &mut Block {
+    fn block(&mut self, address: usize) -> &mut PinnedBlock {
         self.by_address.get_mut(&address).expect("listed blocks exist")
     }
 
     /// Enters a block that the driver has just given.
-    pub fn add_live(&mut self, gpu: &'static Gpu, address: usize, bytes: usize) {
+    pub fn add_live(&mut self, life: &'static ContextLife, memory: PinnedMemory, bytes: usize) -> usize {
+        let address = memory.address();
         // The driver reuses the addresses of a context that was reset.
-        if let Some(stale) = self.by_address.get(&address).map(|block| block.gpu) {
+        if let Some(stale) = self.by_address.get(&address).map(|block| block.life) {
             self.forget(stale);
         }
-        let block = Block { gpu, bytes, live: true, captured: false, tickets: Vec::new(), idle_since: 0 };
+        let block = PinnedBlock {
+            life,
+            memory: Some(memory),
+            bytes,
+            live: true,
+            captured: false,
+            points: Points::new(),
+            idle_since: 0,
+        };
         self.by_address.insert(address, block);
         self.stats.reserved += bytes;
         self.stats.peak_reserved = self.stats.peak_reserved.max(self.stats.reserved);
         self.stats.driver_allocations += 1;
-        self.hand_out(address);
+        self.hand_out(address)
+    }
+
+    /// Where a block's memory is kept, unless a reset has taken the block.
+    pub fn memory_of(&mut self, address: usize) -> Option<&mut Option<PinnedMemory>> {
+        self.by_address.get_mut(&address).map(|block| &mut block.memory)
     }
 
     /// The start of the block, live or not, that holds `address`.
@@ -66,10 +83,10 @@ impl Blocks {
             block.captured = true;
             return;
         }
-        let ticket = lane.ticket();
-        ticket.fence();
-        block.tickets.retain(|earlier| !earlier.lane.is(lane));
-        block.tickets.push(ticket);
+        let point = lane.point();
+        point.fence();
+        block.points.retain(|earlier| !earlier.lane.is(lane));
+        block.points.push(point);
     }
 
     pub fn free(&mut self, address: usize) -> bool {
@@ -85,9 +102,9 @@ impl Blocks {
         true
     }
 
-    /// The tickets that freed blocks wait for.
-    pub fn awaited(&self) -> Vec<Ticket> {
-        self.by_address.values().filter(|block| !block.live).flat_map(|block| block.tickets.clone()).collect()
+    /// The points that freed blocks wait for.
+    pub fn awaited(&self) -> Vec<LanePoint> {
+        self.pending.iter().flat_map(|(_, points)| points).copied().collect()
     }
 
     /// No graph needs them any more.
@@ -95,19 +112,21 @@ impl Blocks {
         std::mem::take(&mut self.held).into_iter().for_each(|address| self.route(address));
     }
 
-    /// Puts a pending block into the queue of a stream that still uses it, or makes it idle.
+    /// Makes a freed block wait for the streams that still use it, if there are any.
     fn route(&mut self, address: usize) {
+        let mut points = std::mem::take(&mut self.block(address).points);
+        points.retain(|point| !point.has_passed());
+        if points.is_empty() {
+            self.make_idle(address);
+        } else {
+            self.pending.push(address, points);
+        }
+    }
+
+    fn make_idle(&mut self, address: usize) {
         self.clock += 1;
         let now = self.clock;
         let block = self.block(address);
-        block.tickets.retain(|ticket| !ticket.is_done());
-        if let Some(lane) = block.tickets.last().map(|ticket| ticket.lane) {
-            match self.queues.iter_mut().find(|queue| queue.0.is(lane)) {
-                Some(queue) => queue.1.push_back(address),
-                None => self.queues.push((lane, [address].into())),
-            }
-            return;
-        }
         block.idle_since = now;
         let bytes = block.bytes;
         self.idle.insert((bytes, address));
@@ -116,29 +135,21 @@ impl Blocks {
         self.stats.cached += bytes;
     }
 
+    /// Makes the pending blocks idle whose streams have passed them.
     pub fn settle(&mut self) {
-        let mut index = 0;
-        while let Some((_, queue)) = self.queues.get_mut(index) {
-            let Some(tickets) = queue.front().map(|address| &self.by_address[address].tickets) else {
-                self.queues.remove(index);
-                continue;
-            };
-            for ticket in tickets {
+        loop {
+            for point in self.pending.front_points() {
                 // A record that failed is tried again here.
-                ticket.fence();
-                ticket.poll();
+                point.fence();
+                point.poll();
             }
-            if tickets.last().is_none_or(|ticket| ticket.is_done()) {
-                let address = queue.pop_front().expect("seen above");
-                self.route(address);
-            } else {
-                index += 1;
-            }
+            let Some(address) = self.pending.pop_ready() else { return };
+            self.make_idle(address);
         }
     }
 
     fn leave_idle(&mut self, address: usize) {
-        let Block { bytes, idle_since, .. } = *self.block(address);
+        let PinnedBlock { bytes, idle_since, .. } = *self.block(address);
         self.idle.remove(&(bytes, address));
         self.idle_by_age.remove(&idle_since);
         self.stats.cached -= bytes;
@@ -153,32 +164,31 @@ impl Blocks {
 
     pub fn take_idle(&mut self, bytes: usize) -> Option<usize> {
         let &(_, address) = self.idle.range((bytes, 0)..=(bytes.saturating_add(bytes / 8), usize::MAX)).next()?;
-        let gpu = self.block(address).gpu;
-        if gpu.was_reset() {
-            self.forget(gpu);
+        let life = self.block(address).life;
+        if life.was_reset() {
+            self.forget(life);
             return self.take_idle(bytes);
         }
         self.leave_idle(address);
         Some(self.hand_out(address))
     }
 
-    /// Takes the oldest idle blocks off the books until at most `keep_bytes` are left. Gives their
-    /// addresses and contexts.
-    pub fn evict(&mut self, keep_bytes: usize) -> Vec<(usize, &'static Gpu)> {
+    /// Takes the oldest idle blocks off the books until at most `keep_bytes` are left.
+    pub fn evict(&mut self, keep_bytes: usize) -> Vec<PinnedMemory> {
         let mut evicted = Vec::new();
         while let Some(address) = self.idle_by_age.values().next().copied().filter(|_| self.stats.cached > keep_bytes) {
             self.leave_idle(address);
             self.stats.reserved -= self.block(address).bytes;
-            evicted.extend(self.by_address.remove(&address).map(|block| (address, block.gpu)));
+            evicted.extend(self.by_address.remove(&address).and_then(|block| block.memory));
         }
         evicted
     }
 
-    pub fn forget(&mut self, gpu: &Gpu) {
-        let is_gone = |block: &Block| std::ptr::eq(block.gpu, gpu);
+    pub fn forget(&mut self, life: &ContextLife) {
+        let is_gone = |block: &PinnedBlock| std::ptr::eq(block.life, life);
         for address in self.by_address.iter().filter(|entry| is_gone(entry.1)).map(|entry| *entry.0).collect::<Vec<_>>()
         {
-            let Block { bytes, live, .. } = *self.block(address);
+            let PinnedBlock { bytes, live, .. } = *self.block(address);
             if self.idle.contains(&(bytes, address)) {
                 self.leave_idle(address);
             } else {
@@ -187,7 +197,7 @@ impl Blocks {
             self.stats.reserved -= bytes;
             self.by_address.remove(&address);
         }
-        self.queues.iter_mut().for_each(|queue| queue.1.retain(|address| self.by_address.contains_key(address)));
+        self.pending.take_if(|address| !self.by_address.contains_key(address));
         self.held.retain(|address| self.by_address.contains_key(address));
     }
 }

@@ -2,13 +2,13 @@
 
 mod blocks;
 
+use super::MemoryStats;
 use super::lane::Lane;
-use super::stats::MemoryStats;
-use crate::driver::{Code, Gpu, free_lock, process};
+use super::pending_queue::Awaited;
+use crate::driver::{Code, ContextLife, PinnedMemory, process};
 use crate::error::{Bytes, Error, Result};
-use crate::sync::Lock;
+use crate::sync::{Lock, Ranked, rank};
 use blocks::Blocks;
-use std::sync::Mutex;
 
 /// The most idle memory that is kept.
 const IDLE_LIMIT_BYTES: usize = 1 << 30;
@@ -17,9 +17,43 @@ const LEAST_BYTES: usize = 512;
 pub struct PinnedCache {
     /// Whether any stream that we know of is being captured.
     any_capturing: fn() -> bool,
-    blocks: Mutex<Blocks>,
+    blocks: Ranked<Blocks, { rank::PINNED_BLOCKS }>,
     /// Held while blocks go back to the driver.
-    releasing: Mutex<()>,
+    releasing: Ranked<(), { rank::PINNED_RELEASE }>,
+}
+
+/// A live block whose bytes the CPU can use. It is freed when dropped.
+pub struct PinnedLoan {
+    cache: &'static PinnedCache,
+    address: usize,
+    /// `None` only during the drop.
+    memory: Option<PinnedMemory>,
+}
+
+impl PinnedLoan {
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    /// At least as many as were asked for. No copy may be running on them.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.memory.as_mut().expect("kept until the drop").bytes_mut()
+    }
+}
+
+impl Drop for PinnedLoan {
+    fn drop(&mut self) {
+        if !process::is_running() {
+            return;
+        }
+        self.cache.trimming_after(|blocks| {
+            // After a reset the address may be another block's, whose place is not empty.
+            if let Some(place @ None) = blocks.memory_of(self.address) {
+                *place = self.memory.take();
+                blocks.free(self.address);
+            }
+        });
+    }
 }
 
 /// 64 sizes to a doubling, so at most 1.6% more is pinned than was asked for.
@@ -29,11 +63,11 @@ fn size_class(bytes: usize) -> Option<usize> {
 
 impl PinnedCache {
     pub fn new(any_capturing: fn() -> bool) -> Self {
-        Self { any_capturing, blocks: Mutex::default(), releasing: Mutex::default() }
+        Self { any_capturing, blocks: Ranked::default(), releasing: Ranked::default() }
     }
 
     /// `requested` must not be 0.
-    pub fn allocate(&'static self, gpu: &'static Gpu, requested: usize) -> Result<usize> {
+    pub fn allocate(&'static self, life: &'static ContextLife, requested: usize) -> Result<usize> {
         let refusal = || {
             let MemoryStats { allocated, pending, .. } = self.stats();
             let (requested, allocated, pending) = (Bytes(requested), Bytes(allocated), Bytes(pending));
@@ -49,15 +83,21 @@ impl PinnedCache {
         if let Some(address) = self.trimming_after(reuse) {
             return Ok(address);
         }
-        let _scope = gpu.enter_beside_captures()?;
-        let mut pinned = gpu.driver.allocate_pinned(bytes);
-        if pinned == Err(Code::OUT_OF_MEMORY) && !(self.any_capturing)() {
+        let entered = life.enter_beside_captures()?;
+        let mut pinned = PinnedMemory::allocate(&entered, bytes);
+        if matches!(pinned, Err(Code::OUT_OF_MEMORY)) && !(self.any_capturing)() {
             self.release_all();
-            pinned = gpu.driver.allocate_pinned(bytes);
+            pinned = PinnedMemory::allocate(&entered, bytes);
         }
-        let address = pinned.map_err(|code| if code == Code::OUT_OF_MEMORY { refusal() } else { code.into() })?;
-        self.blocks.hold().add_live(gpu, address, bytes);
-        Ok(address)
+        let memory = pinned.map_err(|code| if code == Code::OUT_OF_MEMORY { refusal() } else { code.into() })?;
+        Ok(self.blocks.hold().add_live(life, memory, bytes))
+    }
+
+    /// As `allocate`, for the library's own use of the bytes.
+    pub fn lend(&'static self, life: &'static ContextLife, requested: usize) -> Result<PinnedLoan> {
+        let address = self.allocate(life, requested)?;
+        let memory = self.blocks.hold().memory_of(address).and_then(Option::take).ok_or(Code::CONTEXT_DESTROYED)?;
+        Ok(PinnedLoan { cache: self, address, memory: Some(memory) })
     }
 
     /// Tells whether `address` was a live block.
@@ -104,21 +144,19 @@ impl PinnedCache {
         }
     }
 
-    fn release(evicted: Vec<(usize, &'static Gpu)>) {
-        for (address, gpu) in evicted.into_iter().take_while(|_| process::is_running()) {
-            let free = || {
-                gpu.enter_beside_captures().and_then(|_scope| free_lock::holding(|| gpu.driver.free_pinned(address)))
-            };
-            // Nobody else knows of the block any more, so a passing failure gets a second try.
-            let _ = free().or_else(|_| free());
+    fn release(evicted: Vec<PinnedMemory>) {
+        for memory in evicted {
+            if process::is_running() {
+                memory.free();
+            }
         }
     }
 
     fn release_all(&self) {
         let _releasing = self.releasing.hold();
-        let mut tickets = self.blocks.hold().awaited();
-        tickets.retain(|ticket| !ticket.poll());
-        tickets.iter().filter(|ticket| !ticket.is_done()).for_each(|ticket| ticket.lane.synchronize_context());
+        let mut points = self.blocks.hold().awaited();
+        points.retain(|point| !point.poll());
+        points.iter().filter(|point| !point.has_passed()).for_each(|point| point.lane.synchronize_context());
         let evicted = {
             let mut blocks = self.blocks.hold();
             blocks.settle();
@@ -136,9 +174,9 @@ impl PinnedCache {
         self.release_all();
     }
 
-    /// After a reset of `gpu`, which freed its blocks.
-    pub fn forget(&self, gpu: &Gpu) {
-        self.blocks.hold().forget(gpu);
+    /// After a reset of `life`, which freed its blocks.
+    pub fn forget(&self, life: &ContextLife) {
+        self.blocks.hold().forget(life);
     }
 
     pub fn stats(&'static self) -> MemoryStats {

@@ -13,7 +13,7 @@ pub use crate::ffi::pointers::{
 };
 pub use crate::ffi::state::allocator_of;
 pub use crate::ffi::types::*;
-pub(super) use crate::ffi::{dlpack, host, long_storage};
+pub(super) use crate::ffi::{dlpack, long_storage, th_objects};
 pub use crate::scalar::Scalar;
 pub use crate::storage::{Storage, byte_count};
 pub use crate::tensor::{Shape, Tensor, View};

@@ -1,10 +1,10 @@
 //! The bodies of the storage exports that take more than a line.
 
 use super::*;
+use crate::allocator::caller::Allocator;
 use crate::error::{Result, require};
 use crate::ffi::memory::device_allocator;
 use crate::ffi::pointers::null;
-use crate::foreign::Allocator;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 

@@ -1,0 +1,185 @@
+//! The library's own allocators, by address: which cache a pointer belongs to, and what to do with
+//! one that belongs to none.
+
+pub mod caller;
+pub mod host_memory;
+
+use crate::config::AllocatorMode;
+use crate::driver::{Code, RawStream, Status, free_lock, process};
+use crate::error::{Error, Result};
+use crate::memory::MemoryStats;
+use crate::runtime::context::Context;
+use crate::runtime::thread;
+use crate::runtime::{self, Runtime, TABLE};
+use crate::stream::Stream;
+use crate::stream::current::{self, Home};
+use caller::{Allocator, Errand, Grant};
+use std::ops::Range;
+
+/// On the current device, for a stream that may be gone after this call. NULL for 0 bytes.
+#[inline(always)]
+pub fn allocate(bytes: usize, stream: RawStream) -> Result<usize> {
+    let (Home { queue, shelf }, entered) = current::entered_home()?;
+    let is_current = stream == queue.raw;
+    let lane = if is_current { queue.lane } else { queue.context.cache.lane_of(&entered, stream, shelf)? };
+    if bytes == 0 { Ok(0) } else { queue.context.cache.allocate(bytes, lane, shelf) }
+}
+
+/// From the library's allocator or a caller's. `old` is the address and size of a block to replace.
+#[inline(always)]
+pub fn obtain(
+    allocator: Allocator,
+    bytes: usize,
+    Home { queue, shelf }: Home,
+    old: Option<(usize, usize)>,
+) -> Result<Grant> {
+    match bytes {
+        0 if allocator.builtin || old.is_none() => Ok(Grant { address: 0, moved: false }),
+        _ if allocator.builtin => {
+            Ok(Grant { address: queue.context.cache.allocate(bytes, queue.lane, shelf)?, moved: false })
+        }
+        _ => caller::allocate(Errand { allocator, bytes, stream: queue.raw, old }),
+    }
+}
+
+/// Frees a block of ours, or a pointer from the caller's own `cudaMalloc`.
+#[inline(always)]
+pub fn free(address: usize) -> Status {
+    match current::last_home() {
+        Some(home) if process::is_running() && free_at(home, address) => Ok(()),
+        _ => free_away(address),
+    }
+}
+
+#[inline(always)]
+fn free_at(Home { queue, shelf }: Home, address: usize) -> bool {
+    queue.context.cache.free(address, Some(queue.lane), shelf)
+}
+
+#[inline(never)]
+fn free_away(address: usize) -> Status {
+    let Some(runtime) = runtime::for_freeing().filter(|_| address != 0) else { return Ok(()) };
+    match TABLE.device_of(address).and_then(|device| runtime.devices[device].latest()) {
+        Some(context) => free_in(context, address).then_some(()).ok_or(Code::INVALID_DEVICE_POINTER),
+        None => free_unknown(runtime, address),
+    }
+}
+
+/// False when the context has no such live block.
+#[inline(always)]
+pub fn free_in(context: &'static Context, address: usize) -> bool {
+    match current::last_home() {
+        Some(home) if home.queue.context.is(context) => free_at(home, address),
+        _ => context.cache.free(address, current::lane(context.device()), thread::shelf(context)),
+    }
+}
+
+#[cold]
+fn free_unknown(runtime: &Runtime, address: usize) -> Status {
+    if owner(runtime, address).is_some() {
+        return Err(Code::INVALID_DEVICE_POINTER);
+    }
+    let device = runtime.driver.device_of(address).ok_or(Code::INVALID_DEVICE_POINTER)?;
+    in_context(runtime, device as i32, || free_lock::holding(|| runtime.driver.free(address)))
+}
+
+pub fn in_context<T>(runtime: &Runtime, device: i32, work: impl FnOnce() -> Status<T>) -> Status<T> {
+    let context = runtime.context(device).map_err(|error| Code(error.cuda_code()))?;
+    let _entered = context.life.enter_beside_captures()?;
+    work()
+}
+
+pub fn live_contexts(runtime: &Runtime) -> impl Iterator<Item = &'static Context> + '_ {
+    runtime.devices.iter().filter_map(|device| device.existing().unwrap_or_else(|_| device.latest()))
+}
+
+/// The context whose memory holds `address`, and the segment or range around it.
+pub fn owner(runtime: &Runtime, address: usize) -> Option<(&'static Context, Range<usize>)> {
+    live_contexts(runtime).find_map(|context| Some((context, context.cache.base_allocation(address)?)))
+}
+
+/// The device whose memory this is. `None` for memory that every device can reach.
+pub fn device_of(address: usize) -> Result<Option<usize>> {
+    let runtime = runtime::get()?;
+    match runtime.driver.device_of(address) {
+        None if !runtime.driver.is_pinned(address) => {
+            Err(invalid_pointer(address, "it is neither device nor pinned memory"))
+        }
+        device => Ok(device),
+    }
+}
+
+fn invalid_pointer(address: usize, reason: &str) -> Error {
+    Error::invalid(format!("invalid device pointer: {address:#x}: {reason}"))
+        .with_cuda_code(Code::INVALID_DEVICE_POINTER.0)
+}
+
+/// What `cudaIpcGetMemHandle` takes for a pointer of ours.
+pub fn base_allocation(address: usize) -> Result<Range<usize>> {
+    let runtime = runtime::get()?;
+    let (_, base) =
+        owner(runtime, address).ok_or_else(|| invalid_pointer(address, "it is not from the caching allocator"))?;
+    if runtime.config.allocator == AllocatorMode::Expandable {
+        return Err(Error::state(
+            "with THC_ALLOCATOR=expandable, memory has no base allocation and cudaIpcGetMemHandle cannot share it: \
+             use THC_ALLOCATOR=caching",
+        ));
+    }
+    Ok(base)
+}
+
+/// Keeps the block that holds `address` from reuse while `stream` may work on it. Other pointers are ignored.
+#[inline]
+pub fn record_stream(address: usize, stream: &Stream) -> Result<()> {
+    let (runtime, queue) = (runtime::get()?, stream.enter()?.0);
+    if address != 0 && !queue.context.cache.record_use(address, queue.lane) {
+        let mut others = live_contexts(runtime).filter(|context| !context.is(queue.context));
+        others.any(|context| context.cache.record_use(address, queue.lane));
+    }
+    Ok(())
+}
+
+/// Gives the driver the idle memory of every device.
+pub fn empty_cache() -> Result<()> {
+    let outcomes: Vec<_> = live_contexts(runtime::get()?).map(|context| context.cache.empty()).collect();
+    Ok(outcomes.into_iter().collect::<Status>()?)
+}
+
+fn existing(device: i32) -> Result<Option<&'static Context>> {
+    Ok(runtime::get()?.device(device)?.existing()?)
+}
+
+pub fn stats(device: i32) -> Result<MemoryStats> {
+    Ok(existing(device)?.map(|context| context.cache.stats()).unwrap_or_default())
+}
+
+pub fn largest_free_bytes(device: i32) -> Result<usize> {
+    Ok(existing(device)?.map_or(0, |context| context.cache.largest_free_bytes()))
+}
+
+pub fn reset_peaks(device: i32) -> Result<()> {
+    existing(device).map(|context| _ = context.inspect(|context| context.cache.reset_peaks()))
+}
+
+/// What all devices have allocated, to within 32 MiB a thread. Takes no lock.
+pub fn rough_allocated_bytes() -> isize {
+    runtime::latest_contexts().map(|context| context.cache.rough_allocated_bytes()).sum()
+}
+
+/// How much more `allocator` could take from the current device, and the device's size.
+pub fn free_and_total_bytes(allocator: Allocator) -> Result<(usize, usize)> {
+    let runtime = runtime::get()?;
+    let context = runtime.current_context()?;
+    let free_bytes = in_context(runtime, context.device() as i32, || runtime.driver.free_memory_bytes())?;
+    let room_bytes = if allocator.builtin { context.cache.room_bytes() } else { usize::MAX };
+    Ok((free_bytes.min(room_bytes), runtime.devices[context.device()].info.total_bytes))
+}
+
+pub fn close_ipc_handle(address: usize, device: i32) -> Status {
+    let Some(runtime) = runtime::for_freeing().filter(|_| address != 0) else { return Ok(()) };
+    in_context(runtime, device, || {
+        // Unlike a free, closing does not wait for work that uses the memory.
+        runtime.driver.synchronize_context()?;
+        free_lock::holding(|| runtime.driver.close_ipc_handle(address))
+    })
+}

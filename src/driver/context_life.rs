@@ -1,0 +1,155 @@
+//! One life of one device's primary context, from its creation to a reset.
+
+use super::{Code, Driver, EventOptions, RawContext, RawEvent, Status, process};
+use crate::sync::{Lock, Ranked, rank};
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+/// `CU_STREAM_CAPTURE_MODE_RELAXED`.
+pub(super) const RELAXED_CAPTURE_MODE: u32 = 2;
+const MAX_IDLE_EVENTS: usize = 1024;
+
+type IdleEvents = Ranked<Vec<RawEvent>, { rank::IDLE_EVENTS }>;
+
+pub struct ContextLife {
+    pub driver: &'static dyn Driver,
+    pub device: usize,
+    pub raw: RawContext,
+    pub id: u64,
+    /// One list for each combination of [`EventOptions`].
+    idle_events: [IdleEvents; 4],
+}
+
+/// Proof that a context is current on this thread. A function that needs one takes this.
+///
+/// When it is dropped, the thread gets back the context that it had, even none.
+#[must_use]
+pub struct Entered {
+    pub life: &'static ContextLife,
+    previous: Option<RawContext>,
+    this_thread: PhantomData<*const ()>,
+}
+
+/// As [`Entered`], and also proof that allocations and event queries will not break anybody's graph capture.
+#[must_use]
+pub struct BesideCaptures {
+    previous_mode: u32,
+    entered: Entered,
+}
+
+impl ContextLife {
+    /// Never freed: objects from before a reset still point to it.
+    pub fn open(driver: &'static dyn Driver, device: usize) -> Status<&'static Self> {
+        let raw = driver.retain_primary_context(device)?;
+        let id = driver.context_id(raw)?;
+        let life = &*Box::leak(Box::new(Self { driver, device, raw, id, idle_events: Default::default() }));
+        let _entered = life.enter_beside_captures()?;
+        driver.prepare_context()?;
+        Ok(life)
+    }
+
+    /// Fails with `CONTEXT_DESTROYED` after a reset, when every handle of this context dangles.
+    #[inline]
+    pub fn check_alive(&self) -> Status {
+        if self.driver.context_id(self.raw)? == self.id { Ok(()) } else { Err(Code::CONTEXT_DESTROYED) }
+    }
+
+    /// False also where the driver cannot tell.
+    #[inline(always)]
+    pub fn was_reset(&self) -> bool {
+        self.check_alive() == Err(Code::CONTEXT_DESTROYED)
+    }
+
+    /// `None` unless the context is current already. One driver call.
+    #[inline(always)]
+    pub fn if_current(&'static self) -> Option<Entered> {
+        let is_current = self.driver.context_id(RawContext::NONE) == Ok(self.id);
+        is_current.then_some(Entered { life: self, previous: None, this_thread: PhantomData })
+    }
+
+    #[inline]
+    pub fn enter(&'static self) -> Status<Entered> {
+        self.check_alive()?;
+        let current = self.driver.current_context()?;
+        let mut previous = None;
+        if current != self.raw {
+            self.driver.set_current_context(self.raw)?;
+            previous = Some(current);
+        }
+        Ok(Entered { life: self, previous, this_thread: PhantomData })
+    }
+
+    pub fn enter_beside_captures(&'static self) -> Status<BesideCaptures> {
+        let entered = self.enter()?;
+        Ok(BesideCaptures { previous_mode: self.driver.exchange_capture_mode(RELAXED_CAPTURE_MODE)?, entered })
+    }
+
+    fn idle_events(&self, options: EventOptions) -> &IdleEvents {
+        &self.idle_events[usize::from(options.timing) + 2 * usize::from(options.blocking_sync)]
+    }
+}
+
+impl Entered {
+    #[inline(always)]
+    pub fn driver(&self) -> &dyn Driver {
+        self.life.driver
+    }
+
+    pub fn event(&self, options: EventOptions) -> Status<PooledEvent> {
+        let idle = self.life.idle_events(options).hold().pop();
+        let raw = match idle {
+            Some(raw) => raw,
+            None => self.driver().create_event(options)?,
+        };
+        Ok(PooledEvent { life: self.life, raw, options })
+    }
+}
+
+impl Deref for BesideCaptures {
+    type Target = Entered;
+    #[inline]
+    fn deref(&self) -> &Entered {
+        &self.entered
+    }
+}
+
+// Restoring fails only once the driver has shut down, when there is nothing left to restore.
+impl Drop for Entered {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(context) = self.previous {
+            let _ = self.driver().set_current_context(context);
+        }
+    }
+}
+
+impl Drop for BesideCaptures {
+    #[inline]
+    fn drop(&mut self) {
+        let _ = self.driver().exchange_capture_mode(self.previous_mode);
+    }
+}
+
+/// An event that goes back to its own context's pool. Waits already queued on it are unaffected
+/// by its next record.
+pub struct PooledEvent {
+    pub life: &'static ContextLife,
+    pub raw: RawEvent,
+    pub options: EventOptions,
+}
+
+impl Drop for PooledEvent {
+    fn drop(&mut self) {
+        if !process::is_running() {
+            return;
+        }
+        let mut idle = self.life.idle_events(self.options).hold();
+        if idle.len() < MAX_IDLE_EVENTS {
+            return idle.push(self.raw);
+        }
+        drop(idle);
+        if let Ok(_entered) = self.life.enter() {
+            let _ = self.life.driver.destroy_event(self.raw);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The driver's entry points, resolved once.
+//!
+//! cudarc's own wrappers panic on a missing symbol and return a closed enum, which is undefined for
+//! a newer driver's codes. These return integers.
+
+use crate::driver::{Code, RawContext, RawEvent, RawStream, Status};
+use crate::error::Result;
+use cudarc::driver::sys;
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+
+/// An open `libcuda`. It is never closed.
+pub enum Library {
+    Installed(usize),
+    /// Under one of the other names that cudarc knows, the toolkit's stub among them.
+    Elsewhere,
+}
+
+impl Library {
+    /// `None` when no driver is installed. One that is there but cannot be loaded is an error.
+    pub fn open() -> Result<Option<Self>> {
+        // SAFETY: loading the driver has no preconditions. `dlerror` returns a C string after a failure.
+        unsafe {
+            let handle = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_NOW);
+            if !handle.is_null() {
+                return Ok(Some(Self::Installed(handle as usize)));
+            }
+            let reason = CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned();
+            // The loader puts a path first when it found the file, and the bare name when it did not.
+            if !reason.starts_with("libcuda.so.1: ") {
+                return Err(Code::INSUFFICIENT_DRIVER.because(format!("libcuda.so.1 cannot be loaded: {reason}")));
+            }
+            Ok(sys::is_culib_present().then_some(Self::Elsewhere))
+        }
+    }
+
+    fn symbol(&self, name: &CStr) -> Result<*mut c_void> {
+        // SAFETY: the library is open, and the symbol is only read as an address here.
+        let address = unsafe {
+            match self {
+                Self::Installed(handle) => libc::dlsym(*handle as *mut c_void, name.as_ptr()),
+                Self::Elsewhere => sys::culib()
+                    .get::<*mut c_void>(name.to_bytes_with_nul())
+                    .map_or(std::ptr::null_mut(), |found| *found),
+            }
+        };
+        if address.is_null() {
+            let name = name.to_string_lossy();
+            return Err(
+                Code::INSUFFICIENT_DRIVER.because(format!("it has no {name}; a driver for CUDA 12 or later is needed"))
+            );
+        }
+        Ok(address)
+    }
+
+    /// Starts the driver. This comes before the other symbols, so that a stub is named as one.
+    pub fn initialise(&self) -> Result<Status> {
+        // SAFETY: this is cuInit's signature.
+        let init = unsafe {
+            std::mem::transmute::<*mut c_void, unsafe extern "C" fn(c_uint) -> c_int>(self.symbol(c"cuInit")?)
+        };
+        // SAFETY: cuInit has no preconditions.
+        Ok(check(unsafe { init(0) }))
+    }
+}
+
+#[inline]
+pub fn check(code: c_int) -> Status {
+    if code == 0 { Ok(()) } else { Err(Code(code)) }
+}
+
+macro_rules! entry_points {
+    ($($name:ident($($argument:ty),*);)+) => {
+        #[allow(non_snake_case)]
+        pub struct EntryPoints {
+            $(pub $name: unsafe extern "C" fn($($argument),*) -> c_int,)+
+        }
+
+        impl EntryPoints {
+            pub fn resolve(library: &Library) -> Result<Self> {
+                Ok(Self {$($name: {
+                    let name = CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());
+                    let address = library.symbol(name.expect("one terminator"))?;
+                    // SAFETY: the signature below is the one in cuda.h for this versioned name.
+                    unsafe { std::mem::transmute::<*mut c_void, unsafe extern "C" fn($($argument),*) -> c_int>(address) }
+                },)+})
+            }
+        }
+    };
+}
+
+// Device pointers, modules and functions are all 64 bits wide, and appear as `usize`.
+entry_points! {
+    cuGetErrorString(c_int, *mut *const c_char);
+    cuDeviceGetCount(*mut c_int);
+    cuDeviceGetAttribute(*mut c_int, sys::CUdevice_attribute, c_int);
+    cuDeviceTotalMem_v2(*mut usize, c_int);
+    cuDeviceCanAccessPeer(*mut c_int, c_int, c_int);
+    cuDevicePrimaryCtxRetain(*mut RawContext, c_int);
+    cuCtxGetId(RawContext, *mut u64);
+    cuCtxGetCurrent(*mut RawContext);
+    cuCtxSetCurrent(RawContext);
+    cuCtxGetDevice(*mut c_int);
+    cuCtxSynchronize();
+    cuCtxEnablePeerAccess(RawContext, c_uint);
+    cuCtxGetStreamPriorityRange(*mut c_int, *mut c_int);
+    cuThreadExchangeStreamCaptureMode(*mut c_uint);
+    cuMemGetInfo_v2(*mut usize, *mut usize);
+    cuMemAlloc_v2(*mut usize, usize);
+    cuMemAllocManaged(*mut usize, usize, c_uint);
+    cuMemFree_v2(usize);
+    cuMemHostAlloc(*mut usize, usize, c_uint);
+    cuMemFreeHost(usize);
+    cuPointerGetAttributes(c_uint, *mut sys::CUpointer_attribute, *mut *mut c_void, usize);
+    cuIpcCloseMemHandle(usize);
+    cuMemAddressReserve(*mut usize, usize, usize, usize, u64);
+    cuMemAddressFree(usize, usize);
+    cuMemCreate(*mut u64, usize, *const sys::CUmemAllocationProp, u64);
+    cuMemRelease(u64);
+    cuMemMap(usize, usize, usize, u64, u64);
+    cuMemUnmap(usize, usize);
+    cuMemSetAccess(usize, usize, *const sys::CUmemAccessDesc, usize);
+    cuStreamCreateWithPriority(*mut RawStream, c_uint, c_int);
+    cuStreamDestroy_v2(RawStream);
+    cuStreamGetCtx(RawStream, *mut RawContext);
+    cuStreamGetId(RawStream, *mut u64);
+    cuStreamGetFlags(RawStream, *mut c_uint);
+    cuStreamGetPriority(RawStream, *mut c_int);
+    cuStreamIsCapturing(RawStream, *mut c_uint);
+    cuStreamQuery(RawStream);
+    cuStreamSynchronize(RawStream);
+    cuStreamWaitEvent(RawStream, RawEvent, c_uint);
+    cuStreamWriteValue32_v2(RawStream, usize, u32, c_uint);
+    cuStreamWriteValue64_v2(RawStream, usize, u64, c_uint);
+    cuLaunchHostFunc(RawStream, extern "C" fn(*mut c_void), *mut c_void);
+    cuEventCreate(*mut RawEvent, c_uint);
+    cuEventDestroy_v2(RawEvent);
+    cuEventRecord(RawEvent, RawStream);
+    cuEventQuery(RawEvent);
+    cuEventSynchronize(RawEvent);
+    cuEventElapsedTime(*mut f32, RawEvent, RawEvent);
+    cuMemcpyAsync(usize, usize, usize, RawStream);
+    cuMemcpyHtoDAsync_v2(usize, *const u8, usize, RawStream);
+    cuMemcpyDtoHAsync_v2(*mut u8, usize, usize, RawStream);
+    cuMemcpyPeerAsync(usize, RawContext, usize, RawContext, usize, RawStream);
+    cuMemsetD8Async(usize, u8, usize, RawStream);
+    cuMemsetD16Async(usize, u16, usize, RawStream);
+    cuMemsetD32Async(usize, u32, usize, RawStream);
+    cuModuleLoadData(*mut usize, *const c_char);
+    cuModuleGetFunction(*mut usize, usize, *const c_char);
+    cuLaunchKernel(usize, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, RawStream, *mut *mut c_void, *mut *mut c_void);
+}
+
+/// Calls an entry point. With `=> out`, `out` is a result that the driver writes through a pointer.
+macro_rules! call {
+    ($entry_points:expr, $name:ident($($argument:expr),*)) => {
+        // SAFETY: pointers come from references that outlive the call. Handles and device addresses
+        // are live by this layer's contract.
+        $crate::driver::cuda::entry_points::check(unsafe { ($entry_points.$name)($($argument),*) })
+    };
+    ($entry_points:expr, $name:ident($($argument:expr),*) => $out:ident) => {{
+        let mut $out = Default::default();
+        call!($entry_points, $name($($argument),*)).map(|()| $out)
+    }};
+}
+pub(super) use call;

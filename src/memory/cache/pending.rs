@@ -1,0 +1,133 @@
+//! Blocks that other streams or a graph use, and so cannot be reused when they are freed.
+
+use super::Cache;
+use super::release::HeldBlocks;
+use crate::memory::Class;
+use crate::memory::lane::arena::{Block, FreedBlock};
+use crate::memory::lane::{Lane, LaneKind, LanePoint, LaneUse};
+use crate::memory::pending_queue::{Awaited, Points};
+use crate::memory::table::BlockState;
+use crate::sync::Lock;
+use std::time::Instant;
+
+/// This many small pending blocks share one event.
+const BLOCKS_PER_FENCE: usize = 32;
+
+impl Cache {
+    /// Notes that `user` works on the live block that holds `address`. False when there is none here.
+    pub fn record_use(&self, address: usize, user: &'static Lane) -> bool {
+        let table = self.settings.table;
+        let start = match table.find(address) {
+            Some(_) => Some(address),
+            None => self.base_allocation(address).and_then(|base| table.start_before(address, base.start)),
+        };
+        let Some((start, slot)) = start.and_then(|start| Some((start, table.find(start)?))) else { return false };
+        let entry = slot.get();
+        if entry.device() != self.life.device || !entry.is_live() {
+            return false;
+        }
+        let lane = self.lanes.get(entry.lane());
+        if lane.is(user) {
+            return true;
+        }
+        let arena = &mut *lane.arena.hold();
+        // Found without the lock, so the block may have gone since.
+        if slot.get().lane() != lane.id || !slot.get().is_live() || arena.extent(slot.get().into()).end() <= address {
+            return false;
+        }
+        if slot.leave_live(BlockState::Shared).is_some() {
+            let users = arena.users.entry(start).or_default();
+            if !users.iter().any(|known| known.is(user)) {
+                users.push(LaneUse::new(user));
+            }
+        }
+        true
+    }
+
+    /// Makes a freed block pending or held, and gives its size.
+    pub(super) fn free_later(&'static self, lane: &'static Lane, block: Block, captured: bool) -> usize {
+        let (extent, mut users) = {
+            let mut arena = lane.arena.hold();
+            let extent = arena.extent(block);
+            (extent, arena.users.remove(&extent.address).unwrap_or_default())
+        };
+        users.extend((lane.kind == LaneKind::Unordered).then(|| LaneUse::new(lane)));
+        self.counters.add_pending(extent.bytes);
+        if captured || users.iter().any(|user| user.is_capturing()) {
+            lane.arena.hold().held.push(FreedBlock { block, users });
+            return extent.bytes;
+        }
+        let mut points: Points<_> = users.iter().map(LaneUse::point).collect();
+        if points.is_empty() {
+            points.push(lane.point());
+        }
+        let queued = lane.arena.hold().pending.push(FreedBlock { block, users }, points.clone());
+        if !self.reuses_blocks() {
+            let _ = self.release_idle(HeldBlocks::Keep);
+        } else if queued.is_multiple_of(BLOCKS_PER_FENCE) {
+            for point in &points {
+                point.poll();
+                point.fence();
+            }
+            self.settle(lane);
+        } else if block.class == Class::Large {
+            points.iter().for_each(|point| _ = point.fence());
+        }
+        extent.bytes
+    }
+
+    /// Returns the lane's pending blocks whose wait is over to its heaps.
+    pub(super) fn settle(&self, lane: &Lane) {
+        let arena = &mut *lane.arena.hold();
+        while let Some(freed) = arena.pending.pop_ready() {
+            self.counters.remove_pending(arena.extent(freed.block).bytes);
+            self.put_back(lane, arena, freed.block);
+        }
+        arena.validate();
+    }
+
+    /// The latest point of each lane that a pending block waits for.
+    pub(super) fn awaited(&'static self) -> Vec<LanePoint> {
+        let mut latest: Vec<LanePoint> = Vec::new();
+        if self.counters.pending() == 0 {
+            return latest;
+        }
+        for lane in self.lanes.all() {
+            for point in lane.arena.hold().pending.iter().flat_map(|(_, points)| points) {
+                match latest.iter_mut().find(|known| known.is_on_lane_of(*point)) {
+                    Some(known) => known.epoch = known.epoch.max(point.epoch),
+                    None => latest.push(*point),
+                }
+            }
+        }
+        latest
+    }
+
+    /// Frees the pending blocks whose streams are idle or have passed them. Does not wait for work.
+    pub(super) fn settle_all(&'static self) {
+        let points = self.awaited();
+        if !points.is_empty() {
+            self.catch_up(&points);
+            self.lanes.all().for_each(|lane| self.settle(lane));
+        }
+    }
+
+    /// Fences and polls, allowing a new fence the time that it takes to pass an idle stream.
+    pub(super) fn catch_up(&self, points: &[LanePoint]) {
+        let mut fresh = Points::new();
+        for point in points {
+            if point.fence() { fresh.push(*point) } else { _ = point.poll() }
+        }
+        if fresh.is_empty() {
+            return;
+        }
+        let deadline = Instant::now() + self.life.driver.event_latency();
+        loop {
+            let late = Instant::now() >= deadline;
+            fresh.retain(|point| !point.poll());
+            if late || fresh.is_empty() {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What a cache tells of itself: its statistics, and why a request was refused.
+
+use super::Cache;
+use crate::config::AllocatorMode;
+use crate::error::{Bytes, Error};
+use crate::memory::{Class, MemoryStats};
+use crate::sync::Lock;
+use crate::sync::atomic::Ordering::Relaxed;
+
+impl Cache {
+    pub(super) fn allocated_bytes(&self) -> usize {
+        self.counters.allocated(self.shelves.hold().tallies())
+    }
+
+    /// How much more the limit, or the device's size, lets the cache reserve.
+    pub fn room_bytes(&self) -> usize {
+        self.capacity_bytes.load(Relaxed).saturating_sub(self.counters.reserved())
+    }
+
+    /// Takes no lock, and is off by up to 32 MiB a thread.
+    pub fn rough_allocated_bytes(&self) -> isize {
+        self.counters.roughly_allocated()
+    }
+
+    /// `cached` is counted in the heaps and on the shelves, so that lost memory shows as figures that do not add up.
+    /// While other threads use the cache no count can be exact, and it is what the other figures leave.
+    pub fn stats(&'static self) -> MemoryStats {
+        self.settle_all();
+        let shelves = self.shelves.hold();
+        let mut stats = self.counters.read(shelves.tallies());
+        if !shelves.any_lent_to_other_threads() {
+            let in_heaps: usize = self.lanes.all().map(|lane| lane.arena.hold().free_bytes()).sum();
+            stats.cached = in_heaps + shelves.stored_bytes();
+        }
+        stats
+    }
+
+    pub fn reset_peaks(&self) {
+        self.counters.reset_peaks(self.shelves.hold().tallies());
+    }
+
+    pub fn largest_free_bytes(&self) -> usize {
+        self.drain_every_shelf();
+        let mut largest = 0;
+        for lane in self.lanes.all() {
+            let mut arena = lane.arena.hold();
+            for class in Class::BOTH {
+                largest = largest.max(arena.heap(class).largest_free_bytes());
+            }
+        }
+        largest
+    }
+
+    #[cold]
+    pub(super) fn out_of_memory(&'static self, requested: usize) -> Error {
+        let (stats, total_bytes) = (self.stats(), self.settings.total_bytes);
+        let capacity_bytes = self.capacity_bytes.load(Relaxed);
+        let limited = capacity_bytes < total_bytes;
+        let limit = if limited { Bytes(capacity_bytes).to_string() } else { "none".into() };
+        let driver_free = self.life.enter_beside_captures().and_then(|_entered| self.life.driver.free_memory_bytes());
+        let room_bytes = driver_free.unwrap_or(0).min(self.room_bytes());
+        let is_in_pieces = stats.cached > 0 && stats.cached + room_bytes >= requested;
+        let advice = if stats.pending >= requested {
+            "Try emptyCache once no captured graph needs its memory"
+        } else if is_in_pieces && self.settings.mode == AllocatorMode::Caching {
+            "The cached memory is in pieces: try THC_ALLOCATOR=expandable"
+        } else if limited {
+            "Try freeing storages, asking for less, or raising THC_MEMORY_LIMIT"
+        } else {
+            "Try freeing storages, asking for less, or stopping other users of the device"
+        };
+        Error::out_of_memory(format_args!(
+            "requested {} ({requested} bytes) on device {}; allocated {}, cached {}, pending {}, largest free block {}, \
+             limit {limit}; the device has {} free of {}. {advice}",
+            Bytes(requested),
+            self.life.device,
+            Bytes(stats.allocated),
+            Bytes(stats.cached),
+            Bytes(stats.pending),
+            Bytes(self.largest_free_bytes()),
+            Bytes(driver_free.unwrap_or(0)),
+            Bytes(total_bytes),
+        ))
+    }
+}

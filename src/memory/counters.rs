@@ -1,0 +1,137 @@
+//! What a cache holds, counted without a shared write on each request.
+
+use crate::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use crossbeam_utils::CachePadded;
+
+/// A thread adds its count to the shared one when it has drifted this far.
+const PUBLISH_BYTES: i64 = 32 << 20;
+
+/// Memory in bytes. `reserved` is the sum of `allocated`, `cached` and `pending`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryStats {
+    /// In live blocks.
+    pub allocated: usize,
+    /// Free for the next request.
+    pub cached: usize,
+    /// Freed, but another stream or a graph may still use it.
+    pub pending: usize,
+    /// Taken from the driver.
+    pub reserved: usize,
+    /// Exact with one thread. Each further thread can put it off by 32 MiB.
+    pub peak_allocated: usize,
+    /// The most that was reserved.
+    pub peak_reserved: usize,
+    /// How often the driver gave memory.
+    pub driver_allocations: u64,
+}
+
+/// One thread's part of the count of allocated bytes.
+#[derive(Default)]
+pub struct Tally {
+    unpublished: AtomicI64,
+    peak: AtomicI64,
+}
+
+#[derive(Default)]
+pub struct Counters {
+    published: CachePadded<AtomicI64>,
+    pending: CachePadded<AtomicUsize>,
+    peak_allocated: AtomicI64,
+    reserved: AtomicUsize,
+    peak_reserved: AtomicUsize,
+    driver_allocations: AtomicU64,
+}
+
+impl Counters {
+    #[inline(always)]
+    pub fn add_allocated(&self, bytes: i64, tally: Option<&Tally>) {
+        let Some(tally) = tally else {
+            self.peak_allocated.fetch_max(self.published.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+            return;
+        };
+        let unpublished = tally.unpublished.load(Relaxed) + bytes;
+        tally.unpublished.store(unpublished, Relaxed);
+        if bytes > 0 {
+            tally.peak.store(tally.peak.load(Relaxed).max(self.published.load(Relaxed) + unpublished), Relaxed);
+        }
+        if unpublished.abs() > PUBLISH_BYTES {
+            self.publish(tally);
+        }
+    }
+
+    /// Only for the tally's own thread.
+    #[inline]
+    pub fn publish(&self, tally: &Tally) {
+        let bytes = tally.unpublished.load(Relaxed);
+        tally.unpublished.store(0, Relaxed);
+        self.published.fetch_add(bytes, Relaxed);
+    }
+
+    pub fn reserved(&self) -> usize {
+        self.reserved.load(Relaxed)
+    }
+
+    pub fn grew(&self, bytes: usize) {
+        self.peak_reserved.fetch_max(self.reserved.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+        self.driver_allocations.fetch_add(1, Relaxed);
+    }
+
+    pub fn shrank(&self, bytes: usize) {
+        let before = self.reserved.fetch_sub(bytes, Relaxed);
+        debug_assert!(before >= bytes, "more was given back than was reserved");
+    }
+
+    pub fn pending(&self) -> usize {
+        self.pending.load(Relaxed)
+    }
+
+    pub fn add_pending(&self, bytes: usize) {
+        let before = self.pending.fetch_add(bytes, Relaxed);
+        debug_assert!(before + bytes <= self.reserved(), "more is pending than is reserved");
+    }
+
+    pub fn remove_pending(&self, bytes: usize) {
+        let before = self.pending.fetch_sub(bytes, Relaxed);
+        debug_assert!(before >= bytes, "more has settled than was pending");
+    }
+
+    /// Without what the threads have yet to publish.
+    pub fn roughly_allocated(&self) -> isize {
+        self.published.load(Relaxed) as isize
+    }
+
+    /// `tallies` are those of all threads.
+    pub fn allocated<'a>(&self, tallies: impl Iterator<Item = &'a Tally>) -> usize {
+        let unpublished: i64 = tallies.map(|tally| tally.unpublished.load(Relaxed)).sum();
+        (self.published.load(Relaxed) + unpublished).max(0) as usize
+    }
+
+    /// `cached` is what is left of `reserved`. Other threads may be at work, so each figure is cut down to fit those
+    /// that were read before it.
+    pub fn read<'a>(&self, tallies: impl Iterator<Item = &'a Tally> + Clone) -> MemoryStats {
+        let reserved = self.reserved();
+        let allocated = self.allocated(tallies.clone()).min(reserved);
+        let pending = self.pending().min(reserved - allocated);
+        let peak_reserved = self.peak_reserved.load(Relaxed).max(reserved);
+        let threads_peak = tallies.map(|tally| tally.peak.load(Relaxed)).fold(allocated as i64, i64::max);
+        let peak_allocated = self.peak_allocated.fetch_max(threads_peak, Relaxed).max(threads_peak) as usize;
+        MemoryStats {
+            allocated,
+            cached: reserved - allocated - pending,
+            pending,
+            reserved,
+            peak_allocated: peak_allocated.min(peak_reserved),
+            peak_reserved,
+            driver_allocations: self.driver_allocations.load(Relaxed),
+        }
+    }
+
+    pub fn reset_peaks<'a>(&self, tallies: impl Iterator<Item = &'a Tally> + Clone) {
+        for tally in tallies.clone() {
+            tally.peak.store(0, Relaxed);
+        }
+        self.peak_allocated.store(self.allocated(tallies) as i64, Relaxed);
+        self.peak_reserved.store(self.reserved(), Relaxed);
+    }
+}

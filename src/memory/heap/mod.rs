@@ -1,0 +1,389 @@
+//! Splits and merges the blocks of the extents that one lane owns.
+//!
+//! All nodes form one list in address order. Addresses that the heap does not own are covered by
+//! gap nodes, so an extent that arrives from another lane finds its neighbours through its gap.
+
+mod bins;
+mod validation;
+
+use super::{Epoch, MAX_NODES, NO_NODE, NodeId, UNIT_BYTES};
+use bins::{Bins, Key};
+use std::collections::BTreeMap;
+
+/// A run of addresses. Nothing merges across the edge of a segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub address: usize,
+    pub bytes: usize,
+    pub starts_segment: bool,
+    pub ends_segment: bool,
+    /// Part of a range, not of a segment.
+    pub mapped: bool,
+}
+
+impl Extent {
+    pub fn segment(address: usize, bytes: usize) -> Self {
+        Self { address, bytes, starts_segment: true, ends_segment: true, mapped: false }
+    }
+
+    /// A part of a range that has no edges.
+    pub fn open(address: usize, bytes: usize) -> Self {
+        Self { address, bytes, starts_segment: false, ends_segment: false, mapped: true }
+    }
+
+    #[inline(always)]
+    pub fn end(&self) -> usize {
+        self.address + self.bytes
+    }
+
+    #[inline(always)]
+    pub fn is_whole_segment(&self) -> bool {
+        self.starts_segment && self.ends_segment
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum NodeKind {
+    Gap,
+    Free,
+    Used,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub extent: Extent,
+    /// For a free block: the lane's epoch when it was last freed.
+    pub freed_in: Epoch,
+    kind: NodeKind,
+    previous: NodeId,
+    next: NodeId,
+}
+
+pub struct Heap {
+    nodes: Vec<Node>,
+    spare: Vec<NodeId>,
+    /// By start address.
+    gaps: BTreeMap<usize, NodeId>,
+    bins: Bins,
+    free_bytes: usize,
+    /// Since the last validation. Counted in debug builds only.
+    changes: usize,
+}
+
+impl Default for Heap {
+    fn default() -> Self {
+        let everything = Node {
+            extent: Extent::open(0, usize::MAX),
+            freed_in: 0,
+            kind: NodeKind::Gap,
+            previous: NO_NODE,
+            next: NO_NODE,
+        };
+        Self {
+            nodes: vec![everything],
+            spare: Vec::new(),
+            gaps: [(0, 0)].into(),
+            bins: Bins::default(),
+            free_bytes: 0,
+            changes: 0,
+        }
+    }
+}
+
+impl Heap {
+    #[inline(always)]
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    pub fn free_bytes(&self) -> usize {
+        self.free_bytes
+    }
+
+    pub fn is_used(&self, id: NodeId) -> bool {
+        self.node(id).kind == NodeKind::Used
+    }
+
+    #[inline(always)]
+    fn node_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id as usize]
+    }
+
+    #[inline(always)]
+    fn key(&self, id: NodeId) -> Key {
+        (self.node(id).extent.bytes, self.node(id).extent.address, id)
+    }
+
+    #[inline(always)]
+    fn list(&mut self, id: NodeId) {
+        self.node_mut(id).kind = NodeKind::Free;
+        self.free_bytes += self.node(id).extent.bytes;
+        self.bins.insert(self.key(id));
+    }
+
+    #[inline(always)]
+    fn unlist(&mut self, id: NodeId) {
+        self.node_mut(id).kind = NodeKind::Used;
+        self.free_bytes -= self.node(id).extent.bytes;
+        self.bins.remove(self.key(id));
+    }
+
+    /// Cuts an unlisted node after `bytes`, and gives the second part.
+    #[inline(always)]
+    pub fn split(&mut self, id: NodeId, bytes: usize) -> NodeId {
+        let mut tail = *self.node(id);
+        tail.extent = Extent {
+            address: tail.extent.address + bytes,
+            bytes: tail.extent.bytes - bytes,
+            starts_segment: false,
+            ..tail.extent
+        };
+        tail.previous = id;
+        let tail_id = self.spare.pop().unwrap_or_else(|| {
+            assert!(self.nodes.len() < MAX_NODES, "too many blocks on one stream");
+            self.nodes.push(tail);
+            (self.nodes.len() - 1) as NodeId
+        });
+        *self.node_mut(tail_id) = tail;
+        if tail.next != NO_NODE {
+            self.node_mut(tail.next).previous = tail_id;
+        }
+        let head = self.node_mut(id);
+        (head.extent.bytes, head.extent.ends_segment, head.next) = (bytes, false, tail_id);
+        tail_id
+    }
+
+    /// Adds the next node to this one. Neither may be listed.
+    #[inline(always)]
+    fn absorb_next(&mut self, id: NodeId) {
+        let gone = self.node(id).next;
+        let next = *self.node(gone);
+        if next.next != NO_NODE {
+            self.node_mut(next.next).previous = id;
+        }
+        let node = self.node_mut(id);
+        node.extent.bytes += next.extent.bytes;
+        (node.extent.ends_segment, node.next, node.freed_in) =
+            (next.extent.ends_segment, next.next, node.freed_in.max(next.freed_in));
+        self.spare.push(gone);
+    }
+
+    /// Owned nodes always have both neighbours, because the list starts and ends with a gap.
+    #[inline(always)]
+    fn free_next(&self, id: NodeId) -> Option<NodeId> {
+        let node = self.node(id);
+        (!node.extent.ends_segment && self.node(node.next).kind == NodeKind::Free).then_some(node.next)
+    }
+
+    #[inline(always)]
+    pub fn best_fit(&self, bytes: usize, mut accept: impl FnMut(&Node) -> bool) -> Option<NodeId> {
+        self.bins.best_fit(bytes, |id| accept(self.node(id)))
+    }
+
+    /// Turns the first `bytes` of a free block into a used one, with the same id.
+    #[inline(always)]
+    pub fn take(&mut self, id: NodeId, bytes: usize) {
+        self.unlist(id);
+        if self.node(id).extent.bytes > bytes {
+            let rest = self.split(id, bytes);
+            self.list(rest);
+        }
+        self.after_change();
+    }
+
+    /// Frees a used block, and gives the free block that it became part of.
+    #[inline(always)]
+    pub fn release(&mut self, mut id: NodeId, epoch: Epoch) -> NodeId {
+        self.node_mut(id).freed_in = epoch;
+        if let Some(next) = self.free_next(id) {
+            self.unlist(next);
+            self.absorb_next(id);
+        }
+        let Node { previous, extent, .. } = *self.node(id);
+        if !extent.starts_segment && self.node(previous).kind == NodeKind::Free {
+            self.unlist(previous);
+            self.absorb_next(previous);
+            id = previous;
+        }
+        self.list(id);
+        self.after_change();
+        id
+    }
+
+    /// The free bytes right behind a used block.
+    pub fn room_behind(&self, id: NodeId) -> usize {
+        self.free_next(id).map_or(0, |next| self.node(next).extent.bytes)
+    }
+
+    /// Grows a used block by `extra` bytes of the room behind it.
+    pub fn extend(&mut self, id: NodeId, extra: usize) {
+        self.take(self.node(id).next, extra);
+        self.absorb_next(id);
+        self.after_change();
+    }
+
+    /// Takes ownership of an extent that was last used in `epoch`, and gives the free block that holds it.
+    pub fn adopt(&mut self, extent: Extent, epoch: Epoch) -> NodeId {
+        let (_, &gap) = self.gaps.range(..=extent.address).next_back().expect("the list starts with a gap");
+        let around = self.node(gap).extent;
+        assert!(extent.end() <= around.end(), "an extent was adopted twice");
+        let id = match extent.address - around.address {
+            0 => self.gaps.remove(&around.address).expect("found above"),
+            before => self.split(gap, before),
+        };
+        if extent.end() < around.end() {
+            let after = self.split(id, extent.bytes);
+            self.gaps.insert(extent.end(), after);
+        }
+        self.node_mut(id).extent = extent;
+        self.release(id, epoch)
+    }
+
+    /// Gives up a part of a free block, or all of it.
+    pub fn surrender(&mut self, mut id: NodeId, address: usize, bytes: usize) -> Extent {
+        self.unlist(id);
+        let before = address - self.node(id).extent.address;
+        if before > 0 {
+            let head = id;
+            id = self.split(head, before);
+            self.list(head);
+        }
+        if self.node(id).extent.bytes > bytes {
+            let rest = self.split(id, bytes);
+            self.list(rest);
+        }
+        let Node { extent, previous, next, .. } = *self.node(id);
+        self.node_mut(id).kind = NodeKind::Gap;
+        if self.node(next).kind == NodeKind::Gap {
+            self.gaps.remove(&extent.end());
+            self.absorb_next(id);
+        }
+        if self.node(previous).kind == NodeKind::Gap {
+            self.absorb_next(previous);
+        } else {
+            self.gaps.insert(address, id);
+        }
+        self.after_change();
+        extent
+    }
+
+    pub fn surrender_whole(&mut self, id: NodeId) -> Extent {
+        let extent = self.node(id).extent;
+        self.surrender(id, extent.address, extent.bytes)
+    }
+
+    /// The free blocks that `wanted` picks, smallest first.
+    pub fn free_blocks(&self, mut wanted: impl FnMut(&Node) -> bool) -> Vec<NodeId> {
+        let mut found = Vec::new();
+        self.bins.best_fit(UNIT_BYTES, |id| {
+            found.extend(wanted(self.node(id)).then_some(id));
+            false
+        });
+        found
+    }
+
+    pub fn largest_free_bytes(&self) -> usize {
+        self.free_blocks(|_| true).into_iter().map(|id| self.node(id).extent.bytes).max().unwrap_or(0)
+    }
+
+    /// The latest epoch in which a free block of at least `bytes` was used.
+    pub fn latest_epoch(&self, bytes: usize) -> Epoch {
+        let mut latest = 0;
+        self.best_fit(bytes, |node| {
+            latest = latest.max(node.freed_in);
+            false
+        });
+        latest
+    }
+
+    /// The free bytes that touch `unowned` from below and from above.
+    pub fn free_around(&self, unowned: std::ops::Range<usize>) -> (usize, usize) {
+        let (_, &gap) = self.gaps.range(..=unowned.start).next_back().expect("the list starts with a gap");
+        let Node { extent, previous, next, .. } = *self.node(gap);
+        let free = |id: NodeId, touches: bool| {
+            if touches && id != NO_NODE && self.node(id).kind == NodeKind::Free {
+                self.node(id).extent.bytes
+            } else {
+                0
+            }
+        };
+        (free(previous, extent.address == unowned.start), free(next, extent.end() == unowned.end))
+    }
+
+    /// The addresses of the used blocks.
+    pub fn used_addresses(&self) -> impl Iterator<Item = usize> + '_ {
+        let next = |node: &&Node| self.nodes.get(node.next as usize);
+        std::iter::successors(self.nodes.first(), next)
+            .filter(|node| node.kind == NodeKind::Used)
+            .map(|node| node.extent.address)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    const SEGMENT: usize = 8 << 20;
+    const BASE: usize = 1 << 30;
+
+    /// The free runs of a plain map of units, cut at segment edges.
+    fn free_runs(free: &[bool]) -> Vec<usize> {
+        let segments = free.chunks(SEGMENT / UNIT_BYTES);
+        segments
+            .flat_map(|units| units.split(|is_free| !is_free).map(|run| run.len() * UNIT_BYTES))
+            .filter(|bytes| *bytes > 0)
+            .collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(48))]
+        #[test]
+        fn fits_are_the_best_and_neighbours_merge(steps in prop::collection::vec((0..5, 1usize..6000, any::<usize>()), 1..120)) {
+            let mut heap = Heap::default();
+            let mut free = vec![true; 3 * SEGMENT / UNIT_BYTES];
+            let mark = |free: &mut [bool], extent: Extent, is_free| {
+                let units = &mut free[(extent.address - BASE) / UNIT_BYTES..(extent.end() - BASE) / UNIT_BYTES];
+                assert!(units.iter().all(|unit| *unit != is_free));
+                units.fill(is_free);
+            };
+            for index in [2, 0, 1] {
+                heap.adopt(Extent::segment(BASE + index * SEGMENT, SEGMENT), 0);
+            }
+            let (mut used, mut lent) = (Vec::new(), Vec::new());
+            for (action, units, pick) in steps {
+                let bytes = units * UNIT_BYTES;
+                let fit = heap.best_fit(bytes, |_| true);
+                let best = free_runs(&free).into_iter().filter(|run| *run >= bytes).min();
+                prop_assert_eq!(fit.map(|id| heap.node(id).extent.bytes), best);
+                match (action, fit) {
+                    (0 | 1, Some(id)) => {
+                        heap.take(id, bytes);
+                        mark(&mut free, heap.node(id).extent, false);
+                        used.push(id);
+                    }
+                    (2, Some(id)) => {
+                        let extent = heap.node(id).extent;
+                        let skipped = pick % ((extent.bytes - bytes) / UNIT_BYTES + 1) * UNIT_BYTES;
+                        lent.push(heap.surrender(id, extent.address + skipped, bytes));
+                        mark(&mut free, lent[lent.len() - 1], false);
+                    }
+                    (3, _) if !lent.is_empty() => {
+                        let extent = lent.swap_remove(pick % lent.len());
+                        heap.adopt(extent, 0);
+                        mark(&mut free, extent, true);
+                    }
+                    _ if !used.is_empty() => {
+                        let id = used.swap_remove(pick % used.len());
+                        mark(&mut free, heap.node(id).extent, true);
+                        heap.release(id, 1);
+                    }
+                    _ => {}
+                }
+                let listed = heap.free_blocks(|_| true).into_iter().map(|id| heap.node(id).extent.bytes);
+                prop_assert_eq!(listed.sum::<usize>(), free_runs(&free).iter().sum::<usize>());
+                prop_assert_eq!(heap.used_addresses().count(), used.len());
+            }
+        }
+    }
+}

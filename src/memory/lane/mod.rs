@@ -1,0 +1,268 @@
+//! One stream, as the allocator sees it.
+
+pub mod arena;
+pub mod registry;
+mod timeline;
+
+use super::pending_queue::Awaited;
+use super::{Epoch, LaneId};
+use crate::driver::{BesideCaptures, Code, ContextLife, RawStream};
+use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
+use crate::sync::{Lock, Ranked, rank};
+use arena::Arena;
+use crossbeam_utils::CachePadded;
+use timeline::Timeline;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LaneKind {
+    /// Stands for one stream at a time.
+    Ordered,
+    /// Shared by streams that have no lane. Its freed blocks wait for a context synchronise.
+    Unordered,
+    /// Shared by raw streams under capture, which cannot be identified. Its freed blocks are held.
+    Captured,
+}
+
+pub struct Lane {
+    pub(super) id: LaneId,
+    pub(super) kind: LaneKind,
+    life: &'static ContextLife,
+    pub(super) arena: CachePadded<Ranked<Arena, { rank::ARENA }>>,
+    timeline: CachePadded<Ranked<Timeline, { rank::TIMELINE }>>,
+    epoch: AtomicU64,
+    /// A copy of the timeline's, to be read without its lock.
+    clean: AtomicU64,
+    /// The native stream while it is held, and so cannot name another. Otherwise 0.
+    handle: AtomicUsize,
+    /// The stream is never destroyed, so it can be asked about without a lock.
+    immortal: AtomicBool,
+    /// The driver's identity of a caller's raw stream, once this lane is bound to it for good.
+    pub(super) raw_stream_id: AtomicU64,
+    users: AtomicUsize,
+}
+
+/// A lane that uses a block of another. While one exists, the lane stays with its stream.
+pub(super) struct LaneUse(&'static Lane);
+
+impl LaneUse {
+    pub fn new(lane: &'static Lane) -> Self {
+        lane.users.fetch_add(1, Relaxed);
+        Self(lane)
+    }
+
+    pub fn point(&self) -> LanePoint {
+        self.0.point()
+    }
+}
+
+impl Clone for LaneUse {
+    fn clone(&self) -> Self {
+        Self::new(self.0)
+    }
+}
+
+impl std::ops::Deref for LaneUse {
+    type Target = Lane;
+    fn deref(&self) -> &Lane {
+        self.0
+    }
+}
+
+impl Drop for LaneUse {
+    fn drop(&mut self) {
+        self.0.users.fetch_sub(1, Release);
+    }
+}
+
+/// A point in a lane's time.
+#[derive(Clone, Copy)]
+pub(super) struct LanePoint {
+    pub lane: &'static Lane,
+    pub epoch: Epoch,
+}
+
+impl Awaited for LanePoint {
+    /// Whether the work queued before this point was known to be complete at the last poll.
+    fn has_passed(self) -> bool {
+        self.epoch <= self.lane.clean()
+    }
+
+    fn is_on_lane_of(self, other: Self) -> bool {
+        self.lane.is(other.lane)
+    }
+}
+
+impl LanePoint {
+    /// Makes sure that a fence follows this point. True if one had to be recorded.
+    pub fn fence(self) -> bool {
+        !self.has_passed() && self.lane.fence(self.epoch)
+    }
+
+    pub fn poll(self) -> bool {
+        if !self.has_passed() {
+            self.lane.poll();
+        }
+        self.has_passed()
+    }
+
+    /// Whether polling alone will see this point pass.
+    pub fn is_fenced(self) -> bool {
+        self.lane.timeline.hold().fenced() >= self.epoch
+    }
+}
+
+impl Lane {
+    pub(super) fn new(id: LaneId, kind: LaneKind, life: &'static ContextLife) -> Self {
+        Self {
+            id,
+            kind,
+            life,
+            arena: Default::default(),
+            timeline: Default::default(),
+            epoch: AtomicU64::new(1),
+            clean: AtomicU64::new(0),
+            handle: AtomicUsize::new(0),
+            immortal: AtomicBool::new(false),
+            raw_stream_id: AtomicU64::new(u64::MAX),
+            users: AtomicUsize::new(0),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+
+    /// Whether the lane stands for one stream, and will go on doing so.
+    #[inline(always)]
+    pub fn is_ordered(&self) -> bool {
+        self.kind == LaneKind::Ordered
+    }
+
+    #[inline]
+    pub(super) fn epoch(&self) -> Epoch {
+        self.epoch.load(SeqCst)
+    }
+
+    pub(super) fn clean(&self) -> Epoch {
+        self.clean.load(SeqCst)
+    }
+
+    #[inline]
+    pub(super) fn handle(&self) -> RawStream {
+        RawStream(self.handle.load(Acquire))
+    }
+
+    pub(super) fn point(&'static self) -> LanePoint {
+        LanePoint { lane: self, epoch: self.epoch() }
+    }
+
+    /// Starts a new epoch, and gives the one that ended.
+    pub(super) fn end_epoch(&self) -> Epoch {
+        self.epoch.fetch_add(1, SeqCst)
+    }
+
+    pub(super) fn mark_clean(&self, epoch: Epoch) {
+        let mut timeline = self.timeline.hold();
+        timeline.mark_clean(epoch);
+        self.clean.store(timeline.clean(), SeqCst);
+    }
+
+    /// From now on the stream may be asked about and recorded on.
+    pub(super) fn attach(&self, stream: RawStream, immortal: bool) {
+        self.timeline.hold().attach(stream);
+        self.immortal.store(immortal, Release);
+        self.handle.store(stream.0, Release);
+    }
+
+    /// Records a last fence, and never touches the stream again. `for_good`: it gets no more work.
+    pub(super) fn detach(&self, for_good: bool) {
+        self.handle.store(0, Release);
+        let mut timeline = self.timeline.hold();
+        let epoch = self.epoch();
+        if let Ok(entered) = self.life.enter_beside_captures() {
+            let _ = timeline.fence(&entered, || self.end_epoch());
+        }
+        timeline.detach(epoch, for_good);
+    }
+
+    /// Whether no block depends on what the stream does from now on.
+    pub(super) fn is_unused(&self) -> bool {
+        self.users.load(Acquire) == 0 && self.arena.hold().is_idle(self.clean())
+    }
+
+    /// Whether all work queued until `detach` is complete.
+    pub(super) fn has_drained(&self) -> bool {
+        self.poll();
+        self.timeline.hold().has_drained()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_capturing(&self) -> bool {
+        match self.handle() {
+            RawStream::NULL => self.kind == LaneKind::Captured,
+            stream => self.ask_whether_capturing(stream),
+        }
+    }
+
+    #[inline(always)]
+    fn ask_whether_capturing(&self, stream: RawStream) -> bool {
+        // After a reset the handle dangles, and nothing of the old context runs.
+        if self.life.was_reset() {
+            return false;
+        }
+        if self.immortal.load(Acquire) {
+            return self.life.driver.is_capturing(stream) != Ok(false);
+        }
+        self.ask_under_lock()
+    }
+
+    /// The lock keeps the stream from being destroyed meanwhile.
+    #[inline(never)]
+    fn ask_under_lock(&self) -> bool {
+        self.timeline.hold().is_capturing(self.life)
+    }
+
+    /// A failed record leaves the epoch unfenced, so its memory stays out of use.
+    fn fence(&self, epoch: Epoch) -> bool {
+        let mut timeline = self.timeline.hold();
+        if timeline.fenced() >= epoch {
+            return false;
+        }
+        if let Ok(entered) = self.life.enter_beside_captures() {
+            let _ = timeline.fence(&entered, || self.end_epoch());
+        }
+        timeline.fenced() >= epoch
+    }
+
+    pub(super) fn poll(&self) {
+        let mut timeline = self.timeline.hold();
+        match self.life.enter_beside_captures() {
+            Ok(entered) => _ = timeline.poll(&entered),
+            Err(Code::CONTEXT_DESTROYED) => timeline.mark_clean(self.end_epoch()),
+            Err(_) => {}
+        }
+        if timeline.has_ended() {
+            timeline.mark_clean(self.end_epoch());
+        }
+        self.clean.store(timeline.clean(), SeqCst);
+    }
+
+    /// For a lane of another device, whose own cache is not at hand.
+    pub(super) fn synchronize_context(&self) {
+        let epoch = self.end_epoch();
+        if let Ok(()) | Err(Code::CONTEXT_DESTROYED) =
+            self.life.enter().and_then(|_entered| self.life.driver.synchronize_context())
+        {
+            self.mark_clean(epoch);
+        }
+    }
+
+    /// For the NULL stream, on which a fence would make blocking streams wait for each other.
+    pub(super) fn clean_if_idle(&self, entered: &BesideCaptures) {
+        let (driver, epoch) = (entered.driver(), self.end_epoch());
+        if driver.is_capturing(RawStream::NULL) == Ok(false) && driver.query_stream(RawStream::NULL) == Ok(true) {
+            self.mark_clean(epoch);
+        }
+    }
+}

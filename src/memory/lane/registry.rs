@@ -1,0 +1,198 @@
+//! Which lane belongs to which stream.
+//!
+//! The driver reuses handles, so a handle names a lane only while we hold the stream. Otherwise the
+//! driver's stream id does.
+
+use super::{Lane, LaneKind};
+use crate::driver::{ContextLife, Entered, RawStream, Status};
+use crate::memory::{LaneId, MAX_LANES, boxed};
+use crate::sync::atomic::{AtomicUsize, Ordering::*};
+use crate::sync::{Lock, Ranked, rank};
+use once_cell::race::OnceBox;
+use std::collections::BTreeMap;
+
+const DEFAULT: LaneId = LaneId(0);
+const UNORDERED: LaneId = LaneId(1);
+const CAPTURED: LaneId = LaneId(2);
+/// Callers' streams may never be seen again, so they cannot have every lane.
+const MAX_FOREIGN_LANES: usize = MAX_LANES / 2;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ownership {
+    /// Ours, and never destroyed.
+    Immortal,
+    /// Ours, and destroyed by its last holder.
+    Owned,
+    Foreign,
+}
+
+struct Tenancy {
+    ownership: Ownership,
+    holders: usize,
+    blocking: bool,
+    stream_id: Option<u64>,
+}
+
+#[derive(Default)]
+struct Registry {
+    by_handle: BTreeMap<usize, LaneId>,
+    by_stream_id: BTreeMap<u64, LaneId>,
+    tenancies: BTreeMap<u16, Tenancy>,
+}
+
+pub struct Lanes {
+    life: &'static ContextLife,
+    slots: Box<[OnceBox<Lane>; MAX_LANES]>,
+    count: AtomicUsize,
+    registry: Ranked<Registry, { rank::REGISTRY }>,
+}
+
+impl Lanes {
+    pub(in crate::memory) fn new(life: &'static ContextLife) -> Self {
+        let lanes = Self { life, slots: boxed(), count: AtomicUsize::new(0), registry: Ranked::default() };
+        for kind in [LaneKind::Ordered, LaneKind::Unordered, LaneKind::Captured] {
+            lanes.add(kind, MAX_LANES);
+        }
+        lanes.default_lane().attach(RawStream::NULL, true);
+        lanes
+    }
+
+    #[inline]
+    pub(in crate::memory) fn get(&self, id: LaneId) -> &Lane {
+        self.slots[usize::from(id.0)].get().expect("only existing lanes are named")
+    }
+
+    #[inline]
+    pub fn default_lane(&self) -> &Lane {
+        self.get(DEFAULT)
+    }
+
+    pub(in crate::memory) fn all(&self) -> impl Iterator<Item = &Lane> {
+        self.slots[..self.count.load(Acquire)].iter().filter_map(OnceBox::get)
+    }
+
+    pub fn any_capturing(&self) -> bool {
+        self.all().any(|lane| lane.is_ordered() && lane.is_capturing())
+    }
+
+    pub(in crate::memory) fn any_blocking(&self) -> bool {
+        self.registry.hold().tenancies.values().any(|tenancy| tenancy.blocking && tenancy.holders > 0)
+    }
+
+    fn add(&self, kind: LaneKind, most_lanes: usize) -> Option<LaneId> {
+        let index = Some(self.count.load(Acquire)).filter(|index| *index < most_lanes)?;
+        let id = LaneId(index as u16);
+        self.slots[index].get_or_init(|| Box::new(Lane::new(id, kind, self.life)));
+        self.count.store(index + 1, Release);
+        Some(id)
+    }
+
+    /// Whether another stream can take the lane over, memory and all.
+    fn is_vacant(&self, lane: &Lane, tenancy: &Tenancy) -> bool {
+        let bound_for_good = lane.raw_stream_id.load(Acquire) != u64::MAX;
+        tenancy.holders == 0
+            && !bound_for_good
+            && lane.has_drained()
+            && (tenancy.ownership == Ownership::Owned || lane.is_unused())
+    }
+
+    fn assign(&self, registry: &mut Registry, tenancy: Tenancy) -> Option<LaneId> {
+        let mut known = registry.tenancies.iter().map(|(id, tenancy)| (LaneId(*id), tenancy));
+        let vacant = known.find(|(id, tenancy)| self.is_vacant(self.get(*id), tenancy)).map(|found| found.0);
+        let most_lanes = if tenancy.ownership == Ownership::Foreign { MAX_FOREIGN_LANES } else { MAX_LANES };
+        let id = vacant.or_else(|| self.add(LaneKind::Ordered, most_lanes))?;
+        registry.by_stream_id.extend(tenancy.stream_id.map(|stream_id| (stream_id, id)));
+        if let Some(former) = registry.tenancies.insert(id.0, tenancy).and_then(|former| former.stream_id) {
+            registry.by_stream_id.remove(&former);
+        }
+        Some(id)
+    }
+
+    /// The lane of a stream that stays alive until `remove_stream`.
+    pub fn add_stream(
+        &self,
+        entered: &Entered,
+        stream: RawStream,
+        ownership: Ownership,
+        blocking: bool,
+    ) -> Status<&Lane> {
+        let registry = &mut *self.registry.hold();
+        let mut id = registry.by_handle.get(&stream.0).copied();
+        if id.is_none() {
+            let stream_id = if ownership == Ownership::Foreign { identify(entered, stream)? } else { None };
+            let known = stream_id.and_then(|stream_id| registry.by_stream_id.get(&stream_id).copied());
+            id = known.or_else(|| self.assign(registry, Tenancy { ownership, holders: 0, blocking, stream_id }));
+        }
+        let Some(id) = id else { return Ok(self.get(UNORDERED)) };
+        let tenancy = registry.tenancies.get_mut(&id.0).expect("assigned lanes have a tenancy");
+        tenancy.holders += 1;
+        if tenancy.holders == 1 {
+            tenancy.blocking = blocking;
+            registry.by_handle.insert(stream.0, id);
+            self.get(id).attach(stream, ownership == Ownership::Immortal);
+        }
+        Ok(self.get(id))
+    }
+
+    /// Undoes `add_stream`, and tells whether the stream is now to be destroyed.
+    pub fn remove_stream(&self, lane: &Lane, ownership: Ownership) -> bool {
+        let registry = &mut *self.registry.hold();
+        let Some(tenancy) = registry.tenancies.get_mut(&lane.id.0) else { return ownership == Ownership::Owned };
+        tenancy.holders -= 1;
+        if tenancy.holders > 0 {
+            return false;
+        }
+        let owned = tenancy.ownership == Ownership::Owned;
+        registry.by_handle.remove(&lane.handle().0);
+        lane.detach(owned);
+        owned
+    }
+
+    /// The lane of a stream that may be gone after this call. `hint` is the last answer for this
+    /// handle, which saves the lock.
+    #[inline]
+    pub(in crate::memory) fn find<'a>(
+        &'a self,
+        entered: &Entered,
+        stream: RawStream,
+        hint: &'a Lane,
+    ) -> Status<&'a Lane> {
+        match stream {
+            _ if stream.is_default() => Ok(self.default_lane()),
+            _ if hint.handle() == stream && stream != RawStream::PER_THREAD => Ok(hint),
+            _ => self.find_unheld(entered, stream, hint),
+        }
+    }
+
+    fn find_unheld<'a>(&'a self, entered: &Entered, stream: RawStream, hint: &'a Lane) -> Status<&'a Lane> {
+        let stream_id = identify(entered, stream)?;
+        if stream_id == Some(hint.raw_stream_id.load(Acquire)) {
+            return Ok(hint);
+        }
+        let registry = &mut *self.registry.hold();
+        if let Some(id) = registry.by_handle.get(&stream.0) {
+            return Ok(self.get(*id));
+        }
+        let Some(known_id) = stream_id else { return Ok(self.get(CAPTURED)) };
+        let tenancy = Tenancy { ownership: Ownership::Foreign, holders: 0, blocking: false, stream_id };
+        let Some(id) = registry.by_stream_id.get(&known_id).copied().or_else(|| self.assign(registry, tenancy)) else {
+            return Ok(self.get(UNORDERED));
+        };
+        let lane = self.get(id);
+        if lane.raw_stream_id.swap(known_id, AcqRel) != known_id {
+            // A vacant lane may have belonged to a destroyed stream, whose frees were clean at once.
+            lane.detach(false);
+            // This one lives as long as its thread, which can therefore record on it.
+            if stream == RawStream::PER_THREAD {
+                lane.attach(stream, false);
+            }
+        }
+        Ok(lane)
+    }
+}
+
+/// The driver's id of a stream. `None` during its capture, which asking would break.
+fn identify(entered: &Entered, stream: RawStream) -> Status<Option<u64>> {
+    let driver = entered.driver();
+    if driver.is_capturing(stream)? { Ok(None) } else { driver.stream_id(stream).map(Some) }
+}

@@ -1,0 +1,95 @@
+//! How far a lane's stream is known to have run. See Note: epochs.
+
+use crate::driver::{BesideCaptures, ContextLife, Entered, EventOptions, PooledEvent, RawStream, Status};
+use crate::memory::Epoch;
+use crate::sync::thread_number;
+use std::collections::VecDeque;
+
+/// Beyond this many unfinished fences, a new one replaces the newest.
+const MAX_FENCES: usize = 64;
+
+#[derive(Default)]
+pub struct Timeline {
+    /// Present while we own or hold the stream. Otherwise it may be gone, and only a context
+    /// synchronise makes the lane's memory clean.
+    stream: Option<RawStream>,
+    /// For a per-thread stream: the only thread in which the handle means it.
+    thread: Option<u64>,
+    /// The epoch in which the stream was let go, and whether it was destroyed then.
+    detached: Option<(Epoch, bool)>,
+    fences: VecDeque<(Epoch, PooledEvent)>,
+    /// Epochs up to this one are clean.
+    clean: Epoch,
+}
+
+impl Timeline {
+    pub fn attach(&mut self, stream: RawStream) {
+        (self.stream, self.detached) = (Some(stream), None);
+        self.thread = (stream == RawStream::PER_THREAD).then(thread_number);
+    }
+
+    fn reachable_stream(&self) -> Option<RawStream> {
+        self.stream.filter(|_| self.thread.is_none_or(|owner| owner == thread_number()))
+    }
+
+    pub fn detach(&mut self, epoch: Epoch, destroyed: bool) {
+        (self.stream, self.detached) = (None, Some((epoch, destroyed)));
+    }
+
+    pub fn has_drained(&self) -> bool {
+        self.detached.is_some_and(|(epoch, _)| epoch <= self.clean)
+    }
+
+    /// Whether the stream is destroyed and its work complete, so that whatever is freed is clean.
+    pub fn has_ended(&self) -> bool {
+        self.has_drained() && matches!(self.detached, Some((_, true)))
+    }
+
+    pub fn clean(&self) -> Epoch {
+        self.clean
+    }
+
+    /// The last epoch that will become clean without another fence.
+    pub fn fenced(&self) -> Epoch {
+        let fenced = self.fences.back().map_or(self.clean, |fence| fence.0.max(self.clean));
+        if matches!(self.detached, Some((epoch, true)) if epoch <= fenced) { Epoch::MAX } else { fenced }
+    }
+
+    pub fn mark_clean(&mut self, epoch: Epoch) {
+        self.clean = self.clean.max(epoch);
+    }
+
+    /// A stream whose state cannot be read counts as capturing, which keeps its memory out of use.
+    pub fn is_capturing(&self, life: &ContextLife) -> bool {
+        self.reachable_stream().is_some_and(|stream| life.driver.is_capturing(stream) != Ok(false))
+    }
+
+    /// Records a fence, if the stream can take one. `end_epoch` starts a new epoch and gives the old.
+    pub fn fence(&mut self, entered: &Entered, end_epoch: impl FnOnce() -> Epoch) -> Status {
+        let Some(stream) = self.reachable_stream() else { return Ok(()) };
+        if entered.driver().is_capturing(stream)? {
+            return Ok(());
+        }
+        let event = entered.event(EventOptions::default())?;
+        let epoch = end_epoch();
+        entered.driver().record_event(event.raw, stream)?;
+        // Another thread may have begun a capture meanwhile, and a captured event must not be queried.
+        if !entered.driver().is_capturing(stream)? {
+            self.fences.truncate(MAX_FENCES - 1);
+            self.fences.push_back((epoch, event));
+        }
+        Ok(())
+    }
+
+    pub fn poll(&mut self, entered: &BesideCaptures) -> Status {
+        while let Some((epoch, event)) = self.fences.front().map(|fence| (fence.0, fence.1.raw)) {
+            // After a fault the fences never complete, so nobody may go on waiting for them.
+            if epoch > self.clean && !entered.driver().query_event(event).inspect_err(|_| self.fences.clear())? {
+                break;
+            }
+            self.mark_clean(epoch);
+            self.fences.pop_front();
+        }
+        Ok(())
+    }
+}

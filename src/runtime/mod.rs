@@ -1,0 +1,134 @@
+//! What the process has one of: the settings, the backend and its devices. The modules here hold what each
+//! context and each thread has.
+
+pub mod context;
+pub mod device;
+pub mod hook;
+pub mod thread;
+
+use crate::config::{BackendChoice, Config};
+use crate::driver::host::HostBackend;
+use crate::driver::{Code, Driver, cuda, process};
+use crate::error::{Error, Result, warn};
+use crate::memory::{BlockTable, PinnedCache, Settings, TraceWriter};
+use crate::runtime::context::{Context, DeviceSlot};
+use std::ffi::OsString;
+use std::sync::OnceLock;
+
+pub struct Runtime {
+    pub driver: &'static dyn Driver,
+    pub devices: Vec<DeviceSlot>,
+    pub config: Config,
+    pub host_backend: Option<&'static HostBackend>,
+    pub pinned: &'static PinnedCache,
+    pub trace: Option<&'static TraceWriter>,
+}
+
+pub static TABLE: BlockTable = BlockTable::new();
+static RUNTIME: OnceLock<Result<Runtime>> = OnceLock::new();
+
+/// Starts the backend on first use. That creates no context.
+#[inline]
+pub fn get() -> Result<&'static Runtime> {
+    match RUNTIME.get() {
+        Some(Ok(runtime)) if !process::is_forked() => Ok(runtime),
+        _ => start(&|name| std::env::var_os(name)),
+    }
+}
+
+/// The runtime, if there is one and freeing may still call it.
+#[inline]
+pub fn for_freeing() -> Option<&'static Runtime> {
+    RUNTIME.get()?.as_ref().ok().filter(|_| process::is_running())
+}
+
+pub fn is_debugging() -> bool {
+    for_freeing().is_some_and(|runtime| runtime.config.debug)
+}
+
+/// None before the start, nor once freeing must leave them alone.
+fn usable_devices() -> impl Iterator<Item = &'static DeviceSlot> {
+    for_freeing().into_iter().flat_map(|runtime| &runtime.devices)
+}
+
+/// Each device's last known context. Asks the driver nothing, so some may have been reset.
+pub fn latest_contexts() -> impl Iterator<Item = &'static Context> {
+    usable_devices().filter_map(DeviceSlot::latest)
+}
+
+#[cold]
+pub fn start(settings: &dyn Fn(&str) -> Option<OsString>) -> Result<&'static Runtime> {
+    if process::is_forked() {
+        return Err(Error::state(
+            "cannot use CUDA after fork: the parent process had started it. Fork before the first call, or exec",
+        ));
+    }
+    RUNTIME.get_or_init(|| Runtime::new(Config::read(settings)?)).as_ref().map_err(Error::clone)
+}
+
+fn load_gpu_driver(choice: BackendChoice) -> Result<Option<&'static cuda::Cuda>> {
+    let loaded = if choice == BackendChoice::Host { None } else { cuda::load()? };
+    match choice {
+        BackendChoice::Cuda if loaded.is_none() => {
+            return Err(Code::INSUFFICIENT_DRIVER.because("THC_BACKEND is cuda, but libcuda.so.1 was not found"));
+        }
+        BackendChoice::Auto if loaded.is_none() => {
+            warn(
+                "no CUDA driver is installed, so the host backend runs in place of a GPU (THC_BACKEND=host hides this)",
+            );
+        }
+        _ => {}
+    }
+    Ok(loaded)
+}
+
+impl Runtime {
+    fn new(config: Config) -> Result<Self> {
+        let (driver, host_backend): (&'static dyn Driver, _) = match load_gpu_driver(config.backend)? {
+            Some(cuda) => (cuda, None),
+            None => {
+                let host = HostBackend::start(config.host_devices, config.host_memory_bytes);
+                (host, Some(host))
+            }
+        };
+        let trace =
+            config.trace.as_deref().map(TraceWriter::create).transpose()?.map(|trace| &*Box::leak(Box::new(trace)));
+        let pinned = &*Box::leak(Box::new(PinnedCache::new(any_capturing)));
+        let device = |index| -> Result<DeviceSlot> {
+            let info = driver.device_info(index)?;
+            let settings = Settings {
+                mode: config.allocator,
+                total_bytes: info.total_bytes,
+                table: &TABLE,
+                trace,
+                any_capturing,
+                notice_resets,
+            };
+            let device = DeviceSlot::new(driver, index, info, settings, pinned);
+            device.set_limit(config.memory_limit.map_or(0, |limit| limit.bytes_of(info.total_bytes)));
+            Ok(device)
+        };
+        let devices = (0..driver.device_count()).map(device).collect::<Result<_>>()?;
+        process::watch(at_exit);
+        Ok(Self { driver, devices, config, host_backend, pinned, trace })
+    }
+
+    pub fn backend_name(&self) -> &'static std::ffi::CStr {
+        if self.host_backend.is_some() { c"host" } else { c"cuda" }
+    }
+}
+
+fn any_capturing() -> bool {
+    latest_contexts().any(|context| context.cache.lanes().any_capturing())
+}
+
+fn notice_resets() {
+    usable_devices().for_each(|device| _ = device.existing());
+}
+
+fn at_exit() {
+    if let Some(Ok(runtime)) = RUNTIME.get() {
+        runtime.trace.inspect(|trace| trace.flush());
+        runtime.host_backend.inspect(|host| host.join_idle_workers());
+    }
+}

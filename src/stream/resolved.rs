@@ -1,0 +1,67 @@
+//! A stream, resolved for one operation.
+
+use crate::driver::{Driver, EventOptions, RawEvent, RawStream};
+use crate::error::Result;
+use crate::memory::Lane;
+use crate::runtime::context::Context;
+use crate::runtime::hook::{self, SyncKind};
+use crate::runtime::thread;
+
+#[derive(Clone, Copy)]
+pub struct ResolvedStream {
+    pub context: &'static Context,
+    pub raw: RawStream,
+    pub lane: &'static Lane,
+    /// Ordered with the NULL stream.
+    pub blocking: bool,
+}
+
+impl ResolvedStream {
+    #[inline]
+    pub fn default_of(context: &'static Context) -> Self {
+        Self { context, raw: RawStream::NULL, lane: context.cache.lanes().default_lane(), blocking: true }
+    }
+
+    #[inline]
+    pub fn driver(self) -> &'static dyn Driver {
+        self.context.life.driver
+    }
+
+    /// Where copies that wait run. As in cutorch, they then wait for every blocking stream.
+    pub fn for_waiting(self) -> Self {
+        if self.blocking { Self::default_of(self.context) } else { self }
+    }
+
+    /// `bytes` must not be 0.
+    #[inline]
+    pub fn allocate(self, bytes: usize) -> Result<usize> {
+        self.context.cache.allocate(bytes, self.lane, thread::shelf(self.context))
+    }
+
+    pub fn announce_wait(self) {
+        hook::notify(SyncKind::Stream, RawEvent::default(), self.raw);
+    }
+
+    pub fn synchronize(self) -> Result<()> {
+        let _entered = self.context.life.enter_beside_captures()?;
+        self.announce_wait();
+        Ok(self.driver().synchronize_stream(self.raw)?)
+    }
+
+    /// Later work here waits for what is now queued on `other`, which may be on another device.
+    pub fn wait_for(self, other: Self) -> Result<()> {
+        let event = {
+            let entered = other.context.life.enter_beside_captures()?;
+            let event = entered.event(EventOptions::default())?;
+            other.driver().record_event(event.raw, other.raw)?;
+            event
+        };
+        let _entered = self.context.life.enter()?;
+        self.driver().wait_event(self.raw, event.raw)?;
+        hook::notify(SyncKind::EventCreate, event.raw, RawStream::NULL);
+        hook::notify(SyncKind::EventRecord, event.raw, other.raw);
+        hook::notify(SyncKind::EventWait, event.raw, self.raw);
+        hook::notify(SyncKind::EventDelete, event.raw, RawStream::NULL);
+        Ok(())
+    }
+}
