@@ -13,8 +13,6 @@ all: library
 
 library:
 	CARGO='$(CARGO)' CC='$(CC)' AR='$(AR)' packaging/build.sh $(BUILD)
-	CARGO='$(CARGO)' CC='$(CC)' AR='$(AR)' packaging/notices.sh >$(BUILD)/notices.part
-	mv $(BUILD)/notices.part $(BUILD)/THIRD-PARTY-NOTICES
 
 headers:
 	THC_UPDATE_HEADERS=1 $(CARGO) test --locked --test headers
@@ -29,7 +27,8 @@ test: test-rust test-c
 test-rust:
 	$(CARGO) test --locked
 
-test-c: library cmake
+# The tests of the packages look for the notices.
+test-c: library notices cmake
 	cmake -S c_tests -B $(BUILD)/c_tests -DTHC_LIBRARY='$(abspath $(BUILD))/lib/libTHC.so.0' \
 		-DTHC_TEST_WRAPPER= $(CMAKE_FLAGS)
 	cmake --build $(BUILD)/c_tests --parallel $(JOBS)

@@ -54,6 +54,17 @@ class InstalledTree(Outside, unittest.TestCase):
             run(CMAKE, "-DWANTED_VERSION=999", build)
 
 
+class Targets(unittest.TestCase):
+    def test_only_what_passes_the_binaries_on_gathers_notices(self):
+        def gathers_notices(*arguments):
+            return "notices.sh" in run("make", "-C", ROOT, "--dry-run", *arguments)
+
+        self.assertFalse(gathers_notices())
+        for target in ("install", "package"):
+            self.assertTrue(gathers_notices(target))
+            self.assertFalse(gathers_notices(target, "PREBUILT=build"))
+
+
 class PkgConfig(Outside, unittest.TestCase):
     @classmethod
     def setUpClass(cls):
