@@ -1,13 +1,12 @@
 """Makes tools available without root: get_tool.py DIR NAME...
 
 Packages go into a Python environment, DIR/python, and their commands are linked into DIR/bin.
-They come from wherever pip is set to look. Neither venv nor an installed pip is needed.
+They come from wherever pip is set to look.
 """
 
 from __future__ import annotations
 
 import importlib.util
-import os
 import re
 import shutil
 import subprocess
@@ -23,7 +22,6 @@ TOOLS = {
     "numpy": ("numpy>=2.1", []),
     "nccl": ("nvidia-nccl-cu13", []),
 }
-PIP_WHEELS = "usr/share/python-wheels/pip-*.whl"
 
 
 def has_cmake() -> bool:
@@ -34,62 +32,35 @@ def has_cmake() -> bool:
     return version is not None and (int(version[1]), int(version[2])) >= OLDEST_CMAKE
 
 
-def download_debian_pip(folder: Path) -> None:
-    """With package lists of our own, as the system's may be empty and only root can fill them."""
-    (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
-    apt = ["apt-get", "-qq", f"-oDir::State::Lists={folder}/lists", f"-oDir::Cache={folder}"]
-    subprocess.run([*apt, "update"], check=False)
-    subprocess.run([*apt, "download", "python3-pip-whl"], cwd=folder, check=True)
-    for package in folder.glob("*.deb"):
-        subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
-    shutil.rmtree(folder / "lists")
+def make_environment(folder: Path) -> None:
+    if importlib.util.find_spec("ensurepip") is None:
+        raise OSError(f"{sys.executable} has no ensurepip, which Debian and Ubuntu ship in the package python3-venv")
+    # By its real path, as this may be the Python of the environment that is cleared.
+    subprocess.run([Path(sys.executable).resolve(), "-m", "venv", "--clear", folder], check=True)
 
 
-def find_pip(folder: Path) -> Path:
-    """A folder or a wheel from which pip can be imported."""
-    installed, bundled = (importlib.util.find_spec(name) for name in ("pip", "ensurepip"))
-    if installed and installed.origin:
-        return Path(installed.origin).parents[1]
-    wheels = [*Path("/").glob(PIP_WHEELS), *folder.glob(PIP_WHEELS)]
-    if bundled and bundled.origin:
-        wheels += Path(bundled.origin).parent.glob("_bundled/pip-*.whl")
-    if not wheels and shutil.which("apt-get"):
-        download_debian_pip(folder)
-        wheels += folder.glob(PIP_WHEELS)
-    if not wheels:
-        raise OSError("this Python has neither pip nor ensurepip")
-    return wheels[0]
-
-
-def link(path: Path, target: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.unlink(missing_ok=True)
-    path.symlink_to(target)
+def has_receipt(receipt: Path, text: str) -> bool:
+    return receipt.exists() and receipt.read_text() == text
 
 
 def install(folder: Path, name: str) -> None:
     requirement, commands = TOOLS[name]
-    environment, interpreter = folder / "python", Path(sys.executable).resolve()
-    receipt, wanted = environment / f"{name}.installed", f"{requirement} for {interpreter} in {folder}\n"
-    if (receipt.exists() and receipt.read_text() == wanted) or (name == "cmake" and has_cmake()):
+    environment = folder / "python"
+    # An environment stops working when it is moved, or when its Python is gone.
+    origin = f"{Path(sys.executable).resolve()} in {folder}\n"
+    receipt, wanted = environment / f"{name}.installed", f"{requirement} for {origin}"
+    if has_receipt(receipt, wanted) or (name == "cmake" and has_cmake()):
         return
     print(f"Installing {requirement} under {folder}", flush=True)
-    pip = find_pip(folder / "pip")
-    # A link and this file are all that makes a virtual environment.
-    python = environment / "bin/python3"
-    link(python, interpreter)
-    (environment / "pyvenv.cfg").write_text(f"home = {interpreter.parent}\ninclude-system-site-packages = false\n")
-    options = [
-        "--quiet",
-        "--ignore-installed",
-        "--only-binary=:all:",
-        "--no-warn-script-location",
-        "--no-warn-conflicts",
-    ]
-    settings = {**os.environ, "PYTHONPATH": str(pip), "PIP_USER": "0"}
-    subprocess.run([python, "-m", "pip", "install", *options, requirement], env=settings, check=True)
+    if not has_receipt(environment / "origin", origin):
+        make_environment(environment)
+        (environment / "origin").write_text(origin)
+    pip = [str(environment / "bin/python3"), "-m", "pip"]
+    subprocess.run([*pip, "install", "--quiet", "--no-user", "--only-binary=:all:", requirement], check=True)
+    (folder / "bin").mkdir(exist_ok=True)
     for command in commands:
-        link(folder / "bin" / command, environment / "bin" / command)
+        (folder / "bin" / command).unlink(missing_ok=True)
+        (folder / "bin" / command).symlink_to(environment / "bin" / command)
     receipt.write_text(wanted)
 
 
@@ -100,7 +71,7 @@ def main(arguments: list[str]) -> None:
         try:
             install(Path(arguments[0]).resolve(), name)
         except (OSError, subprocess.CalledProcessError) as error:
-            sys.exit(f"{name} could not be installed: {error}\nInstall it with your system's package manager.")
+            sys.exit(f"{name} could not be installed: {error}\nYour system's package manager may have {name} too.")
 
 
 if __name__ == "__main__":
