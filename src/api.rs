@@ -104,7 +104,7 @@ impl Stream {
         current::get(number(device)).map(Owned::share).map(Self)
     }
 
-    /// Has this thread's storage operations on the stream's device run here.
+    /// Makes this the calling thread's current stream on its device, until the guard is dropped.
     pub fn make_current(&self) -> Result<CurrentStream> {
         current::exchange(self.0.object()).map(|previous| CurrentStream(previous, PhantomData))
     }

@@ -1,7 +1,7 @@
 //! Events. The driver's object comes with the first record, from that device's pool.
 
 use crate::driver::{BesideCaptures, Code, ContextLife, Entered, EventOptions, PooledEvent, RawEvent, RawStream};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::handle::{self, Count, Handle, Owned, Tag};
 use crate::runtime;
 use crate::runtime::hook::{self, SyncKind};
@@ -21,7 +21,7 @@ pub struct Event {
     /// `None` until recorded.
     life: AtomicCell<Option<&'static ContextLife>>,
     raw: AtomicUsize,
-    /// Stays with a recycled object, whose next user most likely wants the same kind.
+    /// The driver's event. It is kept when this object is recycled, as the next user most likely wants the same kind.
     native: Mutex<Option<PooledEvent>>,
 }
 
@@ -152,14 +152,16 @@ impl Event {
 
     pub fn elapsed_ms(&self, end: &Self) -> Result<f64> {
         let both = [(1, "start", self), (2, "end", end)];
-        let check = |fails: &dyn Fn(&Self) -> Result<bool>, problem: &str| {
-            both.iter().try_for_each(|(position, name, event)| match fails(event)? {
-                true => Err(Error::argument(*position, format!("the {name} event {problem}"))),
-                false => Ok(()),
-            })
-        };
-        check(&|event| Ok(event.device().is_none()), "has not been recorded")?;
-        check(&|event| Ok(!event.timing.load(Relaxed)), "was made without timing: pass THC_EVENT_TIMING")?;
+        for (position, name, event) in both {
+            require!(event.device().is_some(), position, "the {name} event has not been recorded");
+        }
+        for (position, name, event) in both {
+            require!(
+                event.timing.load(Relaxed),
+                position,
+                "the {name} event was made without timing: pass THC_EVENT_TIMING"
+            );
+        }
         if let (Some(first), Some(second)) = (self.device(), end.device())
             && first != second
         {

@@ -51,6 +51,7 @@ pub fn free(address: usize) -> Status {
     }
 }
 
+/// False when the block is not in the cache that this thread used last.
 #[inline(always)]
 fn free_at(Home { queue, shelf }: Home, address: usize) -> bool {
     queue.context.cache.free(address, Some(queue.lane), shelf)
@@ -133,8 +134,11 @@ pub fn base_allocation(address: usize) -> Result<Range<usize>> {
 pub fn record_stream(address: usize, stream: &Stream) -> Result<()> {
     let (runtime, queue) = (runtime::get()?, stream.enter()?.0);
     if address != 0 && !queue.context.cache.record_use(address, queue.lane) {
-        let mut others = live_contexts(runtime).filter(|context| !context.is(queue.context));
-        others.any(|context| context.cache.record_use(address, queue.lane));
+        for context in live_contexts(runtime).filter(|context| !context.is(queue.context)) {
+            if context.cache.record_use(address, queue.lane) {
+                break;
+            }
+        }
     }
     Ok(())
 }
@@ -158,7 +162,10 @@ pub fn largest_free_bytes(device: i32) -> Result<usize> {
 }
 
 pub fn reset_peaks(device: i32) -> Result<()> {
-    existing(device).map(|context| _ = context.inspect(|context| context.cache.reset_peaks()))
+    if let Some(context) = existing(device)? {
+        context.cache.reset_peaks();
+    }
+    Ok(())
 }
 
 /// What all devices have allocated, to within 32 MiB a thread. Takes no lock.

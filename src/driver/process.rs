@@ -25,7 +25,8 @@ pub fn is_forked() -> bool {
 /// Has `at_end` run when this thread ends, but not when the process exits: exit handlers still need
 /// the current stream. Every thread must give the same function. False if that cannot be arranged.
 ///
-/// A key's destructor runs even if it is set from another's, which a thread-local's does not.
+/// It uses a pthread key, because a key that is first set inside another key's destructor still gets its own
+/// destructor run. A thread-local would not.
 pub fn watch_thread(at_end: fn()) -> bool {
     type Watch = (libc::pthread_key_t, fn());
     static KEY: OnceLock<Option<Watch>> = OnceLock::new();
@@ -45,7 +46,7 @@ pub fn watch_thread(at_end: fn()) -> bool {
     key.is_some_and(|(key, _)| unsafe { libc::pthread_setspecific(key, std::ptr::dangling::<u8>().cast()) } == 0)
 }
 
-/// For a plug-in that has linked us statically, and so lacks our `nodelete` flag.
+/// Keeps our code mapped after a `dlclose`. A plug-in that has linked us statically lacks our `nodelete` flag.
 fn stay_loaded() {
     // SAFETY: `dladdr` fills the struct with a C string's address, and `RTLD_NOLOAD` runs no code.
     unsafe {

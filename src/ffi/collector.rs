@@ -26,7 +26,9 @@ impl Collector {
 
     #[inline(never)]
     pub(super) unsafe fn after_due_run(state: *const THCState) -> Option<Self> {
-        Self::of(state).inspect(|collector| collector.run_if_due())
+        let collector = Self::of(state)?;
+        collector.run_if_due();
+        Some(collector)
     }
 
     pub(super) unsafe fn run(self) {
@@ -38,7 +40,7 @@ impl Collector {
         let heap_bytes = || allocator::rough_allocated_bytes().saturating_add(OUTSIDE_BYTES.load(Relaxed));
         let limit = self.state.heap_soft_limit.load(Relaxed).max(FIRST_SOFT_LIMIT_BYTES);
         if heap_bytes() > limit {
-            // Lifted first, as the collector may call the library, and may never return.
+            // The limit is raised by two fifths before the collector runs, as that may call the library or never return.
             let grown = limit.max(heap_bytes());
             self.state.heap_soft_limit.store(grown.saturating_add(grown / 5 * 2), Relaxed);
             self.run();

@@ -39,7 +39,7 @@ unsafe fn allocate(name: &str, kind: HostMemory, bytes: isize) -> *mut c_void {
 
 unsafe fn give_back(name: &str, kind: HostMemory, pointer: *mut c_void) {
     freeing(name, || match kind.free(pointer as usize) {
-        // Only then, because memory that went with a reset gets this answer too.
+        // Reported only under `THC_DEBUG`, because memory that went with a reset gets the same answer.
         Err(Code::INVALID_VALUE) if runtime::is_debugging() => {
             Err(Error::invalid(format!("{pointer:p} has been freed, or is from another allocator"))
                 .naming_the_function())
@@ -61,7 +61,9 @@ pub unsafe extern "C-unwind" fn THCudaHostAlloc(state: *mut THCState, bytes: usi
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCudaHostFree(state: *mut THCState, pointer: *mut c_void) {
-    (*table_of(state)).free.inspect(|free| free(null_mut(), pointer));
+    if let Some(free) = (*table_of(state)).free {
+        free(null_mut(), pointer);
+    }
 }
 
 /// THCCachingHostAllocator_recordEvent on the current stream.

@@ -55,7 +55,8 @@ unsafe extern "C-unwind" fn caching_malloc(
 ) -> cudaError_t {
     status("the caching allocator's malloc", None, || {
         let place = output(place, 2)?;
-        allocator::allocate(bytes, RawStream(stream as usize)).map(|address| _ = place.write(address as *mut c_void))
+        place.write(allocator::allocate(bytes, RawStream(stream as usize))? as *mut c_void);
+        Ok(())
     })
 }
 
@@ -81,7 +82,8 @@ unsafe extern "C-unwind" fn caching_cache_info(
 
 unsafe fn add_cache_info(device: c_int, cached: *mut usize, largest: *mut usize) -> Result<()> {
     let figures = (allocator::stats(device)?.cached, allocator::largest_free_bytes(device)?);
-    output(cached, 2).and(output(largest, 3))?;
+    output(cached, 2)?;
+    output(largest, 3)?;
     *cached = (*cached).wrapping_add(figures.0);
     *largest = (*largest).max(figures.1);
     Ok(())
@@ -105,8 +107,8 @@ pub unsafe extern "C-unwind" fn THCudaMalloc(
 ) -> cudaError_t {
     status("THCudaMalloc", Collector::of(state), || {
         let (place, home) = (output(pointer, 2)?, current::home()?);
-        allocator::obtain(allocator_of(state)?, bytes, home, None)
-            .map(|grant| _ = place.write(grant.address as *mut c_void))
+        place.write(allocator::obtain(allocator_of(state)?, bytes, home, None)?.address as *mut c_void);
+        Ok(())
     })
 }
 

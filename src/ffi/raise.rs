@@ -81,8 +81,10 @@ impl ThreadErrors {
 impl Failure {
     pub fn new(function: &str, error: Error) -> Self {
         let message = error.message_in(function);
-        let length =
-            (0..=message.len().min(MESSAGE_BYTES - 1)).rfind(|end| message.is_char_boundary(*end)).unwrap_or(0);
+        let mut length = message.len().min(MESSAGE_BYTES - 1);
+        while !message.is_char_boundary(length) {
+            length -= 1;
+        }
         let mut text = [0; MESSAGE_BYTES];
         text[..length].copy_from_slice(&message.as_bytes()[..length]);
         Self { kind: error.kind(), position: error.position(), cuda_code: error.cuda_code(), text }
@@ -98,7 +100,7 @@ impl Failure {
         self.cuda_code
     }
 
-    /// Returns if the thread's mode or its handler says so.
+    /// Calls the handler, or with none, ends the process. Returns in `THC_ERRORS_RETURN` mode, or if the handler does.
     pub unsafe fn raise(&self) {
         self.remember();
         if !ERRORS.with(|errors| errors.returns.get()) && !self.call_handler() {

@@ -29,7 +29,7 @@ pub trait Handle: Default + Sync + 'static {
     fn retain(&self);
     fn release(&'static self);
     fn describe(&self) -> String;
-    /// Who holds the one reference that is left, where that is known not to be the caller.
+    /// If one reference is left and it is known not to be the caller's: whose it is, in words.
     fn last_holder(&self) -> Option<&'static str> {
         None
     }
@@ -49,7 +49,7 @@ impl<T> Default for Tag<T> {
 /// One thread's spare objects. It has no destructor, so it can be reached while the thread ends.
 pub struct Spares<T: 'static> {
     first: Cell<Option<&'static T>>,
-    /// How many more it takes. 0 until the thread's end is watched, and again after it.
+    /// How many more spares it may keep. That is 0 until the thread's end is watched, and again once it has ended.
     room: Cell<usize>,
     watched: Cell<bool>,
 }
@@ -64,7 +64,7 @@ pub struct Pool<T: 'static> {
     local: &'static LocalKey<Spares<T>>,
     shared: Mutex<Vec<&'static T>>,
     /// With `THC_DEBUG`, every object ever made.
-    watched: Mutex<Vec<&'static T>>,
+    every_object: Mutex<Vec<&'static T>>,
     /// The chain of objects freed while the process exits, or in a forked child.
     last_retired: AtomicCell<Option<&'static T>>,
 }
@@ -89,7 +89,7 @@ impl<T: Handle> Pool<T> {
         Self {
             local,
             shared: Mutex::new(Vec::new()),
-            watched: Mutex::new(Vec::new()),
+            every_object: Mutex::new(Vec::new()),
             last_retired: AtomicCell::new(None),
         }
     }
@@ -99,7 +99,7 @@ impl<T: Handle> Pool<T> {
         self.shared.hold().pop().unwrap_or_else(|| {
             let object = &*Box::leak(Box::default());
             if is_debugging() {
-                self.watched.hold().push(object);
+                self.every_object.hold().push(object);
             }
             object
         })
@@ -133,8 +133,8 @@ impl<T: Handle> Pool<T> {
 
     /// With `THC_DEBUG`, a line for each live object.
     pub fn describe_live(&self) -> Vec<String> {
-        let watched = self.watched.hold();
-        let live = watched.iter().filter(|object| is_live(**object));
+        let every_object = self.every_object.hold();
+        let live = every_object.iter().filter(|object| is_live(**object));
         live.map(|object| format!("{} {:p}: {}", T::NAME, *object, object.describe())).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! A device, and what belongs to each life of its primary context.
+//! A device, and the contexts that we have used on it.
 
 use crate::driver::{Code, ContextLife, DeviceInfo, Driver, RawContext, Status};
 use crate::memory::{Cache, PinnedCache, Settings};
@@ -123,6 +123,8 @@ impl DeviceSlot {
     pub fn set_limit(&self, bytes: usize) {
         let _lives = self.lives.hold();
         self.limit_bytes.store(bytes, SeqCst);
-        self.latest().inspect(|context| context.cache.set_limit(bytes));
+        if let Some(context) = self.latest() {
+            context.cache.set_limit(bytes);
+        }
     }
 }

@@ -110,7 +110,9 @@ impl Runtime {
         if let Some(context) = self.devices[device].existing()? {
             return Ok(context);
         }
-        self.devices.iter().filter_map(DeviceSlot::latest).for_each(|other| other.forget_peer(device));
+        for other in self.devices.iter().filter_map(DeviceSlot::latest) {
+            other.forget_peer(device);
+        }
         Ok(self.devices[device].open()?)
     }
 }

@@ -46,7 +46,7 @@ pub fn is_debugging() -> bool {
     for_freeing().is_some_and(|runtime| runtime.config.debug)
 }
 
-/// None before the start, nor once freeing must leave them alone.
+/// Empty before the library has started, in a forked child, and while the process exits.
 fn usable_devices() -> impl Iterator<Item = &'static DeviceSlot> {
     for_freeing().into_iter().flat_map(|runtime| &runtime.devices)
 }
@@ -123,12 +123,18 @@ fn any_capturing() -> bool {
 }
 
 fn notice_resets() {
-    usable_devices().for_each(|device| _ = device.existing());
+    for device in usable_devices() {
+        // Asking makes a cache whose context is gone forget its memory.
+        let _ = device.existing();
+    }
 }
 
 fn at_exit() {
-    if let Some(Ok(runtime)) = RUNTIME.get() {
-        runtime.trace.inspect(|trace| trace.flush());
-        runtime.host_backend.inspect(|host| host.join_idle_workers());
+    let Some(Ok(runtime)) = RUNTIME.get() else { return };
+    if let Some(trace) = runtime.trace {
+        trace.flush();
+    }
+    if let Some(backend) = runtime.host_backend {
+        backend.join_idle_workers();
     }
 }

@@ -35,7 +35,10 @@ fn borrow_shelf(shelves: &BorrowedShelves, context: &'static Context) -> Option<
     if !shelves.watched.replace(true) {
         shelves.ended.set(!at_end(return_shelves));
     }
-    let shelf = (!shelves.ended.get() && !context.cache.is_forgotten()).then(|| context.cache.lend_shelf())?;
+    if shelves.ended.get() || context.cache.is_forgotten() {
+        return None;
+    }
+    let shelf = context.cache.lend_shelf();
     shelves.by_device[context.device()].set(Some((context, shelf)));
     Some(shelf)
 }
@@ -43,7 +46,9 @@ fn borrow_shelf(shelves: &BorrowedShelves, context: &'static Context) -> Option<
 fn return_shelves() {
     SHELVES.with(|shelves| {
         shelves.ended.set(true);
-        shelves.by_device.iter().filter_map(Cell::take).for_each(|(context, shelf)| context.cache.return_shelf(shelf));
+        for (context, shelf) in shelves.by_device.iter().filter_map(Cell::take) {
+            context.cache.return_shelf(shelf);
+        }
     });
 }
 
@@ -57,7 +62,10 @@ crate::sync::lasting_local! {
 /// Has `cleanup` run when this thread ends, the latest first. False if it is already ending.
 pub fn at_end(cleanup: Cleanup) -> bool {
     fn run_all() {
-        CLEANUPS.with(|cleanups| cleanups.take()).into_iter().flatten().rev().for_each(|run| run());
+        let cleanups = CLEANUPS.with(|cleanups| cleanups.take()).unwrap_or_default();
+        for cleanup in cleanups.into_iter().rev() {
+            cleanup();
+        }
     }
     CLEANUPS.with(|cleanups| match &mut *cleanups.borrow_mut() {
         Some(list) if process::watch_thread(run_all) => {

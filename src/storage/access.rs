@@ -40,7 +40,7 @@ impl Storage {
     /// `None` for no elements.
     pub fn part(&self, scalar: Scalar, offset: isize, count: isize) -> Result<Option<Region>> {
         let (_, bytes) = self.span(scalar, offset, count, 3)?;
-        (bytes > 0).then(|| self.region(scalar, offset, count, 3)).transpose()
+        if bytes == 0 { Ok(None) } else { self.region(scalar, offset, count, 3).map(Some) }
     }
 
     /// `None` for no elements.
@@ -48,8 +48,8 @@ impl Storage {
         self.part(scalar, 0, self.count_of(scalar) as isize)
     }
 
-    /// The stream and address for a plain copy that waits, in the common case. It takes a few microseconds,
-    /// so the general path's work would show.
+    /// A short cut for a small copy between the host and a storage of the current context: its stream and device
+    /// address. Such a copy takes a few microseconds, so the general path's work would show.
     #[inline(always)]
     fn plain_copy_route(&self, scalar: Scalar, offset: isize, bytes: usize) -> Option<(ResolvedStream, usize)> {
         let start = usize::try_from(offset).ok()?.checked_mul(scalar.bytes())?;
@@ -89,12 +89,15 @@ impl Storage {
 
     pub fn copy(&self, to: Scalar, source: &Self, from: Scalar) -> Result<()> {
         check_same_size(self.count_of(to), source.count_of(from))?;
-        self.whole(to)?.zip(source.whole(from)?).map_or(Ok(()), |(target, source)| transfer::copy(&target, &source))
+        let (Some(target), Some(source)) = (self.whole(to)?, source.whole(from)?) else { return Ok(()) };
+        transfer::copy(&target, &source)
     }
 
     /// Writes `source`, which holds elements of `from`, at `offset`.
     pub fn write(&self, to: Scalar, offset: isize, source: &[u8], from: Scalar) -> Result<()> {
-        if let Some((queue, address)) = self.plain_copy_route(to, offset, source.len()).filter(|_| to == from) {
+        if to == from
+            && let Some((queue, address)) = self.plain_copy_route(to, offset, source.len())
+        {
             queue.announce_wait();
             return Ok(queue.driver().upload(address, source, queue.raw)?);
         }
@@ -105,7 +108,9 @@ impl Storage {
 
     /// Fills `target` with elements of `to`, read from `offset` on.
     pub fn read(&self, from: Scalar, offset: isize, target: &mut [u8], to: Scalar) -> Result<()> {
-        if let Some((queue, address)) = self.plain_copy_route(from, offset, target.len()).filter(|_| to == from) {
+        if to == from
+            && let Some((queue, address)) = self.plain_copy_route(from, offset, target.len())
+        {
             queue.announce_wait();
             return Ok(queue.driver().download(target, address, queue.raw)?);
         }

@@ -49,12 +49,13 @@ pub struct Storage {
     pub(crate) view: AtomicCell<Option<&'static Storage>>,
     pub(crate) device: AtomicI32,
     pub(crate) tag: Tag<Self>,
-    /// The value of `allocator` that means the library's own.
+    /// The address of the library's own allocator table, if the storage was made with it. Otherwise 0.
     builtin_table: AtomicUsize,
-    /// The context of `known_data`, which tells after a reset that the memory is gone.
+    /// The context that `known_data` belongs to. After a reset, it tells that the memory is gone.
     context: AtomicCell<Option<&'static Context>>,
+    /// What we last stored in `data`. If the two differ, the caller has put other memory there.
     known_data: AtomicUsize,
-    /// Counts while it rounds down to `size` elements.
+    /// The size in bytes, which may end inside an element. Ignored once the caller has changed `size`.
     exact_bytes: AtomicUsize,
     /// Views and exports that point into the memory.
     pins: AtomicUsize,
@@ -89,14 +90,19 @@ impl Handle for Storage {
                 storage.free_data();
             }
             next = storage.view.load().filter(|base| storage.has(VIEW) && handle::is_live(*base));
-            next.filter(|_| storage.pins_its_base.load(Relaxed)).inspect(|base| base.unpin());
+            if let Some(base) = next
+                && storage.pins_its_base.load(Relaxed)
+            {
+                base.unpin();
+            }
             handle::recycle(storage);
         }
     }
 
     #[inline]
     fn last_holder(&self) -> Option<&'static str> {
-        // The count first: a view that another thread frees unpins before it lets go.
+        // The count is read first. A view that another thread is freeing drops its pin before its reference, so the
+        // other order could see that pin together with a count of one.
         let pinned = self.count.is_one() && self.pins.load(Relaxed) > 0 && self.has(REFCOUNTED);
         pinned.then_some("a view or an export")
     }
@@ -158,14 +164,15 @@ impl Storage {
             given => given,
         };
         let device = device.map_or_else(|| runtime.current_device().map(|current| current.0), Ok)?;
-        let context = (data != 0).then(|| runtime.context(device as i32)).transpose()?;
+        let context = if data == 0 { None } else { Some(runtime.context(device as i32)?) };
         Ok(Self::describing(scalar, data, bytes, allocator, device, context))
     }
 
     /// Device memory that stays the caller's.
     pub fn borrowing(scalar: Scalar, data: usize, count: isize) -> Result<Owned<Self>> {
-        Self::adopting(scalar, data, count, Allocator::BUILTIN, None)
-            .inspect(|storage| storage.flag.store(REFCOUNTED, Relaxed))
+        let storage = Self::adopting(scalar, data, count, Allocator::BUILTIN, None)?;
+        storage.flag.store(REFCOUNTED, Relaxed);
+        Ok(storage)
     }
 
     #[inline(always)]
@@ -205,7 +212,7 @@ impl Storage {
     /// A part of this storage, which keeps it alive and in place.
     pub fn new_view(&'static self, scalar: Scalar, offset: isize, count: isize) -> Result<Owned<Self>> {
         let (data, bytes) = self.span(scalar, offset, count, 3)?;
-        let context = (bytes > 0).then(|| self.live_context()).transpose()?;
+        let context = if bytes == 0 { None } else { Some(self.live_context()?) };
         let view = Self::describing(scalar, data, bytes, self.allocator(), self.device() as usize, context);
         view.become_view_of(self);
         Ok(view)
@@ -218,7 +225,8 @@ impl Storage {
         base.pin();
     }
 
-    /// From now on, freeing gives the memory back to another library. One on the CPU knows no stream.
+    /// From now on, freeing gives the memory back to the library that lent it. A lender whose memory is the CPU's
+    /// knows no streams, so the device is always waited for first.
     pub fn start_loan(&self, lender_knows_streams: bool) {
         self.loan.store(if lender_knows_streams { Loan::InOrder } else { Loan::UsedAside });
         self.flag.store(REFCOUNTED | FREEMEM, Relaxed);
@@ -231,7 +239,7 @@ impl Storage {
                 |base: &&Storage| handle::is_live(*base) && view.data().wrapping_sub(base.data()) < base.bytes();
             view.view.load().filter(|_| view.has(VIEW)).filter(holds)
         }
-        // Callers can write any chain, even a loop.
+        // The depth is bounded because callers write `view` themselves, and could make a loop.
         std::iter::successors(Some(self), base).take(MAX_VIEW_DEPTH).last().unwrap_or(self)
     }
 
@@ -322,7 +330,11 @@ impl Storage {
     #[inline(always)]
     fn free_data(&self) {
         let (allocator, data, context) = (self.allocator(), self.data(), self.known_context());
-        if process::is_running() && !(allocator.builtin && context.is_some_and(|own| allocator::free_in(own, data))) {
+        if !process::is_running() {
+            return;
+        }
+        let was_in_its_cache = allocator.builtin && context.is_some_and(|own| allocator::free_in(own, data));
+        if !was_in_its_cache {
             self.free_other_data();
         }
     }

@@ -25,7 +25,7 @@ pub struct Home {
 }
 
 struct Current {
-    /// For the context that was current last time, until a stream is set.
+    /// Saved from the last allocation. Setting a stream clears it.
     home: Cell<Option<Home>>,
     /// Each holds a reference. `None` is the default stream.
     streams: [Cell<Option<&'static Stream>>; MAX_DEVICES],
@@ -46,7 +46,7 @@ crate::sync::lasting_local! {
 }
 
 impl Current {
-    /// `None` is the default stream. The answer may be stale.
+    /// `None` is the default stream. The stream may be from before a reset.
     #[inline]
     fn chosen(&self, device: usize) -> Result<Option<&'static Stream>> {
         if self.undecided.get() >> device & 1 == 1 {
@@ -87,7 +87,7 @@ impl Current {
 pub fn get(device: i32) -> Result<&'static Stream> {
     let runtime = runtime::get()?;
     CURRENT.with(|current| {
-        // Here no answer of the driver could change the result.
+        // With one device and its default stream, the driver need not be asked which device is current.
         if device == device::CURRENT && runtime.devices.len() == 1 && current.chosen(0)?.is_none() {
             return Ok(default_stream(0));
         }
@@ -183,7 +183,9 @@ pub fn choose_everywhere(chooser: Option<Chooser>) {
         current.home.set(None);
         current.undecided.set(if chooser.is_some() { u64::MAX } else { 0 });
         current.chooser.set(chooser);
-        current.streams.iter().filter_map(Cell::take).for_each(Stream::release);
+        for stream in current.streams.iter().filter_map(Cell::take) {
+            stream.release();
+        }
     });
 }
 

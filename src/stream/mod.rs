@@ -94,10 +94,10 @@ impl Stream {
             .lanes()
             .add_stream(&entered, raw, ownership, flags == 0)
             .inspect_err(|_| _ = driver.destroy_stream(raw))?;
-        Ok(object().describe_as(context, raw, Some(lane), (flags, priority), ownership))
+        Ok(object().initialise(context, raw, Some(lane), (flags, priority), ownership))
     }
 
-    fn describe_as(
+    fn initialise(
         &self,
         context: &'static Context,
         raw: RawStream,
@@ -133,11 +133,12 @@ impl Stream {
                 format!("invalid device: the stream is not on device {}", context.device()),
             ));
         }
-        // Asking would break the capture. Taken as non-blocking, the stream is at least waited for itself.
+        // Asking for the flags would break the capture. Non-blocking is the safe guess: copies that wait then run on
+        // the stream itself.
         let settings = if capturing { (RawStream::NON_BLOCKING_FLAG, 0) } else { Self::ask_settings(driver, raw)? };
         let hold = || context.cache.lanes().add_stream(&entered, raw, Ownership::Foreign, settings.0 == 0);
         let lane = (raw != RawStream::PER_THREAD).then(hold).transpose()?;
-        let stream = handle::create::<Self>().describe_as(context, raw, lane, settings, Ownership::Foreign);
+        let stream = handle::create::<Self>().initialise(context, raw, lane, settings, Ownership::Foreign);
         stream.settings_are_guessed.store(capturing, Relaxed);
         Ok(Owned::adopt(stream))
     }
@@ -150,7 +151,9 @@ impl Stream {
     fn destroy(&'static self) {
         if let (true, Some(context), Some(lane)) = (process::is_running(), self.context.load(), self.lane.load()) {
             // Blocks on the shelf would miss the lane's last fence.
-            thread::shelf(context).inspect(|shelf| context.cache.flush(shelf));
+            if let Some(shelf) = thread::shelf(context) {
+                context.cache.flush(shelf);
+            }
             let ownership = if self.wrapped.load(Relaxed) { Ownership::Foreign } else { Ownership::Owned };
             if context.cache.lanes().remove_stream(lane, ownership) && !context.life.was_reset() {
                 let _entered = context.life.enter_beside_captures();

@@ -27,7 +27,8 @@ impl ResolvedStream {
         self.context.life.driver
     }
 
-    /// Where copies that wait run. As in cutorch, they then wait for every blocking stream.
+    /// The stream for a copy that waits. For a blocking stream that is the NULL stream, so that, as in cutorch, the
+    /// copy waits for every blocking stream.
     pub fn for_waiting(self) -> Self {
         if self.blocking { Self::default_of(self.context) } else { self }
     }

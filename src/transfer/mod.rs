@@ -18,7 +18,7 @@ use crate::strided::Strided;
 pub struct Region {
     pub context: &'static Context,
     pub view: Strided,
-    /// An address in the same block, at best its start, by which the allocator finds it at once.
+    /// An address in the same block. It is usually the block's start, which the allocator finds quickest.
     pub block: usize,
 }
 
@@ -78,16 +78,11 @@ pub fn copy(target: &Region, source: &Region) -> Result<()> {
     }
     source.stream_for_async_work()?;
     let (queue, _entered) = (target.stream_for_async_work()?, target.context.life.enter()?);
-    let packed = target
-        .view
-        .may_overlap(&source.view)
-        .then(|| Temporary::packed(queue, target.view.scalar, &source.view))
-        .transpose()?;
-    Ok(queue.driver().copy_elements(
-        &target.view,
-        packed.as_ref().map_or(&source.view, |packed| &packed.view),
-        queue.raw,
-    )?)
+    if !target.view.may_overlap(&source.view) {
+        return Ok(queue.driver().copy_elements(&target.view, &source.view, queue.raw)?);
+    }
+    let packed = Temporary::packed(queue, target.view.scalar, &source.view)?;
+    Ok(queue.driver().copy_elements(&target.view, &packed.view, queue.raw)?)
 }
 
 /// Ordered after both devices' current streams, and before their later work.
@@ -101,10 +96,10 @@ fn copy_between_devices(target: &Region, source: &Region) -> Result<()> {
     }
     // Without peer access the driver goes through the host, so a refusal only costs time.
     from.context.enable_peer(to.context)?;
-    let landing = (!target.view.is_dense()).then(|| Temporary::new(to, scalar, count)).transpose()?;
+    let landing = if target.view.is_dense() { None } else { Some(Temporary::new(to, scalar, count)?) };
     let _entered = from.context.life.enter()?;
     let must_pack = !source.view.is_dense() || source.view.scalar != scalar;
-    let packed = must_pack.then(|| Temporary::packed(from, scalar, &source.view)).transpose()?;
+    let packed = if must_pack { Some(Temporary::packed(from, scalar, &source.view)?) } else { None };
     let address = |temporary: &Option<Temporary>, region: &Region| {
         temporary.as_ref().map_or(&region.view, |own| &own.view).address
     };

@@ -217,7 +217,9 @@ impl Queues {
 
     /// Fails with `code`, and breaks these captures, unless there are none.
     pub fn break_captures(&mut self, captures: Vec<QueueId>, code: Code) -> Status {
-        captures.iter().for_each(|id| self.queue(*id).capture = Capture::Broken);
+        for id in &captures {
+            self.queue(*id).capture = Capture::Broken;
+        }
         if captures.is_empty() { Ok(()) } else { Err(code) }
     }
 

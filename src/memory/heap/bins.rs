@@ -12,8 +12,13 @@ const BINS: usize = LISTS + (((ADDRESS_LIMIT.ilog2() + 1 - SMALL_BYTES.ilog2()) 
 const WORDS: usize = BINS.div_ceil(64);
 const _: () = assert!(WORDS < 64, "one word tells which words are occupied");
 
-/// Size, address, node.
-pub type Key = (usize, usize, NodeId);
+/// Ordered by size, and then by address.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub bytes: usize,
+    pub address: usize,
+    pub node: NodeId,
+}
 
 /// How many of a bin's blocks stay out of its tree.
 const FRONT: usize = 32;
@@ -50,7 +55,7 @@ impl Sorted {
     /// Tells whether the bin is then empty.
     #[inline(always)]
     fn remove(&mut self, key: Key) -> bool {
-        if self.front.pop_if(|least| least.2 == key.2).is_none() {
+        if self.front.pop_if(|least| least.node == key.node).is_none() {
             self.remove_among_others(key);
         }
         if self.front.is_empty() && !self.rest.is_empty() {
@@ -60,9 +65,13 @@ impl Sorted {
     }
 
     fn remove_among_others(&mut self, key: Key) {
-        match self.front.iter().rposition(|other| other.2 == key.2) {
-            Some(index) => _ = self.front.remove(index),
-            None => _ = self.rest.remove(&key),
+        match self.front.iter().rposition(|other| other.node == key.node) {
+            Some(index) => {
+                self.front.remove(index);
+            }
+            None => {
+                self.rest.remove(&key);
+            }
         }
     }
 
@@ -74,20 +83,23 @@ impl Sorted {
 
     #[inline(always)]
     fn best_fit(&self, bytes: usize, mut accept: impl FnMut(NodeId) -> bool) -> Option<NodeId> {
-        let found = self.front.iter().rfind(|key| key.0 >= bytes && accept(key.2));
+        let found = self.front.iter().rfind(|key| key.bytes >= bytes && accept(key.node));
         if found.is_some() || self.rest.is_empty() {
-            return found.map(|key| key.2);
+            return found.map(|key| key.node);
         }
-        self.rest.range((bytes, 0, 0)..).map(|key| key.2).find(|node| accept(*node))
+        self.rest.range(Key { bytes, address: 0, node: 0 }..).map(|key| key.node).find(|node| accept(*node))
     }
 }
 
 pub struct Bins {
+    /// By size: the first node of its list.
     heads: Vec<NodeId>,
     /// By node: its neighbours in its list.
     links: Vec<(NodeId, NodeId)>,
     sorted: Vec<Sorted>,
+    /// A bit for each bin that is not empty.
     occupied: [u64; WORDS],
+    /// A bit for each word of `occupied` that is not 0.
     occupied_words: u64,
 }
 
@@ -97,9 +109,9 @@ fn bin_of(bytes: usize) -> usize {
         return bytes / UNIT_BYTES - 1;
     }
     let power = bytes.ilog2();
-    LISTS
-        + (((power - SMALL_BYTES.ilog2()) as usize) << SUB_BITS)
-        + (bytes >> (power - SUB_BITS) & ((1 << SUB_BITS) - 1))
+    let doublings = (power - SMALL_BYTES.ilog2()) as usize;
+    let within_doubling = (bytes >> (power - SUB_BITS)) % (1 << SUB_BITS);
+    LISTS + (doublings << SUB_BITS) + within_doubling
 }
 
 impl Default for Bins {
@@ -111,7 +123,7 @@ impl Default for Bins {
 impl Bins {
     #[inline(always)]
     pub fn insert(&mut self, key: Key) {
-        let (bin, node) = (bin_of(key.0), key.2);
+        let (bin, node) = (bin_of(key.bytes), key.node);
         if bin < LISTS {
             if self.links.len() <= node as usize {
                 self.heads.resize(LISTS, NO_NODE);
@@ -134,9 +146,9 @@ impl Bins {
 
     #[inline(always)]
     pub fn remove(&mut self, key: Key) {
-        let bin = bin_of(key.0);
+        let bin = bin_of(key.bytes);
         let emptied = if bin < LISTS {
-            let (previous, next) = self.links[key.2 as usize];
+            let (previous, next) = self.links[key.node as usize];
             match previous {
                 NO_NODE => self.heads[bin] = next,
                 _ => self.links[previous as usize].1 = next,
@@ -150,7 +162,9 @@ impl Bins {
         };
         if emptied {
             self.occupied[bin / 64] &= !(1 << (bin % 64));
-            self.occupied_words &= !(u64::from(self.occupied[bin / 64] == 0) << (bin / 64));
+            if self.occupied[bin / 64] == 0 {
+                self.occupied_words &= !(1 << (bin / 64));
+            }
         }
     }
 
@@ -162,7 +176,10 @@ impl Bins {
             return Some(from + here.trailing_zeros() as usize);
         }
         let later = self.occupied_words >> word >> 1;
-        let word = word + 1 + (later != 0).then(|| later.trailing_zeros())? as usize;
+        if later == 0 {
+            return None;
+        }
+        let word = word + 1 + later.trailing_zeros() as usize;
         Some(word * 64 + self.occupied[word].trailing_zeros() as usize)
     }
 

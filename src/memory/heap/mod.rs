@@ -111,7 +111,8 @@ impl Heap {
 
     #[inline(always)]
     fn key(&self, id: NodeId) -> Key {
-        (self.node(id).extent.bytes, self.node(id).extent.address, id)
+        let Extent { bytes, address, .. } = self.node(id).extent;
+        Key { bytes, address, node: id }
     }
 
     #[inline(always)]
