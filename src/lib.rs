@@ -25,6 +25,8 @@ mod error;
 mod event;
 mod ffi;
 mod handle;
+#[doc(hidden)]
+pub mod measuring;
 mod memory;
 mod runtime;
 mod scalar;

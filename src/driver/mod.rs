@@ -133,6 +133,9 @@ pub trait Driver: Send + Sync {
     fn wait_event(&self, stream: RawStream, event: RawEvent) -> Status;
     fn add_callback(&self, stream: RawStream, callback: Box<dyn FnOnce() + Send>) -> Status;
 
+    /// The time since some fixed moment. It is the backend's, so that a simulation repeats exactly.
+    fn clock(&self) -> Duration;
+
     /// How long after its record an event on an idle stream may still be incomplete.
     fn event_latency(&self) -> Duration;
     fn create_event(&self, options: EventOptions) -> Status<RawEvent>;

@@ -48,7 +48,8 @@ unsafe fn write_stats(place: *mut THCMemoryStats, position: c_int, stats: Memory
     }
     let struct_size = place.cast::<usize>().read();
     require!(struct_size >= 16, position, "invalid structSize: {struct_size}; set it to sizeof(THCMemoryStats)");
-    let MemoryStats { allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations } = stats;
+    let MemoryStats { allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations, .. } =
+        stats;
     let figures = [allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations as usize];
     let whole = THCMemoryStats { struct_size, figures: figures.map(|figure| figure as u64) };
     place.cast::<u64>().copy_from((&raw const whole).cast(), struct_size.min(size_of_val(&whole)) / 8);

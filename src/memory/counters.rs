@@ -24,6 +24,8 @@ pub struct MemoryStats {
     pub peak_reserved: usize,
     /// How often the driver gave memory.
     pub driver_allocations: u64,
+    /// How many requests have made their thread wait for the device.
+    pub host_waits: u64,
 }
 
 /// One thread's part of the count of allocated bytes.
@@ -41,6 +43,7 @@ pub struct Counters {
     reserved: AtomicUsize,
     peak_reserved: AtomicUsize,
     driver_allocations: AtomicU64,
+    host_waits: AtomicU64,
 }
 
 impl Counters {
@@ -80,6 +83,10 @@ impl Counters {
     pub fn shrank(&self, bytes: usize) {
         let before = self.reserved.fetch_sub(bytes, Relaxed);
         debug_assert!(before >= bytes, "more was given back than was reserved");
+    }
+
+    pub fn count_host_wait(&self) {
+        self.host_waits.fetch_add(1, Relaxed);
     }
 
     pub fn pending(&self) -> usize {
@@ -124,6 +131,7 @@ impl Counters {
             peak_allocated: peak_allocated.min(peak_reserved),
             peak_reserved,
             driver_allocations: self.driver_allocations.load(Relaxed),
+            host_waits: self.host_waits.load(Relaxed),
         }
     }
 

@@ -9,37 +9,62 @@ use std::io::{Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::str::FromStr;
+use std::time::Duration;
+use trace::Step;
 
 const USAGE: &str = "\
-usage: thc-replay [--svg PICTURE] [--no-timing] TRACE
+usage: thc-replay [--busy GB_PER_S] [--passes N] [--svg PICTURE] [--no-timing] TRACE
 
 Plays an allocation trace (plain or gzip; - is standard input), and prints peak live memory,
-peak reserved memory and the time a step. THC_ALLOCATOR, THC_MEMORY_LIMIT and THC_BACKEND apply.
+peak reserved memory and the time. THC_ALLOCATOR, THC_MEMORY_LIMIT and THC_BACKEND apply.
 
-  --svg PICTURE   also draw live and reserved memory over time
-  --no-timing     play once, for the memory figures alone
+  --busy GB_PER_S  follow each allocation with work on its stream, which lasts as long as moving
+                   its bytes at this rate would; on the host backend, in simulated time
+  --passes N       play N times over one cache, and print a line for each pass
+  --svg PICTURE    also draw live and reserved memory over the first pass
+  --no-timing      play no further passes for the sake of timing
 ";
 
 struct Options {
     trace: PathBuf,
     picture: Option<PathBuf>,
     timing: bool,
+    gigabytes_a_second: Option<f64>,
+    passes: usize,
+}
+
+fn number<T: FromStr>(value: Option<OsString>, is_valid: fn(&T) -> bool, complaint: &str) -> Result<T, String> {
+    let text = value.ok_or(complaint)?.to_string_lossy().into_owned();
+    text.trim().parse().ok().filter(is_valid).ok_or_else(|| format!("{complaint}, not {text:?}"))
 }
 
 /// `None` asks for help.
 fn read_options(mut arguments: impl Iterator<Item = OsString>) -> Result<Option<Options>, String> {
-    let (mut trace, mut picture, mut timing) = (None, None, true);
+    let (mut trace, mut picture, mut timing, mut gigabytes_a_second, mut passes) = (None, None, true, None, 1);
     while let Some(argument) = arguments.next() {
-        match argument.to_str() {
+        let (name, attached) = match argument.to_str().and_then(|text| text.split_once('=')) {
+            Some((name, value)) if name.starts_with("--") => (Some(name), Some(value.into())),
+            _ => (argument.to_str(), None),
+        };
+        let value = || attached.or_else(|| arguments.next());
+        match name {
             Some("-h" | "--help") => return Ok(None),
-            Some("--svg") => picture = Some(arguments.next().ok_or("--svg needs a file name")?.into()),
+            Some("--svg") => picture = Some(value().ok_or("--svg needs a file name")?.into()),
             Some("--no-timing") => timing = false,
+            Some("--busy") => {
+                let complaint = "--busy needs gigabytes a second as a plain number from 0.001 on, such as 2000";
+                gigabytes_a_second = Some(number(value(), |rate| (1e-3..f64::INFINITY).contains(rate), complaint)?);
+            }
+            Some("--passes") => {
+                passes = number(value(), |count| *count > 0, "--passes needs a whole number from 1 on")?
+            }
             Some(option) if option.starts_with('-') && option != "-" => return Err(format!("unknown option {option}")),
             _ if trace.is_some() => return Err("give one trace at a time".into()),
             _ => trace = Some(argument.into()),
         }
     }
-    Ok(Some(Options { trace: trace.ok_or("no trace was given")?, picture, timing }))
+    Ok(Some(Options { trace: trace.ok_or("no trace was given")?, picture, timing, gigabytes_a_second, passes }))
 }
 
 fn read_trace(path: &Path) -> std::io::Result<Vec<u8>> {
@@ -54,48 +79,68 @@ fn read_trace(path: &Path) -> std::io::Result<Vec<u8>> {
 fn refuse_to_overwrite(options: &Options) -> Result<(), String> {
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     let outputs = [("--svg", options.picture.clone()), ("THC_TRACE", std::env::var_os("THC_TRACE").map(PathBuf::from))];
-    match outputs
-        .iter()
-        .find(|(_, path)| path.as_deref().and_then(identity).is_some_and(|file| Some(file) == identity(&options.trace)))
-    {
-        Some((name, _)) => Err(format!("{name} names the trace itself, which would be lost")),
-        None => Ok(()),
+    for (name, path) in outputs {
+        if let Some(file) = path.as_deref().and_then(identity)
+            && Some(file) == identity(&options.trace)
+        {
+            return Err(format!("{name} names the trace itself, which would be lost"));
+        }
     }
+    Ok(())
 }
 
 fn mebibytes(bytes: usize) -> String {
     format!("{:.1} MiB ({bytes} bytes)", bytes as f64 / f64::from(1 << 20))
 }
 
-fn replay(options: &Options) -> Result<String, String> {
-    refuse_to_overwrite(options)?;
-    let name = options.trace.display().to_string();
-    let in_trace = |problem: String| format!("{name}: {problem}");
-    let trace =
-        trace::parse(&read_trace(&options.trace).map_err(|cause| in_trace(cause.to_string()))?).map_err(in_trace)?;
-    let backend = thc::backend().map_err(|cause| cause.to_string())?;
-    let mut player = run::Player::new(&trace).map_err(in_trace)?;
-    let samples = player.measure_memory().map_err(in_trace)?;
-    if let Some(path) = &options.picture {
-        let picture = picture::draw(&format!("{name}, {backend} backend"), &samples);
-        std::fs::write(path, picture).map_err(|cause| format!("{}: {cause}", path.display()))?;
-    }
+fn milliseconds(time: Duration) -> String {
+    format!("{:.2} ms", 1e3 * time.as_secs_f64())
+}
+
+/// Gives the report, and the samples of the first pass.
+fn play(trace: &trace::Trace, options: &Options, backend: &str) -> run::Outcome<(String, Vec<run::Sample>)> {
+    let is_busy = options.gigabytes_a_second.is_some();
+    let is_simulated = is_busy && thc::measuring::simulate_time()?;
+    let mut player = run::Player::new(trace, options.gigabytes_a_second)?;
+    let (first_time, samples) = player.checked_pass()?;
     let live = samples.iter().map(|sample| sample.live).max().unwrap_or(0);
-    let reserved = samples.iter().map(|sample| sample.reserved).max().unwrap_or(0);
-    let mut report = format!(
-        "backend:          {backend}\nsteps:            {}\npeak live:        {}\npeak reserved:    {}\n",
-        samples.len(),
-        mebibytes(live),
-        mebibytes(reserved)
-    );
+    let mut passes = String::new();
+    for pass in 1..=options.passes {
+        let time = milliseconds(if pass == 1 { first_time } else { player.pass()? });
+        let ratio = player.total(|stats| stats.peak_reserved)? as f64 / live.max(1) as f64;
+        passes += &format!("{:18}{time}, reserved / live {ratio:.3}\n", format!("pass {pass}:"));
+    }
+    let reserved = player.total(|stats| stats.peak_reserved)?;
+    let mut report = format!("backend:          {backend}{}\n", if is_simulated { ", in simulated time" } else { "" });
+    report += &format!("steps:            {}\n", samples.len());
+    report += &format!("peak live:        {}\npeak reserved:    {}\n", mebibytes(live), mebibytes(reserved));
     if live > 0 {
         report += &format!("reserved / live:  {:.3}\n", reserved as f64 / live as f64);
     }
-    if options.timing && !samples.is_empty() {
-        report += &format!(
-            "time a step:      {:.0} ns, warm, with idle streams\n",
-            player.nanoseconds_a_step().map_err(in_trace)?
-        );
+    if is_busy || options.passes > 1 {
+        let requests = options.passes * trace.steps.iter().filter(|step| matches!(step, Step::Allocate { .. })).count();
+        report +=
+            &format!("host waits:       {} of {requests} requests\n", player.total(|stats| stats.host_waits as usize)?);
+        report += &passes;
+    }
+    if options.timing && is_busy {
+        report += &format!("no allocator:     {}\n", milliseconds(player.pass_without_allocator()?));
+    } else if options.timing && !samples.is_empty() {
+        report += &format!("time a step:      {:.0} ns, warm, with idle streams\n", player.nanoseconds_a_step()?);
+    }
+    Ok((report, samples))
+}
+
+fn replay(options: &Options) -> Result<String, String> {
+    refuse_to_overwrite(options)?;
+    let name = options.trace.display();
+    let contents = read_trace(&options.trace).map_err(|cause| format!("{name}: {cause}"))?;
+    let trace = trace::parse(&contents).map_err(|problem| format!("{name}: {problem}"))?;
+    let backend = thc::backend().map_err(|cause| cause.to_string())?;
+    let (report, samples) = play(&trace, options, backend).map_err(|problem| format!("{name}: {problem}"))?;
+    if let Some(path) = &options.picture {
+        let picture = picture::draw(&format!("{name}, {backend} backend"), &samples);
+        std::fs::write(path, picture).map_err(|cause| format!("{}: {cause}", path.display()))?;
     }
     Ok(report)
 }

@@ -15,12 +15,13 @@ use entry_points::{EntryPoints, Library, call};
 use kernels::Kernels;
 use once_cell::sync::OnceCell;
 use std::ffi::{CStr, c_int, c_uint, c_void};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub struct Cuda {
     entry_points: EntryPoints,
     device_count: usize,
     kernels: Kernels,
+    started: Instant,
 }
 
 static CUDA: OnceCell<Cuda> = OnceCell::new();
@@ -39,7 +40,12 @@ pub fn load() -> Result<Option<&'static Cuda>> {
         if count <= 0 {
             return Err(Code::NO_DEVICE.into());
         }
-        Ok(Cuda { entry_points, device_count: (count as usize).min(MAX_DEVICES), kernels: Kernels::default() })
+        Ok(Cuda {
+            entry_points,
+            device_count: (count as usize).min(MAX_DEVICES),
+            kernels: Kernels::default(),
+            started: Instant::now(),
+        })
     })
     .map(Some)
 }
@@ -268,6 +274,10 @@ impl Driver for Cuda {
             // SAFETY: the launch failed, so the driver did not keep the pointer.
             drop(unsafe { Box::from_raw(callback) });
         })
+    }
+
+    fn clock(&self) -> Duration {
+        self.started.elapsed()
     }
 
     fn event_latency(&self) -> Duration {

@@ -2,9 +2,11 @@
 
 use super::HostBackend;
 use super::queues::{Capture, Mark};
+use super::scheduler::Pace;
 use crate::driver::{Code, RawStream};
 use crate::sync::Lock;
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
 
 /// Controls over the host backend. Streams are given by their native handles.
 #[derive(Clone, Copy)]
@@ -17,7 +19,7 @@ impl Controls {
     /// From now on work runs only when waited for, polled or stepped, in an order drawn from `seed`.
     /// Call before any work is queued.
     pub fn schedule_from_seed(self, seed: u64) {
-        self.0.scheduler.lock().seed = Some(seed);
+        self.0.scheduler.set_pace(Pace::Seeded(seed));
     }
 
     /// Runs one queued operation. False when there is none.
@@ -41,6 +43,13 @@ impl Controls {
         checkpoint.0.is_none_or(|mark| self.0.scheduler.lock().queues.reached(mark))
     }
 
+    /// Whether work that is queued on a stream from now on runs after that work.
+    pub fn will_follow(self, (device, stream): (usize, usize), checkpoint: &Checkpoint) -> bool {
+        let queues = &mut self.0.scheduler.lock().queues;
+        let id = queues.resolve(RawStream(stream), Ok(device)).expect("a live stream");
+        checkpoint.0.is_none_or(|mark| queues.will_follow(id, mark))
+    }
+
     /// As a caller's own kernel over `words` 32-bit words: the allocator is not told, so the caller must
     /// see to it that the memory outlives the work.
     pub fn launch(
@@ -53,7 +62,7 @@ impl Controls {
         let work = move || kernel(bytemuck::cast_slice_mut(unsafe { super::work::bytes_at(address, 4 * words) }));
         let state = &mut *self.0.scheduler.lock();
         let id = state.queues.resolve(RawStream(stream), Ok(device)).expect("a live stream");
-        self.0.scheduler.submit(state, id, None, Box::new(work)).expect("a stream that takes work");
+        self.0.scheduler.submit(state, id, None, Duration::ZERO, Box::new(work)).expect("a stream that takes work");
     }
 
     /// As `cudaStreamCreateWithFlags`. The device must have a context.

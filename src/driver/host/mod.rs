@@ -3,6 +3,7 @@
 
 #[cfg(feature = "testing")]
 mod controls;
+mod costs;
 mod memory;
 mod queues;
 mod scheduler;
@@ -18,11 +19,11 @@ use crate::strided::Strided;
 use crate::sync::Lock;
 use memory::{MappingKind, Memory};
 use queues::{Capture, QueueId, QueuedEvent};
-use scheduler::{Locked, Scheduler};
+use scheduler::{Locked, Pace, Scheduler};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const GREATEST_PRIORITY: i32 = -5;
 
@@ -68,6 +69,12 @@ impl HostBackend {
 
     pub fn join_idle_workers(&self) {
         self.scheduler.join_idle_workers();
+    }
+
+    /// From now on nothing takes real time: calls and work advance a clock as they would on a GPU. For programs with
+    /// one thread. Call before any work is queued.
+    pub fn simulate_time(&self) {
+        self.scheduler.set_pace(Pace::Simulated);
     }
 
     /// Every call that can fail on a GPU passes here. Calls that only undo another do not.
@@ -128,13 +135,18 @@ impl HostBackend {
         state.queues.break_captures(captures, Code::CAPTURE_UNSUPPORTED).map(|()| (state, event))
     }
 
-    /// Like a kernel, work needs the context of its stream to be current.
     fn launch(&self, stream: RawStream, work: impl FnOnce() + Send + 'static) -> Status {
+        self.launch_lasting(stream, Duration::ZERO, work)
+    }
+
+    /// Like a kernel, work needs the context of its stream to be current.
+    fn launch_lasting(&self, stream: RawStream, lasts: Duration, work: impl FnOnce() + Send + 'static) -> Status {
+        self.scheduler.spend(costs::LAUNCH);
         let (mut state, id) = self.stream(stream)?;
         if state.queues.queue(id).device != self.live_context(RawContext::NONE)?.0 {
             return Err(Code::INVALID_HANDLE);
         }
-        self.scheduler.submit(&mut state, id, None, Box::new(work)).map(drop)
+        self.scheduler.submit(&mut state, id, None, lasts, Box::new(work)).map(drop)
     }
 
     fn wait_and_copy(&self, target: usize, source: usize, bytes: usize, stream: RawStream) -> Status {
@@ -146,6 +158,7 @@ impl HostBackend {
 
     fn allocate_as(&self, bytes: usize, kind: MappingKind) -> Status<usize> {
         let device = self.begin_unsafe_for_captures()?;
+        self.scheduler.spend(costs::ALLOCATE);
         self.memory.hold().allocate(bytes, kind, device)
     }
 
@@ -160,6 +173,7 @@ impl HostBackend {
             (0..self.contexts.len()).filter(|device| mapping.kind != MappingKind::Device || *device == mapping.device);
         let ends: Vec<_> = devices.flat_map(|device| state.queues.device_ends(device)).collect();
         self.scheduler.wait(state, &ends)?;
+        self.scheduler.spend(costs::FREE);
         self.memory.hold().free(address, kinds)
     }
 }
@@ -282,6 +296,7 @@ impl Driver for HostBackend {
 
     fn map_page(&self, address: usize, device: usize) -> Status {
         self.injected_fault()?;
+        self.scheduler.spend(costs::MAP_PAGE);
         self.memory.hold().map_page(address, device)
     }
 
@@ -292,6 +307,7 @@ impl Driver for HostBackend {
 
     fn unmap_page(&self, address: usize) -> Status {
         self.injected_fault()?;
+        self.scheduler.spend(costs::UNMAP_PAGE);
         self.memory.hold().free(address, &[MappingKind::Page])
     }
 
@@ -353,15 +369,19 @@ impl Driver for HostBackend {
         if state.queues.reached(mark) {
             return Ok(());
         }
-        self.scheduler.submit(&mut state, id, Some(mark), Box::new(|| ())).map(drop)
+        self.scheduler.submit(&mut state, id, Some(mark), Duration::ZERO, Box::new(|| ())).map(drop)
     }
 
     fn add_callback(&self, stream: RawStream, callback: Box<dyn FnOnce() + Send>) -> Status {
         self.launch(stream, callback)
     }
 
+    fn clock(&self) -> Duration {
+        self.scheduler.lock().clock()
+    }
+
     fn event_latency(&self) -> Duration {
-        Duration::ZERO
+        Duration::from_micros(if self.scheduler.simulates_time() { 100 } else { 0 })
     }
 
     fn create_event(&self, options: EventOptions) -> Status<RawEvent> {
@@ -373,21 +393,22 @@ impl Driver for HostBackend {
     }
 
     fn record_event(&self, event: RawEvent, stream: RawStream) -> Status {
+        self.scheduler.spend(costs::RECORD);
         let (mut state, id) = self.stream(stream)?;
         if state.queues.event(event)?.device != state.queues.queue(id).device {
             return Err(Code::INVALID_HANDLE);
         }
         let reached_at = Arc::new(OnceLock::new());
-        let stamp = {
-            let reached_at = reached_at.clone();
-            move || _ = reached_at.set(Instant::now())
-        };
         let at_once = state.queues.predecessors(id).is_empty() && state.queues.captures_touching(id).is_empty();
         let mark = if at_once {
-            stamp();
+            reached_at.get_or_init(|| state.clock());
             queues::Mark::default()
         } else {
-            self.scheduler.submit(&mut state, id, None, Box::new(stamp))?
+            let (reached_at, scheduler) = (reached_at.clone(), self.scheduler);
+            let stamp = move || {
+                reached_at.get_or_init(|| scheduler.lock().clock());
+            };
+            self.scheduler.submit(&mut state, id, None, Duration::ZERO, Box::new(stamp))?
         };
         let captured_by = (state.queues.queue(id).capture != Capture::Off).then_some(id);
         let event = state.queues.event(event)?;
@@ -411,7 +432,7 @@ impl Driver for HostBackend {
             stamp.get().copied().ok_or(Code::NOT_READY)
         };
         let (start, end) = (time(start)?, time(end)?);
-        Ok(1e3 * (end.duration_since(start).as_secs_f32() - start.duration_since(end).as_secs_f32()))
+        Ok((1e3 * (end.as_secs_f64() - start.as_secs_f64())) as f32)
     }
 
     fn upload(&self, target: usize, source: &[u8], stream: RawStream) -> Status {
@@ -455,6 +476,10 @@ impl Driver for HostBackend {
 
     /// A cycle is a nanosecond here.
     fn spin(&self, cycles: u64, stream: RawStream) -> Status {
-        self.launch(stream, move || std::thread::sleep(Duration::from_nanos(cycles)))
+        let lasts = Duration::from_nanos(cycles);
+        if self.scheduler.simulates_time() {
+            return self.launch_lasting(stream, lasts, || ());
+        }
+        self.launch(stream, move || std::thread::sleep(lasts))
     }
 }

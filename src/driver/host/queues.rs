@@ -1,10 +1,11 @@
 //! The host backend's streams and events, as plain data: what is queued, and what it waits for.
 
+use super::costs::QUEUE_DEPTH;
 use crate::driver::{Code, EventOptions, RawEvent, RawStream, Status};
 use crate::sync::thread_number;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::Duration;
 
 pub type Work = Box<dyn FnOnce() + Send>;
 pub type QueueId = u64;
@@ -17,11 +18,14 @@ const FIRST_HANDLE: usize = 16;
 pub struct Mark {
     queue: QueueId,
     operations: u64,
+    /// When that will be, in simulated time.
+    pub due: Duration,
 }
 
 struct Operation {
     after: Vec<Mark>,
     work: Work,
+    due: Duration,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -44,6 +48,8 @@ pub struct Queue {
     waiting: VecDeque<Operation>,
     submitted: u64,
     completed: u64,
+    /// When the last operation will have run, in simulated time.
+    due: Duration,
 }
 
 #[derive(Clone, Default)]
@@ -52,7 +58,7 @@ pub struct QueuedEvent {
     pub options: EventOptions,
     pub mark: Mark,
     pub captured_by: Option<QueueId>,
-    pub reached_at: Option<Arc<OnceLock<Instant>>>,
+    pub reached_at: Option<Arc<OnceLock<Duration>>>,
 }
 
 #[derive(Default)]
@@ -153,7 +159,7 @@ impl Queues {
 
     fn ends(&self, wanted: impl Fn(QueueId, &Queue) -> bool) -> Vec<Mark> {
         let busy = self.queues.iter().filter(|(id, queue)| !queue.is_idle() && wanted(**id, queue));
-        busy.map(|(id, queue)| Mark { queue: *id, operations: queue.submitted }).collect()
+        busy.map(|(id, queue)| Mark { queue: *id, operations: queue.submitted, due: queue.due }).collect()
     }
 
     pub fn device_ends(&self, device: usize) -> Vec<Mark> {
@@ -169,11 +175,12 @@ impl Queues {
         })
     }
 
-    pub fn push(&mut self, id: QueueId, after: Vec<Mark>, work: Work) -> Mark {
+    pub fn push(&mut self, id: QueueId, after: Vec<Mark>, work: Work, due: Duration) -> Mark {
         let queue = self.queue(id);
-        queue.waiting.push_back(Operation { after, work });
+        queue.waiting.push_back(Operation { after, work, due });
+        queue.due = due;
         queue.submitted += 1;
-        Mark { queue: id, operations: queue.submitted }
+        Mark { queue: id, operations: queue.submitted, due }
     }
 
     fn is_ready(&self, queue: &Queue) -> bool {
@@ -183,6 +190,33 @@ impl Queues {
 
     pub fn ready(&self) -> Vec<QueueId> {
         self.queues.iter().filter(|entry| self.is_ready(entry.1)).map(|entry| *entry.0).collect()
+    }
+
+    /// The queue whose next operation can run and is due first, and when that is.
+    pub fn first_due(&self) -> Option<(QueueId, Duration)> {
+        let ready = self.queues.iter().filter(|(_, queue)| self.is_ready(queue));
+        ready.map(|(id, queue)| (*id, queue.waiting[0].due)).min_by_key(|(_, due)| *due)
+    }
+
+    /// If the queue is full: when it will have room.
+    pub fn full_until(&self, id: QueueId) -> Option<Duration> {
+        let waiting = &self.queues[&id].waiting;
+        waiting.len().checked_sub(QUEUE_DEPTH).map(|index| waiting[index].due)
+    }
+
+    /// Whether work that is queued on `id` from now on runs after `mark`.
+    pub fn will_follow(&self, id: QueueId, mark: Mark) -> bool {
+        let (mut open, mut seen) = (self.predecessors(id), BTreeMap::new());
+        while let Some(earlier) = open.pop() {
+            let Some(queue) = self.queues.get(&earlier.queue) else { continue };
+            let looked_at = seen.entry(earlier.queue).or_insert(queue.completed);
+            for number in *looked_at..earlier.operations {
+                let index = queue.waiting.len().checked_sub((queue.submitted - number) as usize);
+                open.extend(index.into_iter().flat_map(|index| &queue.waiting[index].after));
+            }
+            *looked_at = earlier.operations.max(*looked_at);
+        }
+        self.reached(mark) || seen.get(&mark.queue).is_some_and(|operations| *operations >= mark.operations)
     }
 
     pub fn is_idle(&self, id: QueueId) -> bool {

@@ -1,23 +1,44 @@
-//! Runs the host backend's queues: each on a thread of its own, or step by step from a seed.
+//! Runs the host backend's queues: each on a thread of its own, step by step from a seed, or in simulated time.
 
+use super::costs;
 use super::queues::{Capture, Mark, QueueId, Queues, Work};
 use crate::driver::{Code, Status};
 use crate::sync::Lock;
 use std::cell::Cell;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How long a stream's thread outlives its work.
 const LINGER: Duration = Duration::from_millis(200);
 
 thread_local!(static IN_STREAM: Cell<bool> = const { Cell::new(false) });
 
+/// When queued work runs. Only the first has threads; the others repeat exactly.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Pace {
+    #[default]
+    Threads,
+    /// When somebody waits for it, polls it or steps it, in an order drawn from this seed.
+    Seeded(u64),
+    /// When a clock that only calls and waits advance has reached its end.
+    Simulated,
+}
+
+impl Schedule {
+    pub fn clock(&self) -> Duration {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        if self.pace == Pace::Threads { START.elapsed() } else { self.now }
+    }
+}
+
 #[derive(Default)]
 pub struct Schedule {
     pub queues: Queues,
-    /// With a seed there are no threads: work runs when somebody waits for it or steps it.
-    pub seed: Option<u64>,
+    pace: Pace,
+    /// The clock, unless the pace is that of threads.
+    now: Duration,
     workers: Vec<(QueueId, JoinHandle<()>)>,
     exiting: bool,
 }
@@ -26,6 +47,8 @@ pub struct Schedule {
 pub struct Scheduler {
     state: Mutex<Schedule>,
     changed: Condvar,
+    /// Lets other paces skip the lock for a cost.
+    simulates_time: AtomicBool,
 }
 
 pub type Locked<'a> = MutexGuard<'a, Schedule>;
@@ -35,23 +58,76 @@ impl Scheduler {
         self.state.hold()
     }
 
-    /// Queues work after `extra` and the stream's earlier work. A capture swallows it.
-    pub fn submit(&'static self, state: &mut Schedule, id: QueueId, extra: Option<Mark>, work: Work) -> Status<Mark> {
+    /// Call before any work is queued.
+    pub fn set_pace(&self, pace: Pace) {
+        self.lock().pace = pace;
+        self.simulates_time.store(pace == Pace::Simulated, Relaxed);
+    }
+
+    pub fn simulates_time(&self) -> bool {
+        self.simulates_time.load(Relaxed)
+    }
+
+    /// In simulated time, lets `cost` pass, and runs the work that is due by then.
+    pub fn spend(&self, cost: Duration) {
+        if self.simulates_time() {
+            let state = self.lock();
+            let until = state.now + cost;
+            drop(self.run_until(state, until));
+        }
+    }
+
+    fn run_until<'a>(&'a self, mut state: Locked<'a>, until: Duration) -> Locked<'a> {
+        while let Some((id, due)) = state.queues.first_due()
+            && due <= until
+        {
+            let work = state.queues.start_next(id).expect("a ready queue");
+            state.now = state.now.max(due);
+            state = self.run(state, id, work);
+        }
+        state.now = state.now.max(until);
+        state
+    }
+
+    /// Queues work after `extra` and the stream's earlier work. In simulated time it `lasts` so long. A capture
+    /// swallows it.
+    pub fn submit(
+        &'static self,
+        state: &mut Schedule,
+        id: QueueId,
+        extra: Option<Mark>,
+        lasts: Duration,
+        work: Work,
+    ) -> Status<Mark> {
         match state.queues.queue(id).capture {
             Capture::Active => return Ok(Mark::default()),
             Capture::Broken => return Err(Code::CAPTURE_INVALIDATED),
             Capture::Off => state.queues.break_captures(state.queues.captures_touching(id), Code::CAPTURE_IMPLICIT)?,
         }
-        if state.seed.is_none() && !state.queues.queue(id).has_worker {
-            state.workers.extract_if(.., |worker| worker.1.is_finished()).for_each(|worker| _ = worker.1.join());
+        if state.pace == Pace::Threads && !state.queues.queue(id).has_worker {
+            for (_, finished) in state.workers.extract_if(.., |(_, worker)| worker.is_finished()) {
+                let _ = finished.join();
+            }
             let worker = std::thread::Builder::new().name("thc-stream".into()).spawn(move || self.serve(id));
             state.workers.push((id, worker.map_err(|_| Code::OUT_OF_MEMORY)?));
             state.queues.queue(id).has_worker = true;
         }
+        if state.pace == Pace::Simulated
+            && let Some(room_at) = state.queues.full_until(id)
+        {
+            state.now = state.now.max(room_at);
+        }
         let mut after = state.queues.predecessors(id);
         after.extend(extra);
-        self.changed.notify_all();
-        Ok(state.queues.push(id, after, work))
+        let start = after.iter().map(|mark| mark.due).fold(state.now + costs::LATENCY, Duration::max);
+        self.notify();
+        Ok(state.queues.push(id, after, work, start + lasts))
+    }
+
+    fn notify(&self) {
+        if !self.simulates_time() {
+            self.changed.notify_all();
+        }
     }
 
     fn run<'a>(&'a self, state: Locked<'a>, id: QueueId, work: Work) -> Locked<'a> {
@@ -61,7 +137,7 @@ impl Scheduler {
         IN_STREAM.set(false);
         let mut state = self.lock();
         state.queues.finish(id);
-        self.changed.notify_all();
+        self.notify();
         state
     }
 
@@ -71,7 +147,10 @@ impl Scheduler {
             if let Some(work) = state.queues.start_next(id) {
                 (state, lingered) = (self.run(state, id, work), false);
             } else if state.queues.is_idle(id) && (lingered || state.exiting || state.queues.find(id).is_none()) {
-                return state.queues.find(id).into_iter().for_each(|queue| queue.has_worker = false);
+                if let Some(queue) = state.queues.find(id) {
+                    queue.has_worker = false;
+                }
+                return;
             } else {
                 let woken = self.changed.wait_timeout(state, LINGER).unwrap_or_else(PoisonError::into_inner);
                 (state, lingered) = (woken.0, woken.1.timed_out());
@@ -81,19 +160,25 @@ impl Scheduler {
 
     /// Runs one operation, drawn from the seed. False when there is no seed or nothing can run.
     pub fn step<'a>(&'a self, mut state: Locked<'a>) -> (Locked<'a>, bool) {
-        let Some(seed) = state.seed else { return (state, false) };
+        let Pace::Seeded(seed) = state.pace else { return (state, false) };
         let ready = state.queues.ready();
         if ready.is_empty() {
             return (state, false);
         }
         let seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        state.seed = Some(seed);
+        state.pace = Pace::Seeded(seed);
+        state.now += costs::LAUNCH;
         let id = ready[(seed >> 33) as usize % ready.len()];
         let work = state.queues.start_next(id).expect("a ready queue");
         (self.run(state, id, work), true)
     }
 
     pub fn wait<'a>(&'a self, mut state: Locked<'a>, marks: &[Mark]) -> Status {
+        if state.pace == Pace::Simulated
+            && let Some(last) = marks.iter().map(|mark| mark.due).max()
+        {
+            state = self.run_until(state, last);
+        }
         while !marks.iter().all(|mark| state.queues.reached(*mark)) {
             if IN_STREAM.get() {
                 return Err(Code::NOT_PERMITTED);
@@ -110,8 +195,12 @@ impl Scheduler {
     /// With a seed, a failed poll lets one operation run, so that a polling loop ends.
     pub fn poll<'a>(&'a self, state: Locked<'a>, marks: &[Mark]) -> bool {
         let reached = marks.iter().all(|mark| state.queues.reached(*mark));
-        if !reached {
+        if reached {
+            drop(state);
+            self.spend(costs::QUERY_WITH_SUCCESS);
+        } else {
             drop(self.step(state));
+            self.spend(costs::QUERY_IN_VAIN);
         }
         reached
     }

@@ -8,7 +8,6 @@ use crate::memory::lane::{Lane, LaneKind, LanePoint, LaneUse};
 use crate::memory::pending_queue::{Awaited, Points};
 use crate::memory::table::BlockState;
 use crate::sync::Lock;
-use std::time::Instant;
 
 /// This many small pending blocks share one event.
 const BLOCKS_PER_FENCE: usize = 32;
@@ -121,9 +120,9 @@ impl Cache {
         if fresh.is_empty() {
             return;
         }
-        let deadline = Instant::now() + self.life.driver.event_latency();
+        let deadline = self.life.driver.clock() + self.life.driver.event_latency();
         loop {
-            let late = Instant::now() >= deadline;
+            let late = self.life.driver.clock() >= deadline;
             fresh.retain(|point| !point.poll());
             if late || fresh.is_empty() {
                 return;
