@@ -1,7 +1,7 @@
 """The cost of single calls: on one thread, on many, and among many live blocks."""
 
-from contenders import CACHING, EXPANDABLE, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Lineup
-from report import Bar, Report, Row, quotient, size_text, versus
+from contenders import BASELINES, CACHING, EXPANDABLE, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Lineup
+from report import Report, Row, beside_baseline, relative, size_text, versus
 from worker import medians, take_turns
 
 BESIDE_PYTORCH = [
@@ -12,30 +12,57 @@ BESIDE_PYTORCH = [
     ("event", "event new + record + free", 3),
     ("pool_stream", "getStreamFromPool", 2),
 ]
+RAW_FIGURES = {"raw": "raw alloc + free", "raw_current": "THCudaMalloc + THCudaFree"}
 THREAD_COUNTS = (1, 4, 16)
 FEW_BLOCKS, MANY_BLOCKS = 1_000, 1_000_000
-FLAT = Bar(1.5, at_most=True)
+BASELINE = BASELINES[CACHING]
+
+
+def add_baselines(lineup: Lineup, report: Report, figure: str, times: dict[str, float], names: list[str]) -> None:
+    for name in names:
+        if BASELINES[name] in lineup.workers:
+            label = figure if name == CACHING else f"{figure}, {MODES[name]}"
+            report.add(beside_baseline(label, times.get(name), "ns", times.get(BASELINES[name])))
+
+
+def raw_calls(lineup: Lineup, report: Report) -> None:
+    jobs = {(name, "raw"): (worker, "raw") for name, worker in lineup.among(PEERS.values()).items()}
+    for name, worker in lineup.among([CACHING, BASELINE]).items():
+        jobs |= {(name, command): (worker, command) for command in RAW_FIGURES}
+    times = medians(jobs, rounds=9)
+    peers = {name: time for (name, _), time in times.items() if name in PEERS.values()}
+    fastest_first = dict(sorted(peers.items(), key=lambda entry: entry[1]))
+    for command, figure in RAW_FIGURES.items():
+        ours = {name: time for (name, timed), time in times.items() if timed == command}
+        report.add(versus(figure, ours.get(CACHING), "ns", fastest_first, 2))
+        add_baselines(lineup, report, figure, ours, [CACHING])
+
+
+def callers_allocator(lineup: Lineup, report: Report) -> None:
+    for worker in lineup.among([CACHING]).values():
+        times = medians({command: (worker, command) for command in ("storage", "forwarded_storage")}, rounds=15)
+        figure = "storage new + free through a caller's allocator that forwards to ours"
+        report.add(relative(figure, times.get("forwarded_storage"), "ns", {"our own": times.get("storage")}, 2))
+        # A process that has used a caller's allocator may pay for it in every later call.
+        worker.stop()
 
 
 def calls(lineup: Lineup, report: Report) -> None:
     for command, figure, bar in BESIDE_PYTORCH:
-        times = lineup.race(command, [CACHING, PYTORCH, *([EXPANDABLE] if command == "storage" else [])])
+        ours = list(MODES) if command == "storage" else [CACHING]
+        times = lineup.race(command, [*ours, *(BASELINES[name] for name in ours), PYTORCH])
         beside = {PYTORCH: times.get(PYTORCH)}
         report.add(versus(figure, times.get(CACHING), "ns", beside, bar))
-        if command == "storage":
+        if EXPANDABLE in ours:
             report.add(versus(f"{figure}, expandable", times.get(EXPANDABLE), "ns", beside, bar))
-
-    jobs = {name: (worker, "raw") for name, worker in lineup.among([CACHING, *PEERS.values()]).items()}
-    times = medians(jobs | {"current": (lineup.workers[CACHING], "raw_current")})
-    ours, on_current_stream = times.pop(CACHING, None), times.pop("current", None)
-    fastest_first = sorted(times.items(), key=lambda entry: entry[1])
-    report.add(versus("raw alloc + free", ours, "ns", dict(fastest_first), 2))
-    report.add(versus("THCudaMalloc + THCudaFree", on_current_stream, "ns", dict(fastest_first[:1]), 2))
+        add_baselines(lineup, report, figure, times, ours)
+    raw_calls(lineup, report)
+    callers_allocator(lineup, report)
 
 
 def threads(lineup: Lineup, report: Report) -> None:
-    storage_users = lineup.among([CACHING, PYTORCH])
-    raw_users = lineup.among(name for name in [CACHING, *PEERS.values()] if name != PYTORCH_EXPANDABLE)
+    storage_users = lineup.among([CACHING, BASELINE, PYTORCH])
+    raw_users = lineup.among(name for name in [CACHING, BASELINE, *PEERS.values()] if name != PYTORCH_EXPANDABLE)
     kinds = {
         "storage": (storage_users, "storage_threads {} each", THREAD_COUNTS),
         "default_stream": (storage_users, "storage_threads {} default", THREAD_COUNTS[-1:]),
@@ -53,22 +80,23 @@ def threads(lineup: Lineup, report: Report) -> None:
         for (kind, name, count), rate in rates.items()
     ]
 
-    def beside_pytorch(figure: str, kind: str, count: int, bar: float | None) -> None:
-        beside = {PYTORCH: rates.get((kind, PYTORCH, count))}
-        report.add(versus(figure, rates.get((kind, CACHING, count)), "M/s", beside, bar))
+    def add(figure: str, kind: str, count: int, beside: dict[str, float | None], bar: float | None) -> None:
+        ours = rates.get((kind, CACHING, count))
+        report.add(versus(figure, ours, "M/s", beside, bar))
+        if BASELINE in lineup.workers:
+            report.add(beside_baseline(figure, ours, "M/s", rates.get((kind, BASELINE, count))))
 
     most = THREAD_COUNTS[-1]
-    beside_pytorch("new + free, 1 thread", "storage", 1, None)
+    add("new + free, 1 thread", "storage", 1, {PYTORCH: rates.get(("storage", PYTORCH, 1))}, None)
     for count in THREAD_COUNTS[1:]:
         beside = {"our 1 thread": rates.get(("storage", CACHING, 1)), PYTORCH: rates.get(("storage", PYTORCH, count))}
-        ours = rates.get(("storage", CACHING, count))
-        bar = 10 if count == most else None
-        report.add(versus(f"new + free, {count} threads, a stream each", ours, "M/s", beside, bar))
-    beside_pytorch(f"new + free, {most} threads, default stream", "default_stream", most, 10)
-    raw = {name: rate for (kind, name, count), rate in rates.items() if (kind, count) == ("raw", most)}
-    ours = raw.pop(CACHING, None)
-    fastest_first = dict(sorted(raw.items(), key=lambda entry: -entry[1]))
-    report.add(versus(f"raw alloc + free, {most} threads", ours, "M/s", fastest_first, None))
+        add(f"new + free, {count} threads, a stream each", "storage", count, beside, 10 if count == most else None)
+    beside = {PYTORCH: rates.get(("default_stream", PYTORCH, most))}
+    add(f"new + free, {most} threads, default stream", "default_stream", most, beside, 10)
+    peers = {name: rates.get(("raw", name, most)) for name in PEERS.values()}
+    fastest_first = dict(sorted(peers.items(), key=lambda entry: -(entry[1] or 0)))
+    add(f"raw alloc + free, {most} threads", "raw", most, fastest_first, None)
+    report.note("On several threads, a time is that of the whole batch over the calls of all threads together.")
 
 
 def blocks(lineup: Lineup, report: Report) -> None:
@@ -86,11 +114,8 @@ def blocks(lineup: Lineup, report: Report) -> None:
         for among, which in ((FEW_BLOCKS, f"{FEW_BLOCKS:,}"), (MANY_BLOCKS, "all")):
             many = times.get((MANY_BLOCKS, among))
             figure = f"a step, {MANY_BLOCKS:,} live blocks, {which} in play, {MODES[name]}"
-            if among == FEW_BLOCKS:
-                report.add(Row(figure, many, "ns", beside, quotient(many, few), FLAT))
-            else:
-                report.add(versus(figure, many, "ns", beside, None))
-    report.notes.append(
+            report.add(relative(figure, many, "ns", beside, 1.5 if among == FEW_BLOCKS else None))
+    report.note(
         "Among live blocks, a step frees or replaces a random one of those in play. "
         "With all in play, the time is mostly misses of the processor's cache."
     )

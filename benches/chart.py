@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from busy import USUAL_RATE
 from contenders import CACHING, CUB, EXPANDABLE, MALLOC_ASYNC, PYTORCH, PYTORCH_EXPANDABLE, RMM_ARENA, RMM_POOL
 from report import number
 
@@ -80,7 +81,7 @@ def memory_panel(ratios: dict[str, dict[str, float]]) -> tuple[list[str], float]
     left, right = 630, WIDTH - 45
     scale = (right - left) / max(ratio for trace in ratios.values() for ratio in trace.values())
     parts = heading(
-        460, "Memory reserved, by job", "Peak reserved over peak live, replayed on idle streams. Lower is better."
+        460, "Memory reserved, by job", "Peak reserved over peak live, replayed on busy streams. Lower is better."
     )
     y = float(TOP)
     for trace, bars in ratios.items():
@@ -106,16 +107,15 @@ def legend(names: set[str], y: float) -> list[str]:
 def draw(results: dict[str, Any]) -> str:
     rates: dict[str, dict[int, float]] = {}
     for point in results.get("threads", []):
-        if point["kind"] == "raw":
+        if point["kind"] == "raw" and point["contender"] in COLOURS:
             rates.setdefault(point["contender"], {})[point["threads"]] = point["million_a_second"]
-    ratios = {
-        name: {
-            who: trace["contenders"][who]["reserved_over_live"] for who in IN_MEMORY_PANEL if who in trace["contenders"]
-        }
-        for name, trace in results.get("traces", {}).items()
-    }
-    if not rates or not any(ratios.values()):
-        raise ValueError("it must come from a run with the sections threads and replay")
+    ratios: dict[str, dict[str, float]] = {}
+    for replay in results.get("busy", []):
+        for name in IN_MEMORY_PANEL:
+            if replay["gb_a_second"] == USUAL_RATE and (reserved := replay["contenders"].get(name, {}).get("reserved")):
+                ratios.setdefault(replay["trace"], {})[name] = reserved[-1]
+    if not rates or not ratios:
+        raise ValueError("it must come from a run with the sections threads and busy, on a GPU")
     memory, bottom = memory_panel(ratios)
     bottom = max(bottom, 300)
     machine = "; ".join(f"{name}: {value}" for name, value in results["machine"].items())
@@ -129,7 +129,7 @@ def draw(results: dict[str, Any]) -> str:
             *threads_panel(rates, bottom),
             *memory,
             *legend(set(rates).union(*ratios.values()), bottom + 52),
-            text(20, bottom + 76, machine if results["backend"] == "cuda" else f"Host backend, no GPU. {machine}", 11),
+            text(20, bottom + 76, machine, 11),
             "</svg>\n",
         ]
     )

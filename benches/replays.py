@@ -1,12 +1,11 @@
-"""Replays of recorded jobs: the time a step, and the memory reserved for what is live."""
+"""Replays of recorded jobs on idle streams: the time a step, and the memory reserved for what is live."""
 
-import gzip
 import sys
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass, replace
 
-from contenders import CACHING, EXPANDABLE, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Lineup
-from report import Bar, Report, Row, number, versus
+from contenders import BASELINES, CACHING, EXPANDABLE, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Lineup
+from report import Report, beside_baseline, number, relative, versus
+from traces import OVER_LIVE, Trace, unpacked_traces
 from worker import Worker
 
 # Peak reserved over peak live of cutorch 5e9d86c, recorded on another run (an H200, CUDA 13.0).
@@ -19,14 +18,8 @@ THC_RECORDED = {
 }
 LIMIT_OVER_LIVE = 1.03
 GIB = 1 << 30
-
-
-@dataclass(frozen=True)
-class Trace:
-    name: str
-    path: Path
-    peak_live_bytes: int
-    streams: int
+# Those with a bar between them. Neighbours are the likeliest to fit on the device together.
+RIVALS = [CACHING, BASELINES[CACHING], EXPANDABLE, BASELINES[EXPANDABLE], PYTORCH, PYTORCH_EXPANDABLE]
 
 
 @dataclass
@@ -35,17 +28,6 @@ class Pass:
     reserved_over_live: float | None
     cold_ms: float
     warm_ns_a_step: float | None = None
-
-
-def unpacked_traces(lineup: Lineup) -> list[Trace]:
-    traces = []
-    for packed in lineup.traces:
-        name = packed.name.removesuffix(".trace.gz")
-        path = lineup.scratch / f"{name}.trace"
-        path.write_bytes(gzip.decompress(packed.read_bytes()))
-        if answer := lineup.workers[CACHING].ask(f"load {path}"):
-            traces.append(Trace(name, path, int(answer[0]), int(answer[1])))
-    return traces
 
 
 def cold_pass(worker: Worker, trace: Trace, setup: list[str]) -> Pass | None:
@@ -60,75 +42,88 @@ def cold_pass(worker: Worker, trace: Trace, setup: list[str]) -> Pass | None:
     return Pass(bool(complete), reserved_bytes / trace.peak_live_bytes or None, milliseconds)
 
 
-def replay_trace(lineup: Lineup, trace: Trace, free_bytes: int) -> dict[str, Pass]:
-    """Those with a bar between them take turns, as far as the device holds their caches together."""
-    rivals = list(lineup.among([CACHING, PYTORCH, EXPANDABLE, PYTORCH_EXPANDABLE]))
-    together = max(1, int(free_bytes // (1.3 * trace.peak_live_bytes + 8 * GIB)))
-    groups = [rivals[start : start + together] for start in range(0, len(rivals), together)]
-    groups += [[name] for name in lineup.among(PEERS.values()) if name not in rivals]
-    room_bytes = int(min(0.9 * free_bytes, 8 * trace.peak_live_bytes + 8 * GIB)) // GIB * GIB
+def free_bytes(lineup: Lineup) -> int:
+    return int((lineup.ask_any(MODES, "free_memory") or [0])[0])
+
+
+def replay_trace(lineup: Lineup, trace: Trace) -> dict[str, Pass]:
+    """The rivals take turns, as far as the device holds their caches together. The other peers run alone."""
+    room_bytes = int(min(0.9 * free_bytes(lineup), 8 * trace.peak_live_bytes + 8 * GIB)) // GIB * GIB
     passes: dict[str, Pass] = {}
-    for group in groups:
-        for name in group:
-            cold = cold_pass(lineup.workers[name], trace, [f"reset {room_bytes}"])
-            if cold and cold.complete:
-                passes[name] = cold
-            elif cold:
-                lineup.workers[name].failures.append(f"out of memory in {trace.name}")
-        rounds = 25 if group[0] in rivals else 3
+    group: list[str] = []
+
+    def time_group() -> None:
+        rounds = 11 if group[0] in RIVALS else 2
         for name, time in lineup.race("warm", [name for name in group if name in passes], rounds).items():
             passes[name].warm_ns_a_step = time
-        for name in group:
-            lineup.workers[name].ask("reset 0")
+        lineup.reset(group)
+        group.clear()
+
+    for name, worker in lineup.among([*RIVALS, *PEERS.values()]).items():
+        # A cache that ran short would trim itself, and seem to need less than it does.
+        most_bytes = (3 if name in PEERS.values() else 1.3) * trace.peak_live_bytes + 8 * GIB
+        if group and (name not in RIVALS or free_bytes(lineup) < most_bytes):
+            time_group()
+        group.append(name)
+        cold = cold_pass(worker, trace, [f"reset {room_bytes}"])
+        if cold and cold.complete:
+            passes[name] = cold
+        elif cold:
+            worker.failures.append(f"out of memory in {trace.name}")
+    time_group()
     return passes
 
 
-def memory_bar(name: str, trace: Trace, pytorch_ratio: float | None) -> Bar | None:
+def memory_bar(name: str, trace: Trace, pytorch_ratio: float | None) -> float | None:
+    """Several streams are judged when they are busy, so their bars here are loose or absent."""
     if name == EXPANDABLE:
-        return Bar(1.30 if trace.streams > 1 else 1.08, at_most=True)
-    if trace.streams > 1:
-        return Bar(2.5, at_most=True)
+        return 1.7 if trace.streams > 1 else 1.08
     original = THC_RECORDED.get(trace.name, pytorch_ratio)
-    return Bar(1.05 * original, at_most=True) if original else None
+    return 1.05 * original if original and trace.streams == 1 else None
 
 
-def add_rows(report: Report, trace: Trace, passes: dict[str, Pass]) -> None:
+def add_rows(lineup: Lineup, report: Report, trace: Trace, passes: dict[str, Pass]) -> None:
     times = {name: result.warm_ns_a_step for name, result in passes.items()}
-    ratios = {name: result.reserved_over_live for name, result in passes.items() if result.reserved_over_live}
+    ratios = {name: result.reserved_over_live for name, result in passes.items()}
     for name, mode in MODES.items():
+        figure, baseline = f"{trace.name}, idle: a step, {mode}", BASELINES[name]
         peers = PEERS.values() if name == CACHING else [PYTORCH]
-        beside_times = {peer: times.get(peer) for peer in peers}
-        report.add(versus(f"{trace.name}: a step, {mode}", times.get(name), "ns", beside_times, 3))
+        report.add(versus(figure, times.get(name), "ns", {peer: times.get(peer) for peer in peers}, 3))
+        if baseline in lineup.workers:
+            row = beside_baseline(figure, times.get(name), "ns", times.get(baseline))
+            report.add(row if trace.streams == 1 else replace(row, bar=None))
     for name, mode in MODES.items():
+        figure, baseline = f"{trace.name}, idle: reserved, {mode}", BASELINES[name]
         peers = [peer for peer in PEERS.values() if (peer == PYTORCH_EXPANDABLE) == (name == EXPANDABLE)]
-        beside = {"THC*": THC_RECORDED[trace.name]} if name == CACHING and trace.name in THC_RECORDED else {}
-        beside |= {peer: ratios[peer] for peer in peers if peer in ratios}
-        bar = memory_bar(name, trace, ratios.get(PYTORCH))
-        report.add(Row(f"{trace.name}: reserved / live, {mode}", ratios.get(name), "", beside, ratios.get(name), bar))
+        beside = {"live": 1, "THC*": THC_RECORDED.get(trace.name) if name == CACHING else None}
+        beside |= {peer: ratios.get(peer) for peer in peers}
+        report.add(relative(figure, ratios.get(name), OVER_LIVE, beside, memory_bar(name, trace, ratios.get(PYTORCH))))
+        if baseline in lineup.workers:
+            # Memory has no noise. The allowance is for rounding to other sizes of page.
+            beside, bar = {"baseline": ratios.get(baseline)}, 1.02 if trace.streams == 1 else None
+            report.add(relative(f"{figure}, beside the baseline", ratios.get(name), OVER_LIVE, beside, bar))
 
 
 def replay(lineup: Lineup, report: Report) -> None:
-    for worker in lineup.among([*MODES, *PEERS.values()]).values():
-        worker.ask("reset 0")
-    free_bytes = int((lineup.workers[CACHING].ask("free_memory") or [0])[0])
+    lineup.reset_all()
     details: dict[str, object] = {}
     report.details["traces"] = details
     for trace in unpacked_traces(lineup):
         print(f"  {trace.name}", end="", flush=True, file=sys.stderr)
-        passes = replay_trace(lineup, trace, free_bytes)
-        add_rows(report, trace, passes)
+        passes = replay_trace(lineup, trace)
+        add_rows(lineup, report, trace, passes)
         details[trace.name] = {
             "peak_live_bytes": trace.peak_live_bytes,
             "streams": trace.streams,
             "thc_recorded_reserved_over_live": THC_RECORDED.get(trace.name),
             "contenders": {name: asdict(result) for name, result in passes.items()},
         }
-    report.notes.append(
-        "A replay launches no kernels, so its streams are idle: the best case for reuse across streams. "
+    report.note(
+        "An idle replay launches no kernels: the best case for reuse across streams. "
         "Memory is peak reserved over peak live, from a cold pass that also checks that no live blocks overlap."
     )
     if lineup.on_gpu:
-        report.notes.append(
+        report.note(
             "THC* is the original, recorded on another run. The caching bar on one stream is 5% above it, or above "
             "PyTorch where it has no record. RMM's arena reserves up front, so it has no memory figure."
         )
@@ -139,8 +134,8 @@ def limit(lineup: Lineup, report: Report) -> None:
     for trace in unpacked_traces(lineup):
         limit_bytes = int(LIMIT_OVER_LIVE * trace.peak_live_bytes)
         result = cold_pass(worker, trace, ["reset 0", f"limit {limit_bytes}"])
-        worker.ask("reset 0")
+        lineup.reset([EXPANDABLE])
         ratio = result.reserved_over_live if result and result.complete else None
         took = f" ({number(result.cold_ms)} ms)" if result else ""
-        figure = f"{trace.name}: expandable, limit {LIMIT_OVER_LIVE}{took}"
-        report.add(Row(figure, ratio, "", {}, ratio, Bar(LIMIT_OVER_LIVE, at_most=True)))
+        figure = f"{trace.name}, idle: reserved, expandable under a limit of {LIMIT_OVER_LIVE} {OVER_LIVE}{took}"
+        report.add(relative(figure, ratio, OVER_LIVE, {"live": 1}, LIMIT_OVER_LIVE))

@@ -2,27 +2,32 @@
 
 import argparse
 import contextlib
+import importlib.util
 import os
 import platform
 import subprocess
 import sys
 import time
+import traceback
 from collections.abc import Callable, Collection
 from importlib import metadata
 from pathlib import Path
 
+import busy
 import calls
+import captured
 import copies
+import jobs
+import overlap
 import replays
-from contenders import CACHING, COPIES, EXPANDABLE, MODES, PEERS, Lineup
+from contenders import ALLOCATORS, BASELINES, CACHING, COPIES, EXPANDABLE, IN_JOBS, MODES, PEERS, Lineup
 from report import Report
 from toolchain import ROOT, Toolchain
 
-EVERY_ALLOCATOR = [*MODES, *PEERS.values()]
 # What each section does, and whom it needs.
 SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
-    "calls": (calls.calls, EVERY_ALLOCATOR),
-    "threads": (calls.threads, EVERY_ALLOCATOR),
+    "calls": (calls.calls, ALLOCATORS),
+    "threads": (calls.threads, ALLOCATORS),
     "transfers": (copies.transfers, [COPIES]),
     "sizes": (copies.sizes, [COPIES]),
     "elements": (copies.elements, [COPIES]),
@@ -31,10 +36,15 @@ SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
     "transpose": (copies.transpose, [COPIES]),
     "grow": (calls.grow, list(MODES)),
     "blocks": (calls.blocks, list(MODES)),
-    "replay": (replays.replay, EVERY_ALLOCATOR),
-    "limit": (replays.limit, list(MODES)),
+    "replay": (replays.replay, ALLOCATORS),
+    "limit": (replays.limit, [EXPANDABLE]),
+    "overlap": (overlap.overlap, [*MODES, *overlap.OVERLAP_PEERS]),
+    "busy": (busy.busy, [*MODES, *busy.BUSY_PEERS]),
+    "captured": (captured.captured, list(MODES)),
+    "jobs": (jobs.jobs, list(IN_JOBS.values())),
 }
-OURS = (CACHING, EXPANDABLE, COPIES)
+LAUNCH_KERNELS = ("overlap", "busy", "captured", "jobs")
+OURS = (CACHING, EXPANDABLE, COPIES, IN_JOBS[CACHING], IN_JOBS[EXPANDABLE])
 ASK_BACKEND = (
     "import ctypes as c, sys; f = c.CDLL(sys.argv[1]).THC_backend; f.restype = c.c_char_p; print(f().decode())"
 )
@@ -55,6 +65,8 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--library", type=Path, default=ROOT / "build/lib/libTHC.so.0", help="the libTHC to time")
+    add("--baseline", type=Path, help="another libTHC, which takes turns with it in calls, threads and replay")
+    add("--thorough", action="store_true", help="more passes in overlap, busy and jobs, which takes minutes")
     add("--build", type=Path, default=ROOT / "build/bench", help="where the programs are built")
     add("--out", type=Path, help="where bench.json and bench.md go (default: the build folder)")
     add("--only", type=some_of(SECTIONS), default=list(SECTIONS), help=f"some of {','.join(SECTIONS)}")
@@ -69,8 +81,8 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     found = ROOT / "tests" / "traces"
     options.traces = options.traces or sorted(found.glob("*.trace.gz")) + sorted(found.glob("own/*.trace.gz"))
-    for path in (options.library, *options.traces):
-        if not path.is_file():
+    for path in (options.library, options.baseline, *options.traces):
+        if path and not path.is_file():
             parser.error(f"{path} is not a file")
     return options
 
@@ -100,14 +112,44 @@ def describe_machine(on_gpu: bool) -> dict[str, str]:
     return machine
 
 
+def runnable_sections(wanted: list[str], report: Report) -> list[str]:
+    sections = []
+    for name in (name for name in SECTIONS if name in wanted):
+        if name in LAUNCH_KERNELS and not report.on_gpu:
+            report.note(f"The section {name} was skipped: it needs a GPU.")
+        elif name == "jobs" and importlib.util.find_spec("torch") is None:
+            report.note(f"The section {name} was skipped: it needs PyTorch.")
+        else:
+            sections.append(name)
+    return sections
+
+
+def needed_by(sections: list[str]) -> set[str]:
+    return {name for section in sections for name in SECTIONS[section][1]}
+
+
+def chosen_contenders(options: argparse.Namespace, on_gpu: bool, sections: list[str]) -> list[str]:
+    peers = [name for option, name in PEERS.items() if on_gpu and option in options.peers]
+    allowed = [*OURS, *peers, *(IN_JOBS[name] for name in peers if name in IN_JOBS)]
+    if options.baseline:
+        allowed += BASELINES.values()
+    return [name for name in allowed if name in needed_by(sections)]
+
+
 def measure(lineup: Lineup, report: Report, sections: list[str], out: Path) -> None:
     for index, name in enumerate(sections, 1):
         print(f"[{index}/{len(sections)}] {name}", end="", file=sys.stderr, flush=True)
         start, (section, needs) = time.monotonic(), SECTIONS[name]
-        if any(need in lineup.missing for need in needs if need in OURS):
+        if all(need in lineup.missing for need in needs if need in OURS):
             print(": skipped", file=sys.stderr)
             continue
-        section(lineup, report)
+        try:
+            section(lineup, report)
+        except Exception as error:
+            traceback.print_exc()
+            report.faults.append(f"The section {name} stopped early: {error!r}")
+        # Those that are done give their memory back.
+        lineup.stop(keep=needed_by(sections[index:]))
         print(f": {time.monotonic() - start:.1f} s", file=sys.stderr, flush=True)
         report.write(out)  # An interrupted run keeps what it measured.
 
@@ -126,12 +168,12 @@ def main() -> int:
     out = options.out or build
     out.mkdir(parents=True, exist_ok=True)
     on_gpu = uses_gpu(library)
-    toolchain = Toolchain(build, library, options.rmm.resolve() if options.rmm else None)
-    lineup, report = Lineup(on_gpu, build, options.traces), Report(on_gpu, describe_machine(on_gpu))
+    rmm, baseline = (path.resolve() if path else None for path in (options.rmm, options.baseline))
+    toolchain = Toolchain(build, library, rmm, baseline)
+    lineup, report = Lineup(on_gpu, build, options.traces, options.thorough), Report(on_gpu, describe_machine(on_gpu))
 
-    sections = [name for name in SECTIONS if name in options.only]
-    allowed = [*OURS, *(name for option, name in PEERS.items() if on_gpu and option in options.peers)]
-    names = [name for name in allowed if any(name in SECTIONS[section][1] for section in sections)]
+    sections = runnable_sections(options.only, report)
+    names = chosen_contenders(options, on_gpu, sections)
     print(f"Building and starting {', '.join(names)}", end="", file=sys.stderr, flush=True)
     start = time.monotonic()
     try:

@@ -61,15 +61,21 @@ def peer_recipe(source: str, headers: list[Path], libraries: list[Path]) -> Reci
     return cxx_recipe(source, ["-std=c++20"], [*headers, cuda_folder() / "include"], [*libraries, cuda_runtime()])
 
 
+def link_library(folder: Path, library: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    link = folder / "libTHC.so.0"
+    link.unlink(missing_ok=True)
+    link.symlink_to(library)
+    return link
+
+
 class Toolchain:
-    def __init__(self, folder: Path, library: Path, rmm_folder: Path | None) -> None:
+    def __init__(self, folder: Path, library: Path, rmm_folder: Path | None, baseline: Path | None = None) -> None:
         self.folder = folder
         self.rmm_folder = rmm_folder
-        # The programs load the library through this link, so another build of it needs no compiler.
-        self.library = folder / "lib" / "libTHC.so.0"
-        self.library.parent.mkdir(parents=True, exist_ok=True)
-        self.library.unlink(missing_ok=True)
-        self.library.symlink_to(library)
+        # The programs load the library through a link, so another build of it needs no compiler.
+        self.library = link_library(folder / "lib", library)
+        self.baseline = link_library(folder / "baseline", baseline) if baseline else None
 
     def recipe(self, program: str) -> Recipe:
         if program == "pytorch":
@@ -89,6 +95,8 @@ class Toolchain:
             nvcc = str(cuda_folder() / "bin" / "nvcc")
             return Recipe([nvcc, "-O2", "-std=c++17", str(SOURCES / "cub.cu"), f"-L{cuda_runtime().parent}"], [])
         flags = ["-std=c++17", "-DTHC_NO_CUDA_HEADERS", f"-I{ROOT / 'include'}"]
+        if program == "thc_plug":
+            flags += ["-shared", "-fPIC"]
         return cxx_recipe(f"{program}.cpp", flags, [], [self.library])
 
     def rmm_package(self, name: str) -> Path:

@@ -11,7 +11,8 @@ from typing import TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
 
-ANSWER_SECONDS = 45
+# Starting may mean importing PyTorch and loading its kernels from a cold disk, beside the compilers.
+ANSWER_SECONDS, START_SECONDS = 30, 120
 MOST_CRASHES = 2
 
 
@@ -27,11 +28,11 @@ class Worker:
         self.crashes = 0
         self.process: subprocess.Popen[bytes] | None = None
 
-    def ask(self, command: str) -> list[float] | None:
+    def ask(self, command: str, seconds: int = ANSWER_SECONDS) -> list[float] | None:
         if self.crashes >= MOST_CRASHES:
             return None
         try:
-            answer = self.exchange(command)
+            answer = self.exchange(command, seconds if self.process else START_SECONDS)
         except (OSError, EOFError) as error:
             self.crashes += 1
             status = self.stop()
@@ -42,7 +43,7 @@ class Worker:
         self.failures.append(f"`{command}`: {answer[2:500]}")
         return None
 
-    def exchange(self, command: str) -> str:
+    def exchange(self, command: str, seconds: int) -> str:
         if self.process is None:
             with self.log.open("wb") as log:
                 pipe = subprocess.PIPE
@@ -57,10 +58,10 @@ class Worker:
                 )
         assert self.process.stdin and self.process.stdout
         self.process.stdin.write(command.encode() + b"\n")
-        deadline, received = time.monotonic() + ANSWER_SECONDS, b""
+        deadline, received = time.monotonic() + seconds, b""
         while True:
             if not select.select([self.process.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
-                raise TimeoutError(f"no answer in {ANSWER_SECONDS} s")
+                raise TimeoutError(f"no answer in {seconds} s")
             chunk = os.read(self.process.stdout.fileno(), 1 << 16)
             if not chunk:
                 raise EOFError("the program ended")
@@ -79,10 +80,10 @@ class Worker:
         return process.returncode
 
 
-def take_turns(jobs: Mapping[Key, tuple[Worker, str]], rounds: int = 7) -> dict[Key, list[float]]:
+def take_turns(jobs: Mapping[Key, tuple[Worker, str]], rounds: int = 7, warm_up: bool = True) -> dict[Key, list[float]]:
     """The median of each number that each job answers, after a round to warm up. A job that fails is left out."""
     samples: dict[Key, list[list[float]]] = {key: [] for key in jobs}
-    for _ in range(rounds + 1):
+    for _ in range(warm_up + rounds):
         for key in list(samples):
             worker, command = jobs[key]
             answer = worker.ask(command)
@@ -90,7 +91,7 @@ def take_turns(jobs: Mapping[Key, tuple[Worker, str]], rounds: int = 7) -> dict[
                 del samples[key]
             else:
                 samples[key].append(answer)
-    return {key: list(map(statistics.median, zip(*answers[1:], strict=True))) for key, answers in samples.items()}
+    return {key: list(map(statistics.median, zip(*answers[-rounds:], strict=True))) for key, answers in samples.items()}
 
 
 def medians(jobs: Mapping[Key, tuple[Worker, str]], rounds: int = 7) -> dict[Key, float]:

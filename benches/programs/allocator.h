@@ -12,19 +12,9 @@
 #include "timing.h"
 #include "trace.h"
 
-class NumberedStreams {
- public:
-  explicit NumberedStreams(std::function<Stream(unsigned)> make) : make(std::move(make)) {}
-
-  Stream stream(unsigned number) {
-    while (streams.size() <= number) streams.push_back(make(streams.size()));
-    return streams[number];
-  }
-
- private:
-  std::function<Stream(unsigned)> make;
-  std::vector<Stream> streams;
-};
+// How many streams a contender takes from its pool at the start. A pool goes round, so streams that are taken at
+// different times can be the same one.
+constexpr unsigned POOL_STREAMS = 16;
 
 template <class Call> auto timed(Call call) {
   return [call](Arguments &) { return Reply{ns_a_call(call)}; };
@@ -60,7 +50,7 @@ template <class Allocator> Commands allocator_commands(Allocator &allocator) {
   };
   commands["load"] = [&allocator, trace](Arguments &arguments) {
     *trace = Trace(arguments.rest(), [&](unsigned number) { return allocator.stream(number); });
-    return Reply{double(trace->peak_live_bytes), double(trace->streams)};
+    return Reply{double(trace->peak_live_bytes), double(trace->streams), trace->steps.size() / 2.0};
   };
   commands["cold"] = [&allocator, trace](Arguments &) {
     OverlapCheck<Allocator> checked{allocator};

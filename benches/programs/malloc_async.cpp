@@ -1,4 +1,5 @@
 // cudaMallocAsync, from a pool that keeps what is freed.
+#include "busy.h"
 #include "runtime_peer.h"
 
 struct DriverPool : RuntimePeer {
@@ -35,5 +36,12 @@ struct DriverPool : RuntimePeer {
 int main() {
   DriverPool allocator;
   allocator.reset(0);
-  return serve(allocator_commands(allocator));
+  Commands commands = allocator_commands(allocator);
+  add_busy_replay(commands, allocator);
+  auto choose = [&allocator](unsigned number) { return allocator.stream(number); };
+  commands["overlap"] = overlap_command(choose, [&allocator](size_t bytes, Stream stream) {
+    auto free_block = [stream](void *block) { cudaFreeAsync(block, stream); };
+    return std::unique_ptr<void, decltype(free_block)>(must_allocate(allocator, bytes, stream), free_block);
+  });
+  return serve(commands);
 }

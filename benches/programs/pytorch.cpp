@@ -4,7 +4,7 @@
 #include <c10/cuda/CUDAGuard.h>
 #include <c10/cuda/impl/CUDAGuardImpl.h>
 
-#include "allocator.h"
+#include "busy.h"
 
 // libtorch_cuda installs this hook. A program that links c10 alone must do it.
 namespace c10::cuda::_internal {
@@ -14,8 +14,15 @@ void setHasPrimaryContext(bool (*)(DeviceIndex));
 namespace cache = c10::cuda::CUDACachingAllocator;
 using c10::cuda::getStreamFromPool;
 
-struct PyTorch : NumberedStreams {
-  PyTorch() : NumberedStreams([](unsigned number) { return number ? getStreamFromPool(false).stream() : nullptr; }) {}
+struct PyTorch {
+  std::vector<c10::cuda::CUDAStream> streams{c10::cuda::getDefaultCUDAStream()};
+
+  PyTorch() { stream(POOL_STREAMS); }
+
+  Stream stream(unsigned number) {
+    while (streams.size() <= number) streams.push_back(getStreamFromPool(false));
+    return streams[number].stream();
+  }
 
   void *allocate(size_t bytes, Stream stream) {
     try {
@@ -70,5 +77,11 @@ int main() {
     events.record(&event, side, 0, c10::EventFlag::PYTORCH_DEFAULT);
     events.destroyEvent(event, 0);
   });
+  add_busy_replay(commands, allocator);
+  auto choose = [&allocator](unsigned number) {
+    c10::cuda::setCurrentCUDAStream(allocator.streams.at(number));
+    return allocator.stream(number);
+  };
+  commands["overlap"] = overlap_command(choose, [](size_t bytes, Stream) { return new_storage(bytes); });
   return serve(commands);
 }

@@ -4,14 +4,17 @@
 
 #include "allocator.h"
 
-struct RuntimePeer : NumberedStreams {
-  RuntimePeer() : NumberedStreams(new_stream) { OK(cudaFree(nullptr)); }
+class RuntimePeer {
+ public:
+  RuntimePeer() { OK(cudaFree(nullptr)); }
 
   void enter_thread() { OK(cudaSetDevice(0)); }
 
-  static Stream new_stream(unsigned) {
-    cudaStream_t stream;
-    OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    return stream;
+  Stream stream(unsigned number) {
+    while (streams.size() <= number) OK(cudaStreamCreateWithFlags(&streams.emplace_back(), cudaStreamNonBlocking));
+    return streams[number];
   }
+
+ private:
+  std::vector<Stream> streams;
 };

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "allocator.h"
+#include "busy.h"
 
 static THCState *state;
 
@@ -14,10 +14,16 @@ static THCMemoryStats memory_stats() {
   return stats;
 }
 
-struct Thc : NumberedStreams {
+struct Thc {
   THCDeviceAllocator *table = THCCachingAllocator_get();
+  std::vector<THCStream *> streams{THCStream_defaultStream(0)};
 
-  Thc() : NumberedStreams([](unsigned number) { return number ? getStreamFromPool(false, 0)->stream : nullptr; }) {}
+  Thc() { stream(POOL_STREAMS); }
+
+  Stream stream(unsigned number) {
+    while (streams.size() <= number) streams.push_back(getStreamFromPool(false, 0));
+    return streams[number]->stream;
+  }
 
   void *allocate(size_t bytes, Stream stream) {
     void *block;
@@ -91,12 +97,82 @@ static Reply grow(size_t bytes, bool room_behind) {
   return reply;
 }
 
+// Peak reserved bytes of one pass of a one-stream trace inside a graph capture. The graph is never launched.
+static Reply captured_pass(Thc &allocator, Trace &trace, Stream stream) {
+  constexpr int GLOBAL_MODE = 0;
+  constexpr double GB_A_SECOND = 2000, PATIENCE_NS = 1e9;
+  Busy<Thc> busy{allocator, GB_A_SECOND};
+  call_driver("cuStreamBeginCapture_v2", stream, GLOBAL_MODE);
+  bool complete = trace.replay(busy);
+  void *graph = nullptr;
+  call_driver("cuStreamEndCapture", stream, &graph);
+  Reply reply{double(allocator.peak_reserved_bytes())};
+  call_driver("cuGraphDestroy", graph);
+  // A thread of the driver reports that the graph is gone, a little later.
+  for (double end = now_ns() + PATIENCE_NS; memory_stats().reserved && now_ns() < end;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    THCCachingAllocator_emptyCache();
+  }
+  if (!complete) throw std::runtime_error("out of memory");
+  return reply;
+}
+
+static void add_captures(Commands &commands, Thc &allocator) {
+  // The default stream cannot be captured.
+  Stream side = allocator.stream(1);
+  auto load = [side](Arguments &arguments) { return Trace(arguments.rest(), [side](unsigned) { return side; }); };
+  commands["uncaptured"] = [&allocator, load](Arguments &arguments) {
+    if (!load(arguments).replay(allocator)) throw std::runtime_error("out of memory");
+    return Reply{double(allocator.peak_reserved_bytes())};
+  };
+  commands["captured"] = [&allocator, load, side](Arguments &arguments) {
+    Trace trace = load(arguments);
+    return captured_pass(allocator, trace, side);
+  };
+}
+
+static void add_busy_streams(Commands &commands, Thc &allocator) {
+  add_busy_replay(commands, allocator);
+  auto choose = [&allocator](unsigned number) {
+    THCStream *stream = allocator.streams.at(number);
+    THCState_setStream(state, stream);
+    return stream->stream;
+  };
+  commands["overlap"] = overlap_command(choose, [](size_t bytes, Stream) {
+    auto free_storage = [](THCudaByteStorage *storage) { THCudaByteStorage_free(state, storage); };
+    THCudaByteStorage *storage = THCudaByteStorage_newWithSize(state, bytes);
+    return std::unique_ptr<THCudaByteStorage, decltype(free_storage)>(storage, free_storage);
+  });
+  // The answer is empty from a library that does not count them.
+  commands["host_waits"] = [](Arguments &) {
+    auto count = reinterpret_cast<uint64_t (*)(int)>(dlsym(RTLD_DEFAULT, "THCCachingAllocator_hostWaits"));
+    return count ? Reply{double(count(0))} : Reply{};
+  };
+}
+
+// A caller's allocator that passes each call on to the table in its context.
+static THCDeviceAllocator *forwarding_table() {
+  static THCDeviceAllocator table = {};
+  table.malloc = [](void *context, void **block, size_t bytes, cudaStream_t stream) {
+    auto inner = static_cast<THCDeviceAllocator *>(context);
+    return inner->malloc(inner->state, block, bytes, stream);
+  };
+  table.free = [](void *context, void *block) {
+    auto inner = static_cast<THCDeviceAllocator *>(context);
+    return inner->free(inner->state, block);
+  };
+  return &table;
+}
+
 static void add_calls(Commands &commands) {
   THCStream *side = getStreamFromPool(false, 0);
   auto new_and_free = [](long call) {
     THCudaByteStorage_free(state, THCudaByteStorage_newWithSize(state, request_bytes(call)));
   };
   commands["storage"] = timed(new_and_free);
+  commands["forwarded_storage"] = timed([table = forwarding_table(), ours = THCCachingAllocator_get()](long call) {
+    THCudaByteStorage_free(state, THCudaByteStorage_newWithAllocator(state, request_bytes(call), table, ours));
+  });
   commands["storage_threads"] = [new_and_free](Arguments &arguments) {
     unsigned threads = arguments.next<unsigned>();
     bool stream_each = arguments.next<std::string>() == "each";
@@ -138,6 +214,8 @@ int main() {
 
   Commands commands = allocator_commands(allocator);
   add_calls(commands);
+  add_busy_streams(commands, allocator);
+  add_captures(commands, allocator);
   commands["limit"] = [](Arguments &arguments) {
     THCCachingAllocator_setLimit(0, arguments.next<size_t>());
     return Reply{};

@@ -1,4 +1,4 @@
-// Reads an allocation trace and replays it. No kernel runs, so its streams are always idle.
+// Reads an allocation trace and replays it.
 #pragma once
 #include <algorithm>
 #include <cstdint>
