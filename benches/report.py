@@ -31,7 +31,8 @@ class Row:
     ours: float | None
     unit: str
     beside: dict[str, float] = field(default_factory=dict)
-    # For ranking rows that were made alike. None says that the first figure beside ours is not the one to go by.
+    # For ranking rows that were made alike. It is None where the peer to go by has no figure.
+    # A row with a ratio and nothing beside it sums up others: its ratio is a speed-up, unless its bar is `at_most`.
     ratio: float | None = None
     bar: Bar | None = None
 
@@ -70,7 +71,7 @@ def known(beside: Mapping[str, float | None]) -> dict[str, float]:
 def versus(figure: str, ours: float | None, unit: str, beside: Mapping[str, float | None], bar: float | None) -> Row:
     """A time or a rate that must be `bar` times faster than the first of `beside`. The slowest row ranks first."""
     first = first_of(beside)
-    speed_up = quotient(ours, first) if unit in TIME_UNITS else quotient(first, ours)
+    speed_up = quotient(ours, first) if unit.endswith("/s") else quotient(first, ours)
     return Row(figure, ours, unit, known(beside), speed_up, Bar(bar) if bar else None)
 
 
@@ -86,11 +87,15 @@ def beside_baseline(figure: str, ours: float | None, unit: str, baseline: float 
 
 def line_of(row: Row) -> Line:
     ours, unit, beside = row.ours, row.unit, row.beside
-    if unit in TIME_UNITS:
+    bar = row.bar.highest_ratio() if row.bar else None
+    if row.ratio is not None and not beside:
+        times = row.ratio if row.bar and row.bar.at_most else 1 / row.ratio
+        return Line(row.figure, times, "× as long", {}, times, bar)
+    if unit.endswith("/s"):
         ours, unit = quotient(1e3, ours), TIME_UNITS[unit]
         beside = known({name: quotient(1e3, rate) for name, rate in beside.items()})
     ratio = None if row.ratio is None else quotient(ours, first_of(beside))
-    return Line(row.figure, ours, unit, beside, ratio, row.bar.highest_ratio() if row.bar else None)
+    return Line(row.figure, ours, unit, beside, ratio, bar)
 
 
 def number(value: float) -> str:

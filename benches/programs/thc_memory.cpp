@@ -223,7 +223,8 @@ int main() {
   commands["free_memory"] = [](Arguments &) {
     size_t free_bytes, total_bytes;
     OK(THCudaMemGetInfo(state, &free_bytes, &total_bytes));
-    return Reply{double(free_bytes)};
+    // THC counts its own cache as free, which is of no use to another process.
+    return Reply{std::max(0.0, double(free_bytes) - memory_stats().cached)};
   };
   commands["hold"] = [&](Arguments &arguments) {
     population.hold(arguments.next<size_t>());

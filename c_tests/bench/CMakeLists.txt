@@ -1,0 +1,2 @@
+include(../clients/Unittest.cmake)
+thc_unittest(bench test_bench.py)
