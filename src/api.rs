@@ -58,9 +58,19 @@ impl Device {
         allocator::reset_peaks(number(device))
     }
 
-    /// Limits the reserved bytes. `None` lifts the limit.
+    /// Grows the cache to `bytes` now, for any stream to use.
+    pub fn reserve_memory(device: usize, bytes: usize) -> Result<()> {
+        allocator::reserve(number(device), bytes)
+    }
+
+    /// Gives idle memory back until at most `keep_bytes` are reserved, and tells how much. May wait for running work.
+    pub fn trim_memory(device: usize, keep_bytes: usize) -> Result<usize> {
+        allocator::trim(number(device), keep_bytes)
+    }
+
+    /// Limits the reserved bytes, and gives back idle memory above that. `None` lifts the limit.
     pub fn set_memory_limit(device: usize, bytes: Option<usize>) -> Result<()> {
-        runtime::get()?.device(number(device)).map(|device| device.set_limit(bytes.map_or(0, |bytes| bytes.max(1))))
+        allocator::set_limit(number(device), bytes.map_or(0, |bytes| bytes.max(1)))
     }
 
     /// Gives the driver the idle memory of every device.
@@ -91,7 +101,7 @@ impl Stream {
 
     /// The next of a pool's 32 non-blocking streams.
     pub fn from_pool(device: usize, urgent: bool) -> Result<Self> {
-        stream::from_pool(urgent, number(device)).map(Owned::share).map(Self)
+        stream::from_pool(-i32::from(urgent), number(device)).map(Owned::share).map(Self)
     }
 
     /// A device's NULL stream.

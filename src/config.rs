@@ -43,6 +43,8 @@ pub(crate) struct Config {
     pub host_memory_bytes: Option<usize>,
     pub allocator: AllocatorMode,
     pub memory_limit: Option<Limit>,
+    /// 0 follows the recent peak.
+    pub pinned_idle_limit_bytes: usize,
     pub debug: bool,
     pub trace: Option<PathBuf>,
 }
@@ -64,6 +66,7 @@ impl Config {
                 .or(legacy_mode)
                 .unwrap_or(AllocatorMode::Caching),
             memory_limit: setting(lookup, "THC_MEMORY_LIMIT", &limits, limit)?,
+            pinned_idle_limit_bytes: setting(lookup, "THC_PINNED_IDLE_LIMIT", SIZE, size)?.unwrap_or(0),
             debug: setting(lookup, "THC_DEBUG", SWITCH, switch)?.unwrap_or(false),
             trace: lookup("THC_TRACE").filter(|path| !path.is_empty()).map(PathBuf::from),
         })

@@ -2,7 +2,7 @@
 #![allow(missing_docs)]
 
 pub use crate::driver::cuda::ptx::every_module as ptx_modules;
-pub use crate::driver::host::Controls;
+pub use crate::driver::host::{Checkpoint, Controls};
 
 use crate::allocator;
 use crate::config::Config;

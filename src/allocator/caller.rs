@@ -43,6 +43,8 @@ pub struct Grant {
 pub struct Mailbox {
     pub errand: Cell<Option<Errand>>,
     pub grant: Cell<Option<Grant>>,
+    /// How many frees this thread has noted so far.
+    pub free_count: Cell<u64>,
     frees: ManuallyDrop<RefCell<VecDeque<(Allocator, usize)>>>,
 }
 
@@ -50,6 +52,7 @@ crate::sync::lasting_local! {
     pub static MAILBOX: Mailbox = Mailbox {
         errand: Cell::new(None),
         grant: Cell::new(None),
+        free_count: Cell::new(0),
         frees: ManuallyDrop::new(RefCell::new(VecDeque::new())),
     };
 }
@@ -69,7 +72,10 @@ pub fn allocate(errand: Errand) -> Result<Grant> {
 
 #[cold]
 pub fn free(allocator: Allocator, address: usize) {
-    MAILBOX.with(|mailbox| mailbox.frees.borrow_mut().push_back((allocator, address)));
+    MAILBOX.with(|mailbox| {
+        mailbox.frees.borrow_mut().push_back((allocator, address));
+        mailbox.free_count.set(mailbox.free_count.get() + 1);
+    });
     if !may_have_frees() {
         EVER_FREED.store(true, Relaxed);
     }

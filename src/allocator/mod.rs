@@ -7,12 +7,12 @@ pub mod host_memory;
 use crate::config::AllocatorMode;
 use crate::driver::{Code, RawStream, Status, free_lock, process};
 use crate::error::{Error, Result};
-use crate::memory::MemoryStats;
+use crate::memory::{MemoryStats, Requester, Shelf};
 use crate::runtime::context::Context;
 use crate::runtime::thread;
 use crate::runtime::{self, Runtime, TABLE};
-use crate::stream::Stream;
 use crate::stream::current::{self, Home};
+use crate::stream::{Stream, lane_of_raw};
 use caller::{Allocator, Errand, Grant};
 use std::ops::Range;
 
@@ -21,24 +21,19 @@ use std::ops::Range;
 pub fn allocate(bytes: usize, stream: RawStream) -> Result<usize> {
     let (Home { queue, shelf }, entered) = current::entered_home()?;
     let is_current = stream == queue.raw;
-    let lane = if is_current { queue.lane } else { queue.context.cache.lane_of(&entered, stream, shelf)? };
-    if bytes == 0 { Ok(0) } else { queue.context.cache.allocate(bytes, lane, shelf) }
+    let lane = if is_current { queue.lane } else { lane_of_raw(queue.context, &entered, stream, shelf)? };
+    if bytes == 0 { Ok(0) } else { queue.context.cache.allocate(bytes, Requester { lane, stream, shelf }) }
 }
 
 /// From the library's allocator or a caller's. `old` is the address and size of a block to replace.
 #[inline(always)]
-pub fn obtain(
-    allocator: Allocator,
-    bytes: usize,
-    Home { queue, shelf }: Home,
-    old: Option<(usize, usize)>,
-) -> Result<Grant> {
+pub fn obtain(allocator: Allocator, bytes: usize, home: Home, old: Option<(usize, usize)>) -> Result<Grant> {
     match bytes {
         0 if allocator.builtin || old.is_none() => Ok(Grant { address: 0, moved: false }),
         _ if allocator.builtin => {
-            Ok(Grant { address: queue.context.cache.allocate(bytes, queue.lane, shelf)?, moved: false })
+            Ok(Grant { address: home.queue.context.cache.allocate(bytes, home.requester())?, moved: false })
         }
-        _ => caller::allocate(Errand { allocator, bytes, stream: queue.raw, old }),
+        _ => caller::allocate(Errand { allocator, bytes, stream: home.queue.raw, old }),
     }
 }
 
@@ -103,7 +98,8 @@ pub fn owner(runtime: &Runtime, address: usize) -> Option<(&'static Context, Ran
 pub fn device_of(address: usize) -> Result<Option<usize>> {
     let runtime = runtime::get()?;
     match runtime.driver.device_of(address) {
-        None if !runtime.driver.is_pinned(address) => {
+        // To the host backend's devices, all of the process's memory is in reach.
+        None if !runtime.driver.is_pinned(address) && runtime.host_backend.is_none() => {
             Err(invalid_pointer(address, "it is neither device nor pinned memory"))
         }
         device => Ok(device),
@@ -149,6 +145,23 @@ pub fn empty_cache() -> Result<()> {
     Ok(outcomes.into_iter().collect::<Status>()?)
 }
 
+/// On the reserved bytes; 0 means none. Idle memory above the limit goes back to the driver.
+pub fn set_limit(device: i32, bytes: usize) -> Result<()> {
+    runtime::get()?.device(device)?.set_limit(bytes);
+    if bytes > 0 {
+        trim(device, bytes)?;
+    }
+    Ok(())
+}
+
+pub fn reserve(device: i32, bytes: usize) -> Result<()> {
+    runtime::get()?.context(device)?.cache.reserve(bytes)
+}
+
+pub fn trim(device: i32, keep_bytes: usize) -> Result<usize> {
+    Ok(existing(device)?.map_or(Ok(0), |context| context.cache.trim(keep_bytes))?)
+}
+
 fn existing(device: i32) -> Result<Option<&'static Context>> {
     Ok(runtime::get()?.device(device)?.existing()?)
 }
@@ -171,6 +184,35 @@ pub fn reset_peaks(device: i32) -> Result<()> {
 /// What all devices have allocated, to within 32 MiB a thread. Takes no lock.
 pub fn rough_allocated_bytes() -> isize {
     runtime::latest_contexts().map(|context| context.cache.rough_allocated_bytes()).sum()
+}
+
+/// What is live, to tell whether a garbage collector has freed anything.
+#[derive(Clone, Copy)]
+pub struct Holdings {
+    all_bytes: usize,
+    /// Other threads may allocate as fast as the collector frees, which would hide that in the sum of all.
+    this_threads_bytes: i64,
+    frees_to_callers: u64,
+}
+
+impl Holdings {
+    pub fn now() -> Self {
+        Self {
+            all_bytes: runtime::latest_contexts().map(|context| context.cache.allocated_bytes()).sum(),
+            this_threads_bytes: runtime::latest_contexts()
+                .filter_map(thread::shelf)
+                .map(Shelf::net_allocated_bytes)
+                .sum(),
+            frees_to_callers: caller::MAILBOX.with(|mailbox| mailbox.free_count.get()),
+        }
+    }
+
+    pub fn has_anything_been_freed(self) -> bool {
+        let now = Self::now();
+        now.all_bytes < self.all_bytes
+            || now.this_threads_bytes < self.this_threads_bytes
+            || now.frees_to_callers > self.frees_to_callers
+    }
 }
 
 /// How much more `allocator` could take from the current device, and the device's size.

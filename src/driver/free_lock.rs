@@ -22,3 +22,9 @@ pub fn holding<T>(free: impl FnOnce() -> T) -> T {
     let _unlock = Unlock;
     free()
 }
+
+/// Whether any thread, this one included, holds the mutex just now.
+pub fn is_taken() -> bool {
+    // SAFETY: the mutex is static and initialised, and is unlocked only if this thread has just locked it.
+    unsafe { libc::pthread_mutex_trylock(raw()) != 0 || libc::pthread_mutex_unlock(raw()) != 0 }
+}

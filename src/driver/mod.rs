@@ -25,7 +25,7 @@ use crate::scalar::Value;
 use crate::strided::Strided;
 use std::time::Duration;
 
-/// The unit in which memory is mapped.
+/// The smallest page, and the unit of all larger ones.
 pub const PAGE_BYTES: usize = 2 << 20;
 
 /// A `CUcontext`.
@@ -110,12 +110,16 @@ pub trait Driver: Send + Sync {
     fn device_of(&self, address: usize) -> Option<usize>;
     fn close_ipc_handle(&self, address: usize) -> Status;
 
+    /// Whether the device has mapped memory, in pages of `PAGE_BYTES` and its multiples.
+    fn can_map_pages(&self, device: usize) -> Status<bool>;
     fn reserve_addresses(&self, bytes: usize) -> Status<usize>;
     fn release_addresses(&self, address: usize, bytes: usize) -> Status;
-    fn map_page(&self, address: usize, device: usize) -> Status;
+    fn map_page(&self, address: usize, bytes: usize, device: usize) -> Status;
+    /// Maps the page at `original` at a second address. Its memory is freed when it has none left.
+    fn alias_page(&self, address: usize, original: usize, bytes: usize) -> Status;
     fn grant_access(&self, address: usize, bytes: usize, device: usize) -> Status;
     /// Does not wait: no work may still use the page.
-    fn unmap_page(&self, address: usize) -> Status;
+    fn unmap_page(&self, address: usize, bytes: usize) -> Status;
 
     fn priority_range(&self) -> Status<(i32, i32)>;
     fn create_stream(&self, flags: u32, priority: i32) -> Status<RawStream>;
@@ -135,9 +139,11 @@ pub trait Driver: Send + Sync {
 
     /// The time since some fixed moment. It is the backend's, so that a simulation repeats exactly.
     fn clock(&self) -> Duration;
+    /// Lets a moment pass between two polls.
+    fn pause(&self) {
+        crate::sync::pause();
+    }
 
-    /// How long after its record an event on an idle stream may still be incomplete.
-    fn event_latency(&self) -> Duration;
     fn create_event(&self, options: EventOptions) -> Status<RawEvent>;
     fn destroy_event(&self, event: RawEvent) -> Status;
     fn record_event(&self, event: RawEvent, stream: RawStream) -> Status;

@@ -22,6 +22,11 @@ pub fn is_forked() -> bool {
     PHASE.load(Relaxed) == FORKED
 }
 
+pub fn is_main_thread() -> bool {
+    // SAFETY: neither call has preconditions.
+    unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
+}
+
 /// Has `at_end` run when this thread ends, but not when the process exits: exit handlers still need
 /// the current stream. Every thread must give the same function. False if that cannot be arranged.
 ///

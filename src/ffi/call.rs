@@ -6,6 +6,7 @@
 use super::collector::Collector;
 use super::raise::{Failure, LastError};
 use super::types::{THCDeviceAllocator, THCState, cudaError_t};
+use crate::allocator::Holdings;
 use crate::allocator::caller::{self, Allocator, Errand, Grant, MAILBOX};
 use crate::driver::Code;
 use crate::error::{Error, ErrorKind, Result, warn};
@@ -146,12 +147,14 @@ unsafe fn recover<T: Copy>(
                 }
                 run_frees();
                 // THC asked the collector after any refusal by an allocator.
-                let Some(collector) =
-                    collector.take().filter(|_| errand.is_some() || failure.kind == ErrorKind::OutOfMemory)
-                else {
+                let Some(due) = collector.filter(|_| errand.is_some() || failure.kind == ErrorKind::OutOfMemory) else {
                     return failed(&failure);
                 };
-                collector.run();
+                let before = Holdings::now();
+                due.run();
+                if !before.has_anything_been_freed() {
+                    collector = None;
+                }
                 None
             }
         };

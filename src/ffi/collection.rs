@@ -6,7 +6,8 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-/// The handler is called when memory runs out, and when the heap has grown much. It may free, and raise.
+/// The handler is called when the heap has grown much, and when memory runs out, for as long as it frees something.
+/// It may raise.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCSetGCHandler(state: *mut THCState, handler: THCGCHandler, data: *mut c_void) {
     or_default(state).gc_data.store(data, Relaxed);

@@ -88,3 +88,9 @@ pub unsafe extern "C-unwind" fn THCCachingHostAllocator_recordEvent(
 pub unsafe extern "C-unwind" fn THCCachingHostAllocator_emptyCache() {
     call("THCCachingHostAllocator_emptyCache", || runtime::get().map(|runtime| runtime.pinned.empty()))
 }
+
+/// The most idle pinned memory to keep. With 0, the default, that follows the program's recent peak.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingHostAllocator_setIdleLimit(bytes: usize) {
+    call("THCCachingHostAllocator_setIdleLimit", || runtime::get().map(|runtime| runtime.pinned.set_idle_limit(bytes)))
+}

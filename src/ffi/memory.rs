@@ -5,11 +5,11 @@ use super::collector::Collector;
 use super::pointers::{output, stream_or_current};
 use super::state::allocator_of;
 use super::types::*;
+use crate::allocator;
 use crate::allocator::caller::Allocator;
 use crate::driver::{RawStream, free_lock};
 use crate::error::{Error, Result};
 use crate::stream::current;
-use crate::{allocator, runtime};
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 
@@ -210,8 +210,20 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_cacheInfo(
     call("THCCachingAllocator_cacheInfo", || add_cache_info(device, cachedBytes, largestBlock))
 }
 
-/// Limits the reserved bytes from the next growth on. 0 means no limit.
+/// Limits the reserved bytes, and trims the cache to that. 0 means no limit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_setLimit(device: c_int, bytes: usize) {
-    call("THCCachingAllocator_setLimit", || runtime::get()?.device(device).map(|device| device.set_limit(bytes)))
+    call("THCCachingAllocator_setLimit", || allocator::set_limit(device, bytes))
+}
+
+/// Grows the cache to `bytes` now, for any stream to use.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_reserve(device: c_int, bytes: usize) {
+    call("THCCachingAllocator_reserve", || allocator::reserve(device, bytes))
+}
+
+/// Gives idle memory back until at most `keepBytes` are reserved, and returns how much. May wait for running work.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_trim(device: c_int, keepBytes: usize) -> usize {
+    call("THCCachingAllocator_trim", || allocator::trim(device, keepBytes))
 }

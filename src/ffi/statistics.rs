@@ -29,6 +29,12 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryCached(device: c_in
     call("THCCachingAllocator_maxMemoryCached", || Ok(allocator::stats(device)?.peak_reserved as u64))
 }
 
+/// How many requests have made their thread wait for the device, because memory was short or outgrown.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_hostWaits(device: c_int) -> u64 {
+    call("THCCachingAllocator_hostWaits", || Ok(allocator::stats(device)?.host_waits))
+}
+
 /// Set `structSize` first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_getStats(device: c_int, stats: *mut THCMemoryStats) {

@@ -33,21 +33,28 @@ pub unsafe extern "C-unwind" fn THCStream_wrap(stream: cudaStream_t, device: c_i
     call("THCStream_wrap", || Stream::wrap(RawStream(stream as usize), device).map(given))
 }
 
+/// Someone else's stream, as a handle that lives for ever and may outlive it. Its freed memory passes to other streams
+/// as a raw stream's does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCStream_fromExternal(stream: cudaStream_t, device: c_int) -> *mut THCStream {
+    call("THCStream_fromExternal", || stream::from_external(RawStream(stream as usize), device).map(borrowed))
+}
+
 /// Lives for ever.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCStream_defaultStream(device: c_int) -> *mut THCStream {
     call("THCStream_defaultStream", || Ok(borrowed(stream::default_stream(runtime::get()?.device(device)?.index))))
 }
 
-/// The next of 32 non-blocking streams, which live for ever. A negative priority takes the urgent pool.
+/// The next of 32 non-blocking streams, which live for ever. The priority is clamped to 0 .. -3.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCStream_fromPool(priority: c_int, device: c_int) -> *mut THCStream {
-    call("THCStream_fromPool", || stream::from_pool(priority < 0, device).map(borrowed))
+    call("THCStream_fromPool", || stream::from_pool(priority, device).map(borrowed))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn getStreamFromPool(isHighPriority: bool, device: c_int) -> *mut THCStream {
-    call("getStreamFromPool", || stream::from_pool(isHighPriority, device).map(borrowed))
+    call("getStreamFromPool", || stream::from_pool(-c_int::from(isHighPriority), device).map(borrowed))
 }
 
 #[unsafe(no_mangle)]

@@ -96,6 +96,10 @@ impl<T: Handle> Pool<T> {
 
     #[cold]
     fn take_shared(&self) -> &'static T {
+        // In a forked child, another thread may have held the lock for ever.
+        if process::is_forked() {
+            return Box::leak(Box::default());
+        }
         self.shared.hold().pop().unwrap_or_else(|| {
             let object = &*Box::leak(Box::default());
             if is_debugging() {

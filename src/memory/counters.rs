@@ -32,7 +32,16 @@ pub struct MemoryStats {
 #[derive(Default)]
 pub struct Tally {
     unpublished: AtomicI64,
+    /// The sum of all that it has published.
+    published: AtomicI64,
     peak: AtomicI64,
+}
+
+impl Tally {
+    /// What its threads have allocated, less what they have freed.
+    pub fn net_bytes(&self) -> i64 {
+        self.published.load(Relaxed) + self.unpublished.load(Relaxed)
+    }
 }
 
 #[derive(Default)]
@@ -41,6 +50,8 @@ pub struct Counters {
     pending: CachePadded<AtomicUsize>,
     peak_allocated: AtomicI64,
     reserved: AtomicUsize,
+    /// What is reserved, and what threads are now asking the driver for.
+    promised: AtomicUsize,
     peak_reserved: AtomicUsize,
     driver_allocations: AtomicU64,
     host_waits: AtomicU64,
@@ -68,6 +79,7 @@ impl Counters {
     pub fn publish(&self, tally: &Tally) {
         let bytes = tally.unpublished.load(Relaxed);
         tally.unpublished.store(0, Relaxed);
+        tally.published.store(tally.published.load(Relaxed) + bytes, Relaxed);
         self.published.fetch_add(bytes, Relaxed);
     }
 
@@ -75,6 +87,20 @@ impl Counters {
         self.reserved.load(Relaxed)
     }
 
+    /// Sets `bytes` aside under the ceiling, or tells how many too many they are.
+    pub fn promise(&self, bytes: usize, ceiling: usize) -> Result<(), usize> {
+        let with_bytes = |promised: usize| Some(promised + bytes).filter(|sum| bytes == 0 || *sum <= ceiling);
+        self.promised
+            .fetch_update(Relaxed, Relaxed, with_bytes)
+            .map(drop)
+            .map_err(|promised| promised + bytes - ceiling)
+    }
+
+    pub fn withdraw_promise(&self, bytes: usize) {
+        self.promised.fetch_sub(bytes, Relaxed);
+    }
+
+    /// For bytes that were promised.
     pub fn grew(&self, bytes: usize) {
         self.peak_reserved.fetch_max(self.reserved.fetch_add(bytes, Relaxed) + bytes, Relaxed);
         self.driver_allocations.fetch_add(1, Relaxed);
@@ -83,6 +109,7 @@ impl Counters {
     pub fn shrank(&self, bytes: usize) {
         let before = self.reserved.fetch_sub(bytes, Relaxed);
         debug_assert!(before >= bytes, "more was given back than was reserved");
+        self.withdraw_promise(bytes);
     }
 
     pub fn count_host_wait(&self) {

@@ -14,10 +14,14 @@
 //! - The **table** finds a block by its address.
 //! - A block is **live** from its allocation to its free. Other lanes that work on it are its **users**.
 //! - A freed block is **pending** while a user may still work on it, and **held** if a graph may.
-//! - A free block is **clean** once its stream has run past its last use. Only then may it change lanes: the lane
-//!   that gives it is the **donor**.
+//! - Free memory is **clean** once its stream has run past its last use, and **dirty** until then.
+//! - A lane **borrows** clean memory from another, the **donor**, and keeps it. The **spare** lane has no stream, and
+//!   only gives.
 //! - A **hit** is a request that the shelf or the lane's own heap serves. Any other request is a **miss**.
-//! - To **gather** is to take free blocks out of their lanes, so that neighbours merge. To **scatter** puts them back.
+//! - A **survey** lists the idle memory of all lanes as **pieces**. Neighbouring pieces make a **run**. A **claim**
+//!   takes a part of a run out of its lanes.
+//! - A segment is **outgrown** when it is idle, and too small for the request at hand.
+//! - A request is **starved** when memory has run out, and only a wait on the host can help.
 //!
 //! # Note: epochs
 //!
@@ -32,6 +36,7 @@
 
 mod cache;
 mod counters;
+mod extent;
 mod heap;
 mod lane;
 mod pending_queue;
@@ -41,7 +46,7 @@ mod source;
 mod table;
 mod trace;
 
-pub use cache::{Cache, Settings};
+pub use cache::{Cache, Requester, Settings};
 pub use counters::MemoryStats;
 pub use lane::Lane;
 pub use lane::registry::Ownership;

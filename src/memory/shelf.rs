@@ -103,6 +103,10 @@ impl Shelf {
         true
     }
 
+    pub fn net_allocated_bytes(&self) -> i64 {
+        self.tally.net_bytes()
+    }
+
     #[inline]
     pub(super) fn is_over_budget(&self) -> bool {
         self.bytes.load(Relaxed) > BUDGET_BYTES

@@ -93,7 +93,8 @@ impl Runtime {
         };
         let trace =
             config.trace.as_deref().map(TraceWriter::create).transpose()?.map(|trace| &*Box::leak(Box::new(trace)));
-        let pinned = &*Box::leak(Box::new(PinnedCache::new(any_capturing)));
+        let pinned = &*Box::leak(Box::new(PinnedCache::new(any_capturing, are_streams_idle)));
+        pinned.set_idle_limit(config.pinned_idle_limit_bytes);
         let device = |index| -> Result<DeviceSlot> {
             let info = driver.device_info(index)?;
             let settings = Settings {
@@ -120,6 +121,10 @@ impl Runtime {
 
 fn any_capturing() -> bool {
     latest_contexts().any(|context| context.cache.lanes().any_capturing())
+}
+
+fn are_streams_idle() -> bool {
+    latest_contexts().all(|context| context.cache.are_streams_idle())
 }
 
 fn notice_resets() {

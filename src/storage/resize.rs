@@ -4,7 +4,7 @@ use super::{FREEMEM, REFCOUNTED, RESIZABLE, Storage};
 use crate::allocator::caller::Grant;
 use crate::error::{Error, Result};
 use crate::scalar::Scalar;
-use crate::stream::current::{self, Home};
+use crate::stream::current;
 use crate::{allocator, transfer};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -21,20 +21,22 @@ impl Storage {
         }
         let (allocator, old_data, old_bytes) = (self.allocator(), self.data(), self.bytes());
         let kept_bytes = if old_data == 0 { 0 } else { bytes.min(old_bytes) };
-        let old = (kept_bytes > 0).then(|| self.region(Scalar::Byte, 0, kept_bytes as isize, 2)).transpose()?;
-        let home @ Home { queue, shelf } = current::home()?;
-        let (context, owns) = (queue.context, self.has(FREEMEM));
-        let in_place = || {
-            let stays =
-                kept_bytes > 0 && owns && allocator.builtin && context.cache.resize(old_data, bytes, queue.lane, shelf);
-            stays.then_some(Grant { address: old_data, moved: true })
+        let old = if kept_bytes == 0 { None } else { Some(self.region(Scalar::Byte, 0, kept_bytes as isize, 2)?) };
+        let home = current::home()?;
+        let (context, owns) = (home.queue.context, self.has(FREEMEM));
+        let without_copy = || {
+            let is_in_cache = kept_bytes > 0 && owns && allocator.builtin;
+            let address = if is_in_cache { context.cache.resize(old_data, bytes, home.requester()) } else { None };
+            address.map(|address| Grant { address, moved: true })
         };
-        // Looking for memory in vain may have brought the room behind the block to its lane.
-        let elsewhere = || {
-            allocator::obtain(allocator, bytes, home, Some((old_data, old_bytes)))
-                .or_else(|error| in_place().ok_or(error))
+        let first_try = if context.cache.shrink_would_pin_segment(old_bytes, bytes) { None } else { without_copy() };
+        let grant = match first_try
+            .map_or_else(|| allocator::obtain(allocator, bytes, home, Some((old_data, old_bytes))), Ok)
+        {
+            Ok(grant) => grant,
+            // Looking for memory in vain may have made room.
+            Err(error) => without_copy().ok_or(error)?,
         };
-        let grant = in_place().map_or_else(elsewhere, Ok)?;
         if !grant.moved {
             // Frees the new block if the copy fails.
             let new = Self::describing(Scalar::Byte, grant.address, bytes, allocator, context.device(), Some(context));

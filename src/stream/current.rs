@@ -5,7 +5,7 @@ use crate::config::MAX_DEVICES;
 use crate::driver::{Entered, process};
 use crate::error::Result;
 use crate::handle::{Handle, Owned};
-use crate::memory::{Lane, Shelf};
+use crate::memory::{Lane, Requester, Shelf};
 use crate::runtime;
 use crate::runtime::context::Context;
 use crate::runtime::device;
@@ -22,6 +22,13 @@ pub type Chooser = Rc<dyn Fn(usize) -> Result<Owned<Stream>>>;
 pub struct Home {
     pub queue: ResolvedStream,
     pub shelf: Option<&'static Shelf>,
+}
+
+impl Home {
+    #[inline(always)]
+    pub fn requester(self) -> Requester {
+        Requester { lane: self.queue.lane, stream: self.queue.raw, shelf: self.shelf }
+    }
 }
 
 struct Current {
@@ -158,9 +165,17 @@ fn find_home() -> Result<Home> {
     CURRENT.with(|current| {
         // The shelf is lent only until the thread ends.
         current.watch();
-        current.home.set(Some(home).filter(|_| home.queue.lane.is_ordered()));
+        // An external stream may be destroyed while it is current, and its handle be given to another.
+        let keeps_its_lane =
+            home.queue.lane.is_ordered() && (home.queue.raw.is_default() || home.queue.lane.handle() == home.queue.raw);
+        current.home.set(Some(home).filter(|_| keeps_its_lane));
     });
     Ok(home)
+}
+
+/// For when the lane of the current stream has ended.
+pub(super) fn forget_home() {
+    CURRENT.with(|current| current.home.set(None));
 }
 
 /// The lane of the current stream, where that is not the default one and takes no work to find.

@@ -2,9 +2,11 @@
 
 pub mod current;
 mod permanent;
+mod raw;
 mod resolved;
 
-pub use permanent::{default_stream, from_pool};
+pub use permanent::{default_stream, from_external, from_pool};
+pub use raw::lane_of_raw;
 pub use resolved::ResolvedStream;
 
 use crate::driver::{Driver, Entered, RawStream, process};
@@ -27,7 +29,7 @@ pub struct Stream {
     tag: Tag<Self>,
     /// `None` for a default stream, which outlives resets.
     context: AtomicCell<Option<&'static Context>>,
-    /// `None` where the handle means another stream in each thread or context.
+    /// `None` where the handle may mean another stream in each thread, context or call.
     lane: AtomicCell<Option<&'static Lane>>,
     flags: AtomicU32,
     priority: AtomicI32,
@@ -180,7 +182,9 @@ impl Stream {
         }
         let (queue, _entered) = self.enter()?;
         if queue.driver().is_capturing(queue.raw)? {
-            return Err(Error::state("the stream was wrapped during its capture, and cannot be asked until that ends"));
+            return Err(Error::state(
+                "the stream was wrapped during its capture or is external, and cannot be asked until that ends",
+            ));
         }
         Self::ask_settings(queue.driver(), queue.raw)
     }
@@ -220,7 +224,7 @@ impl Stream {
         let lane = match self.lane.load() {
             Some(lane) => lane,
             None => {
-                context.life.enter().and_then(|entered| context.cache.lane_of(&entered, raw, thread::shelf(context)))?
+                context.life.enter().and_then(|entered| lane_of_raw(context, &entered, raw, thread::shelf(context)))?
             }
         };
         Ok(ResolvedStream { context, raw, lane, blocking })

@@ -2,7 +2,7 @@
 
 use crate::driver::{Driver, EventOptions, RawEvent, RawStream};
 use crate::error::Result;
-use crate::memory::Lane;
+use crate::memory::{Lane, Requester};
 use crate::runtime::context::Context;
 use crate::runtime::hook::{self, SyncKind};
 use crate::runtime::thread;
@@ -36,7 +36,9 @@ impl ResolvedStream {
     /// `bytes` must not be 0.
     #[inline]
     pub fn allocate(self, bytes: usize) -> Result<usize> {
-        self.context.cache.allocate(bytes, self.lane, thread::shelf(self.context))
+        self.context
+            .cache
+            .allocate(bytes, Requester { lane: self.lane, stream: self.raw, shelf: thread::shelf(self.context) })
     }
 
     pub fn announce_wait(self) {

@@ -8,6 +8,7 @@ use thc::testing::{Pinned, RawBlock};
 use thc::{Device, ErrorKind, Result, Storage};
 
 const MOST_BUFFERS: usize = 48;
+const SETTLING_ROUNDS: usize = 24;
 const UNIT_BYTES: usize = 512;
 const MIB: usize = 1 << 20;
 /// No operation touches every word of a buffer larger than this.
@@ -128,6 +129,13 @@ impl World {
         assert!(!held.any(|held| overlap(addresses, held)), "memory that a graph uses was given out");
     }
 
+    /// Short of memory, the allocator has a stream wait for the earlier users of what it hands over.
+    fn learn_allocators_waits(&mut self, stream: StreamId, addresses: &Range<usize>) {
+        for moment in self.outstanding.ordered_before(self.controls, self.streams[stream].place(), addresses) {
+            self.streams[stream].clock.cover(moment);
+        }
+    }
+
     fn reach_peak(&mut self, device: usize, extra_bytes: usize) {
         let allocated = self.allocated_bytes(device) + extra_bytes;
         self.devices[device].peak_allocated = self.devices[device].peak_allocated.max(allocated);
@@ -154,6 +162,7 @@ impl World {
         let (contents, reads, recorded, in_graph) = Default::default();
         let buffer = Buffer { name, memory, words, device, home, contents, last_write, reads, recorded, in_graph };
         self.check_placement(&buffer.addresses(), None);
+        self.learn_allocators_waits(home, &buffer.addresses());
         self.check_use(buffer.addresses(), true, Some(home));
         self.buffers.push(buffer);
         self.reach_peak(device, 0);
@@ -208,8 +217,12 @@ impl World {
         let new = buffer.addresses();
         assert_eq!(buffer.storage().device(), device);
         self.check_placement(&new, Some(index));
+        self.learn_allocators_waits(to, &new);
         let moved = new.start != old.start;
-        self.reach_peak(device, if moved && device == old_device { block_bytes(old_words) } else { 0 });
+        // A copy needs both blocks at once. A block whose pages were moved does not.
+        let peak = Device::memory_stats(device).unwrap().peak_allocated;
+        let was_copied = self.mode != "expandable" || peak == self.allocated_bytes(device) + block_bytes(old_words);
+        self.reach_peak(device, if moved && device == old_device && was_copied { block_bytes(old_words) } else { 0 });
         if moved {
             self.join(from, to);
             self.queue_use(old.start..old.start + 4 * words.min(old_words), false, from);
@@ -228,6 +241,43 @@ impl World {
         Device::set_memory_limit(device, limit).unwrap();
         let model = &mut self.devices[device];
         model.limit_bytes = limit.unwrap_or(usize::MAX).min(model.total_bytes);
+    }
+
+    pub fn reserve_or_trim(&mut self) {
+        let (device, bytes) = (self.random.below(self.devices.len()), self.random.below(32 * MIB));
+        let before = Device::memory_stats(device).unwrap().reserved;
+        if self.random.one_in(2) {
+            self.note(format!("device {device} is trimmed to {bytes}"));
+            let released = Device::trim_memory(device, bytes).unwrap();
+            assert_eq!(Device::memory_stats(device).unwrap().reserved, before - released);
+        } else {
+            self.note(format!("{bytes} are reserved on device {device}"));
+            let outcome = Device::reserve_memory(device, bytes);
+            assert!(outcome.is_ok() || bytes > self.devices[device].limit_bytes, "{outcome:?}");
+            assert!(self.controls.used_bytes(device) <= self.devices[device].limit_bytes.max(before));
+        }
+    }
+
+    /// One more program: each stream in turn works on a temporary. Once warm, it must need no more memory.
+    pub fn repeat_a_program(&mut self) {
+        let streams: Vec<_> = (0..3).map(|_| self.any_stream()).collect();
+        let sizes = [(); 3].map(|()| self.any_words());
+        self.note(format!("{sizes:?} words are used on {streams:?} again and again"));
+        let mut reserved = Vec::new();
+        for _ in 0..SETTLING_ROUNDS {
+            for (stream, words) in streams.iter().zip(sizes) {
+                let count = self.buffers.len();
+                self.allocate_on(*stream, words, false);
+                if self.buffers.len() > count {
+                    self.verify_on_own_stream(count);
+                    self.buffers.pop();
+                }
+            }
+            reserved.push((0..self.devices.len()).map(|device| self.controls.used_bytes(device)).sum::<usize>());
+        }
+        let (first_half, second_half) = reserved.split_at(SETTLING_ROUNDS / 2);
+        let (early, late) = (first_half.iter().max().unwrap(), second_half.iter().max().unwrap());
+        assert!(late <= early, "reserved memory does not settle: {reserved:?}");
     }
 
     fn release_caches(&mut self) {

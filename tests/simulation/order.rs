@@ -1,10 +1,11 @@
 //! Vector clocks: which uses of memory the program has ordered.
 //!
-//! The allocator orders two uses in one of two ways: it keeps them on one stream, or it sees that the
-//! first has run. So a use is compared with those that have not run when it is queued.
+//! The allocator orders two uses in one of three ways: it keeps them on one stream, it has one stream wait for the
+//! other, or it sees that the first has run.
+//! So a use is compared with those that have not run when it is queued.
 
 use std::ops::Range;
-use thc::testing::Controls;
+use thc::testing::{Checkpoint, Controls};
 
 pub const COMPLAINT: &str = "unordered uses";
 
@@ -28,6 +29,11 @@ impl Clock {
     pub fn join(&mut self, other: &Self) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own = (*own).max(*other));
+    }
+
+    pub fn cover(&mut self, moment: Moment) {
+        self.0.resize(self.0.len().max(moment.stream + 1), 0);
+        self.0[moment.stream] = self.0[moment.stream].max(moment.tick);
     }
 
     pub fn advance(&mut self, stream: StreamId) -> Moment {
@@ -62,7 +68,7 @@ pub fn overlap(one: &Range<usize>, other: &Range<usize>) -> bool {
 struct Queued {
     what: Use,
     moment: Moment,
-    has_run: Box<dyn Fn() -> bool>,
+    checkpoint: Checkpoint,
 }
 
 /// The uses that are queued and have not run.
@@ -73,19 +79,25 @@ impl Outstanding {
     /// `place` is the stream's device and native handle.
     pub fn add(&mut self, controls: Controls, place: (usize, usize), what: Use, moment: Moment) {
         let checkpoint = controls.checkpoint(place.0, place.1);
-        self.0.push(Queued { what, moment, has_run: Box::new(move || controls.has_passed(&checkpoint)) });
+        self.0.push(Queued { what, moment, checkpoint });
     }
 
-    pub fn forget_finished(&mut self) {
-        self.0.retain(|queued| !(queued.has_run)());
+    pub fn forget_finished(&mut self, controls: Controls) {
+        self.0.retain(|queued| !controls.has_passed(&queued.checkpoint));
     }
 
-    pub fn check(&self, new: &Use, clock: &Clock) -> Result<(), String> {
+    /// The uses of these addresses that the backend will run before the stream's later work.
+    pub fn ordered_before(&self, controls: Controls, place: (usize, usize), addresses: &Range<usize>) -> Vec<Moment> {
+        let earlier = self.0.iter().filter(|old| overlap(addresses, &old.what.addresses));
+        earlier.filter(|old| controls.will_follow(place, &old.checkpoint)).map(|old| old.moment).collect()
+    }
+
+    pub fn check(&self, controls: Controls, new: &Use, clock: &Clock) -> Result<(), String> {
         let races = |old: &&Queued| {
             (new.writes || old.what.writes)
                 && overlap(&new.addresses, &old.what.addresses)
                 && !clock.covers(old.moment)
-                && !(old.has_run)()
+                && !controls.has_passed(&old.checkpoint)
         };
         match self.0.iter().find(races) {
             Some(Queued { what, moment, .. }) => Err(format!("{COMPLAINT}: {new}, and on s{} {what}", moment.stream)),

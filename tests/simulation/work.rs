@@ -20,7 +20,9 @@ impl World {
     pub fn check_use(&self, addresses: Range<usize>, writes: bool, stream: Option<StreamId>) -> Use {
         let (what, cpu) = (Use { addresses, writes, operation: self.operation }, Clock::default());
         if self.check_order {
-            self.outstanding.check(&what, stream.map_or(&cpu, |stream| &self.streams[stream].clock)).unwrap();
+            self.outstanding
+                .check(self.controls, &what, stream.map_or(&cpu, |stream| &self.streams[stream].clock))
+                .unwrap();
         }
         what
     }
@@ -87,6 +89,10 @@ impl World {
             writes.into_iter().for_each(|word| words[word] = value);
         });
         self.queue_access(index, stream, writing);
+    }
+
+    pub fn verify_on_own_stream(&mut self, index: usize) {
+        self.launch(index, self.buffers[index].home, Vec::new());
     }
 
     pub fn verify_on(&mut self, index: usize, preferred: StreamId) {

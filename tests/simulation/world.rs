@@ -22,11 +22,13 @@ pub enum Flaw {
 /// With its weight, and whether it may run while a stream is captured.
 type Operation = (fn(&mut World), usize, bool);
 
-const OPERATIONS: [Operation; 23] = [
+const OPERATIONS: [Operation; 25] = [
     (World::allocate, 400, true),
     (World::free, 380, true),
     (World::resize, 50, false),
     (World::set_limit, 6, true),
+    (World::reserve_or_trim, 6, false),
+    (World::repeat_a_program, 3, false),
     (World::empty_caches, 4, true),
     (World::check_statistics, 30, true),
     (World::launch_kernel, 400, false),
@@ -127,7 +129,7 @@ impl World {
             self.history.pop_front();
         }
         if self.operation.is_multiple_of(16) {
-            self.outstanding.forget_finished();
+            self.outstanding.forget_finished(self.controls);
         }
         self.check_kernels();
     }

@@ -2,13 +2,14 @@
 
 use crate::trace::{self, Step};
 
-pub const SETTINGS: [&str; 7] = [
+pub const SETTINGS: [&str; 8] = [
     "THC_BACKEND",
     "THC_HOST_DEVICES",
     "THC_HOST_MEMORY",
     "THC_ALLOCATOR",
     "THC_CACHING_ALLOCATOR",
     "THC_MEMORY_LIMIT",
+    "THC_PINNED_IDLE_LIMIT",
     "THC_DEBUG",
 ];
 

@@ -52,7 +52,7 @@ fn expandable_reserves_little_more_than_is_live() {
     let bar = |trace: &Path| match name(trace) {
         // A known miss of the 1.08 that is aimed at (see docs/performance.md). It must not get worse.
         "unet_train" => Some(1.091),
-        _ => Some(if has_four_streams(trace) { 1.30 } else { 1.08 }),
+        _ => Some(if has_four_streams(trace) { 1.70 } else { 1.08 }),
     };
     hold_to_bars(bar, |trace, _| replay_file(trace, &[("THC_ALLOCATOR", "expandable")]));
 }

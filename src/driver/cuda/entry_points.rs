@@ -115,6 +115,8 @@ entry_points! {
     cuMemAddressReserve(*mut usize, usize, usize, usize, u64);
     cuMemAddressFree(usize, usize);
     cuMemCreate(*mut u64, usize, *const sys::CUmemAllocationProp, u64);
+    cuMemGetAllocationGranularity(*mut usize, *const sys::CUmemAllocationProp, c_uint);
+    cuMemRetainAllocationHandle(*mut u64, usize);
     cuMemRelease(u64);
     cuMemMap(usize, usize, usize, u64, u64);
     cuMemUnmap(usize, usize);

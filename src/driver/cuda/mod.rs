@@ -69,6 +69,28 @@ fn location(device: usize) -> sys::CUmemLocation {
 }
 
 impl Cuda {
+    fn attribute(&self, name: Attribute, device: usize) -> Status<c_int> {
+        call!(self.entry_points, cuDeviceGetAttribute(&mut value, name, device as c_int) => value)
+    }
+
+    /// Where the device allows, pages can be registered with a network card, as `cuMemAlloc`'s memory can.
+    fn page_properties(&self, device: usize) -> Status<sys::CUmemAllocationProp> {
+        // SAFETY: zero is a valid value of every field: "invalid", "none" or NULL.
+        let mut properties: sys::CUmemAllocationProp = unsafe { std::mem::zeroed() };
+        properties.type_ = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
+        properties.location = location(device);
+        let rdma = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, device)?;
+        properties.allocFlags.gpuDirectRDMACapable = (rdma != 0).into();
+        Ok(properties)
+    }
+
+    /// The mapping keeps the page alive, so unmapping alone frees it.
+    fn map_and_release(&self, address: usize, bytes: usize, page: u64) -> Status {
+        let mapped = call!(self.entry_points, cuMemMap(address, bytes, 0, page, 0));
+        let _ = call!(self.entry_points, cuMemRelease(page));
+        mapped
+    }
+
     /// The memory type and the device. Unlike its singular form, this call accepts any address.
     fn describe_pointer(&self, address: usize) -> Option<(c_uint, c_int)> {
         let (mut kind, mut device): (c_uint, c_int) = (0, -1);
@@ -88,12 +110,9 @@ impl Driver for Cuda {
     }
 
     fn device_info(&self, device: usize) -> Status<DeviceInfo> {
-        let device = device as c_int;
-        let attribute = |name| -> Status<c_int> {
-            call!(self.entry_points, cuDeviceGetAttribute(&mut value, name, device) => value)
-        };
+        let attribute = |name| self.attribute(name, device);
         Ok(DeviceInfo {
-            total_bytes: call!(self.entry_points, cuDeviceTotalMem_v2(&mut bytes, device) => bytes)?,
+            total_bytes: call!(self.entry_points, cuDeviceTotalMem_v2(&mut bytes, device as c_int) => bytes)?,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
             capability: (
                 attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
@@ -183,6 +202,15 @@ impl Driver for Cuda {
         call!(self.entry_points, cuIpcCloseMemHandle(address))
     }
 
+    fn can_map_pages(&self, device: usize) -> Status<bool> {
+        if self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED, device)? == 0 {
+            return Ok(false);
+        }
+        let (properties, minimum) = (self.page_properties(device)?, 0);
+        let unit = call!(self.entry_points, cuMemGetAllocationGranularity(&mut unit, &properties, minimum) => unit)?;
+        Ok(PAGE_BYTES.is_multiple_of(unit))
+    }
+
     fn reserve_addresses(&self, bytes: usize) -> Status<usize> {
         call!(self.entry_points, cuMemAddressReserve(&mut address, bytes, PAGE_BYTES, 0, 0) => address)
     }
@@ -191,16 +219,15 @@ impl Driver for Cuda {
         call!(self.entry_points, cuMemAddressFree(address, bytes))
     }
 
-    fn map_page(&self, address: usize, device: usize) -> Status {
-        // SAFETY: zero is a valid value of every field: "invalid", "none" or NULL.
-        let mut properties: sys::CUmemAllocationProp = unsafe { std::mem::zeroed() };
-        properties.type_ = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
-        properties.location = location(device);
-        let page = call!(self.entry_points, cuMemCreate(&mut page, PAGE_BYTES, &properties, 0) => page)?;
-        let mapped = call!(self.entry_points, cuMemMap(address, PAGE_BYTES, 0, page, 0));
-        // The mapping keeps the page alive, so unmapping alone frees it.
-        let _ = call!(self.entry_points, cuMemRelease(page));
-        mapped
+    fn map_page(&self, address: usize, bytes: usize, device: usize) -> Status {
+        let properties = self.page_properties(device)?;
+        let page = call!(self.entry_points, cuMemCreate(&mut page, bytes, &properties, 0) => page)?;
+        self.map_and_release(address, bytes, page)
+    }
+
+    fn alias_page(&self, address: usize, original: usize, bytes: usize) -> Status {
+        let page = call!(self.entry_points, cuMemRetainAllocationHandle(&mut page, original) => page)?;
+        self.map_and_release(address, bytes, page)
     }
 
     fn grant_access(&self, address: usize, bytes: usize, device: usize) -> Status {
@@ -209,8 +236,8 @@ impl Driver for Cuda {
         call!(self.entry_points, cuMemSetAccess(address, bytes, &access, 1))
     }
 
-    fn unmap_page(&self, address: usize) -> Status {
-        call!(self.entry_points, cuMemUnmap(address, PAGE_BYTES))
+    fn unmap_page(&self, address: usize, bytes: usize) -> Status {
+        call!(self.entry_points, cuMemUnmap(address, bytes))
     }
 
     fn priority_range(&self) -> Status<(i32, i32)> {
@@ -278,10 +305,6 @@ impl Driver for Cuda {
 
     fn clock(&self) -> Duration {
         self.started.elapsed()
-    }
-
-    fn event_latency(&self) -> Duration {
-        Duration::from_micros(100)
     }
 
     fn create_event(&self, options: EventOptions) -> Status<RawEvent> {

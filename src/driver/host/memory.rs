@@ -18,14 +18,17 @@ pub struct Mapping {
     pub bytes: usize,
     pub kind: MappingKind,
     pub device: usize,
-    /// False for a page between its mapping and the grant of access.
-    accessible: bool,
+    /// Of the memory behind it, which the aliases of a page share.
+    id: u64,
 }
 
 pub struct Memory {
     capacity_bytes: usize,
     used_bytes: Vec<usize>,
     mappings: BTreeMap<usize, Mapping>,
+    /// By id: how many more addresses than one a page has.
+    aliases: BTreeMap<u64, usize>,
+    last_id: u64,
 }
 
 pub fn machine_bytes() -> usize {
@@ -34,7 +37,7 @@ pub fn machine_bytes() -> usize {
     pages.max(1) as usize * page_bytes as usize
 }
 
-const FLAGS: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+const FLAGS: i32 = libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
 
 fn mapped(address: *mut c_void) -> Status<usize> {
     if address == libc::MAP_FAILED { Err(Code::OUT_OF_MEMORY) } else { Ok(address as usize) }
@@ -42,16 +45,16 @@ fn mapped(address: *mut c_void) -> Status<usize> {
 
 fn map(bytes: usize, protection: i32) -> Status<usize> {
     // SAFETY: a mapping at an address of the kernel's choice replaces nothing.
-    mapped(unsafe { libc::mmap(std::ptr::null_mut(), bytes, protection, FLAGS, -1, 0) })
+    mapped(unsafe { libc::mmap(std::ptr::null_mut(), bytes, protection, FLAGS | libc::MAP_PRIVATE, -1, 0) })
 }
 
 /// Puts untouched pages in place of what is there.
 ///
 /// # Safety
 /// The range lies in one from [`reserve`], and nobody uses it.
-unsafe fn replace(address: usize, bytes: usize, protection: i32) -> Status<usize> {
+unsafe fn replace(address: usize, bytes: usize, protection: i32, sharing: i32) -> Status<usize> {
     // SAFETY: by the contract above.
-    mapped(unsafe { libc::mmap(address as *mut c_void, bytes, protection, FLAGS | libc::MAP_FIXED, -1, 0) })
+    mapped(unsafe { libc::mmap(address as *mut c_void, bytes, protection, FLAGS | sharing | libc::MAP_FIXED, -1, 0) })
 }
 
 /// # Safety
@@ -74,7 +77,13 @@ pub fn reserve(bytes: usize) -> Status<usize> {
 
 impl Memory {
     pub fn new(devices: usize, capacity_bytes: usize) -> Self {
-        Self { capacity_bytes, used_bytes: vec![0; devices], mappings: BTreeMap::new() }
+        Self {
+            capacity_bytes,
+            used_bytes: vec![0; devices],
+            mappings: BTreeMap::new(),
+            aliases: BTreeMap::new(),
+            last_id: 0,
+        }
     }
 
     pub fn free_bytes(&self, device: usize) -> usize {
@@ -105,31 +114,55 @@ impl Memory {
         if bytes == 0 {
             return Err(Code::INVALID_VALUE);
         }
-        self.add(Mapping { bytes, kind, device, accessible: true }, || map(bytes, libc::PROT_READ | libc::PROT_WRITE))
+        let id = self.next_id();
+        self.add(Mapping { bytes, kind, device, id }, || map(bytes, libc::PROT_READ | libc::PROT_WRITE))
     }
 
-    pub fn map_page(&mut self, address: usize, device: usize) -> Status {
-        if self.find(address).is_some() {
-            return Err(Code::INVALID_VALUE);
+    fn check_unmapped(&self, address: usize, bytes: usize) -> Status {
+        let last = self.mappings.range(..address + bytes).next_back();
+        let is_taken = last.is_some_and(|(start, mapping)| start + mapping.bytes > address);
+        if is_taken || bytes == 0 || !(address | bytes).is_multiple_of(PAGE_BYTES) {
+            Err(Code::INVALID_VALUE)
+        } else {
+            Ok(())
         }
-        self.add(Mapping { bytes: PAGE_BYTES, kind: MappingKind::Page, device, accessible: false }, || Ok(address))
-            .map(drop)
+    }
+
+    /// The page is shared memory, as only that can be mapped at two addresses.
+    pub fn map_page(&mut self, address: usize, bytes: usize, device: usize) -> Status {
+        self.check_unmapped(address, bytes)?;
+        let id = self.next_id();
+        // SAFETY: nothing is mapped there. That it lies in a range is trusted: see Note: trusted addresses.
+        let place = || unsafe { replace(address, bytes, libc::PROT_NONE, libc::MAP_SHARED) };
+        self.add(Mapping { bytes, kind: MappingKind::Page, device, id }, place).map(drop)
+    }
+
+    pub fn alias_page(&mut self, address: usize, original: usize, bytes: usize) -> Status {
+        self.check_unmapped(address, bytes)?;
+        let is_that_page = |page: &&Mapping| page.kind == MappingKind::Page && page.bytes == bytes;
+        let page = *self.mappings.get(&original).filter(is_that_page).ok_or(Code::INVALID_VALUE)?;
+        let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
+        // SAFETY: as in `map_page`. With an old size of 0, the original stays.
+        mapped(unsafe { libc::mremap(original as *mut c_void, 0, bytes, flags, address as *mut c_void) })
+            .map_err(|_| Code::NOT_SUPPORTED)?;
+        self.mappings.insert(address, page);
+        *self.aliases.entry(page.id).or_default() += 1;
+        Ok(())
     }
 
     pub fn grant_access(&mut self, start: usize, bytes: usize) -> Status {
-        for address in (start..start + bytes).step_by(PAGE_BYTES) {
-            let page = self
-                .mappings
-                .get_mut(&address)
-                .filter(|mapping| mapping.kind == MappingKind::Page)
-                .ok_or(Code::INVALID_VALUE)?;
-            if !page.accessible {
-                // SAFETY: the books have this page, and it could not be used until now.
-                unsafe { replace(address, PAGE_BYTES, libc::PROT_READ | libc::PROT_WRITE) }?;
-                page.accessible = true;
-            }
+        let pages = self.mappings.range(start..start + bytes).filter(|(_, page)| page.kind == MappingKind::Page);
+        if pages.map(|(_, page)| page.bytes).sum::<usize>() != bytes {
+            return Err(Code::INVALID_VALUE);
         }
-        Ok(())
+        // SAFETY: the books have these pages.
+        let failed = unsafe { libc::mprotect(start as *mut c_void, bytes, libc::PROT_READ | libc::PROT_WRITE) } != 0;
+        if failed { Err(Code::OUT_OF_MEMORY) } else { Ok(()) }
+    }
+
+    fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
     }
 
     pub fn starts_mapping(&self, address: usize, kinds: &[MappingKind]) -> bool {
@@ -144,12 +177,16 @@ impl Memory {
         // SAFETY: the books have this mapping. That it is out of use is trusted: see Note: trusted addresses.
         unsafe {
             if mapping.kind == MappingKind::Page {
-                replace(address, PAGE_BYTES, libc::PROT_NONE)?;
+                replace(address, mapping.bytes, libc::PROT_NONE, libc::MAP_PRIVATE)?;
             } else {
                 unmap(address, mapping.bytes);
             }
         }
-        if matches!(mapping.kind, MappingKind::Device | MappingKind::Page) {
+        if let Some(others) = self.aliases.remove(&mapping.id) {
+            if others > 1 {
+                self.aliases.insert(mapping.id, others - 1);
+            }
+        } else if matches!(mapping.kind, MappingKind::Device | MappingKind::Page) {
             self.used_bytes[mapping.device] -= mapping.bytes;
         }
         self.mappings.remove(&address);

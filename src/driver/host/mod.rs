@@ -10,7 +10,7 @@ mod scheduler;
 mod work;
 
 #[cfg(feature = "testing")]
-pub use controls::Controls;
+pub use controls::{Checkpoint, Controls};
 
 use super::context_life::RELAXED_CAPTURE_MODE;
 use super::{Code, DeviceInfo, Driver, EventOptions, RawContext, RawEvent, RawStream, Status};
@@ -283,6 +283,10 @@ impl Driver for HostBackend {
         self.begin().and(Err(Code::INVALID_VALUE))
     }
 
+    fn can_map_pages(&self, _device: usize) -> Status<bool> {
+        self.injected_fault().map(|()| true)
+    }
+
     fn reserve_addresses(&self, bytes: usize) -> Status<usize> {
         self.injected_fault()?;
         memory::reserve(bytes)
@@ -294,10 +298,16 @@ impl Driver for HostBackend {
         Ok(())
     }
 
-    fn map_page(&self, address: usize, device: usize) -> Status {
+    fn map_page(&self, address: usize, bytes: usize, device: usize) -> Status {
         self.injected_fault()?;
         self.scheduler.spend(costs::MAP_PAGE);
-        self.memory.hold().map_page(address, device)
+        self.memory.hold().map_page(address, bytes, device)
+    }
+
+    fn alias_page(&self, address: usize, original: usize, bytes: usize) -> Status {
+        self.injected_fault()?;
+        self.scheduler.spend(costs::MAP_PAGE);
+        self.memory.hold().alias_page(address, original, bytes)
     }
 
     fn grant_access(&self, address: usize, bytes: usize, _device: usize) -> Status {
@@ -305,7 +315,10 @@ impl Driver for HostBackend {
         self.memory.hold().grant_access(address, bytes)
     }
 
-    fn unmap_page(&self, address: usize) -> Status {
+    fn unmap_page(&self, address: usize, bytes: usize) -> Status {
+        if self.memory.hold().find(address).is_none_or(|page| page.bytes != bytes) {
+            return Err(Code::INVALID_VALUE);
+        }
         self.injected_fault()?;
         self.scheduler.spend(costs::UNMAP_PAGE);
         self.memory.hold().free(address, &[MappingKind::Page])
@@ -380,8 +393,8 @@ impl Driver for HostBackend {
         self.scheduler.lock().clock()
     }
 
-    fn event_latency(&self) -> Duration {
-        Duration::from_micros(if self.scheduler.simulates_time() { 100 } else { 0 })
+    fn pause(&self) {
+        if self.scheduler.simulates_time() { self.scheduler.spend(costs::PAUSE) } else { crate::sync::pause() }
     }
 
     fn create_event(&self, options: EventOptions) -> Status<RawEvent> {

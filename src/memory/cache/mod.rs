@@ -1,7 +1,11 @@
 //! The device allocator of one context: allocating and freeing when memory is at hand.
 
+mod claim;
+mod grow;
 #[cfg(all(shuttle, test))]
 mod interleavings;
+mod lending;
+mod paging;
 mod pending;
 mod pressure;
 mod refill;
@@ -9,25 +13,27 @@ mod release;
 mod report;
 mod resize;
 mod shelving;
+mod survey;
 
+use super::counters::Counters;
+use super::extent::{Backing, Extent};
+use super::heap::{Heap, Node};
+use super::lane::Lane;
+use super::lane::arena::{Arena, Block};
+use super::lane::registry::Lanes;
+use super::shelf::{Shelf, Shelves};
+use super::source::Source;
+use super::table::{BlockState, BlockTable, Placement, Slot};
+use super::trace::TraceWriter;
+use super::{Class, Epoch, LaneId, NodeId, SMALL_BYTES, UNIT_BYTES};
 use crate::config::AllocatorMode;
-use crate::driver::{ContextLife, Entered, RawStream, Status};
+use crate::driver::{ContextLife, Entered, PAGE_BYTES, RawStream, Status};
 use crate::error::Result;
-use crate::memory::Class;
-use crate::memory::NodeId;
-use crate::memory::counters::Counters;
-use crate::memory::heap::{Heap, Node};
-use crate::memory::lane::Lane;
-use crate::memory::lane::arena::{Arena, Block};
-use crate::memory::lane::registry::Lanes;
-use crate::memory::shelf::Shelf;
-use crate::memory::shelf::Shelves;
-use crate::memory::source::Source;
-use crate::memory::table::{BlockState, BlockTable, Placement, Slot};
-use crate::memory::trace::TraceWriter;
-use crate::memory::{LaneId, SMALL_BYTES, UNIT_BYTES};
 use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use crate::sync::{Lock, Ranked, rank};
+
+/// Large requests under half of this share a segment of this size.
+const SHARED_SEGMENT_BYTES: usize = 20 << 20;
 
 /// What a cache is given. The table and the trace are shared by all devices.
 #[derive(Clone, Copy)]
@@ -42,13 +48,41 @@ pub struct Settings {
     pub notice_resets: fn(),
 }
 
+/// Who asks for memory.
+#[derive(Clone, Copy)]
+pub struct Requester {
+    pub lane: &'static Lane,
+    /// The lane's stream, which is alive for as long as the call lasts.
+    pub stream: RawStream,
+    /// The calling thread's.
+    pub shelf: Option<&'static Shelf>,
+}
+
+/// A request that has missed.
+#[derive(Clone, Copy)]
+struct Request {
+    lane: &'static Lane,
+    stream: RawStream,
+    class: Class,
+    /// As the caller gave it.
+    requested: usize,
+    /// Rounded up to units.
+    bytes: usize,
+}
+
+impl Request {
+    /// Whether a wait on its stream covers all later work of its lane. A capture cannot wait for work outside it.
+    fn can_wait_in_stream(self) -> bool {
+        self.lane.is_ordered() && !self.lane.is_capturing()
+    }
+}
+
 /// For its locks, see Note: lock order.
 pub struct Cache {
     life: &'static ContextLife,
     settings: Settings,
-    /// Held by whoever searches all lanes for memory, or gives it back to the driver.
+    /// Taken by a starved request, and by whoever trims the cache.
     pressure: Ranked<(), { rank::PRESSURE }>,
-    /// Also held while memory is between two lanes, so that none is overlooked.
     source: Ranked<Source, { rank::SOURCE }>,
     shelves: Ranked<Shelves, { rank::SHELVES }>,
     lanes: Lanes,
@@ -57,8 +91,10 @@ pub struct Cache {
     counters: Counters,
     /// The limit, or the device's size.
     capacity_bytes: AtomicUsize,
-    /// Where the mapped part of each class's range ends. 0 with segments.
-    range_ends: [AtomicUsize; 2],
+    /// What other requests may grow the cache to while one is starved. See Note: fairness.
+    ceiling_for_others: AtomicUsize,
+    /// See Note: when lanes lend.
+    is_contended: AtomicBool,
 }
 
 impl Cache {
@@ -67,13 +103,14 @@ impl Cache {
             life,
             settings,
             pressure: Ranked::default(),
-            source: Ranked::new(Source::new(settings.mode, settings.total_bytes)),
+            source: Ranked::default(),
             shelves: Ranked::default(),
             lanes: Lanes::new(life),
             forgotten: AtomicBool::new(false),
             counters: Counters::default(),
             capacity_bytes: AtomicUsize::new(settings.total_bytes),
-            range_ends: Default::default(),
+            ceiling_for_others: AtomicUsize::new(usize::MAX),
+            is_contended: AtomicBool::new(false),
         }
     }
 
@@ -110,17 +147,20 @@ impl Cache {
         Ok(lane)
     }
 
-    /// `requested` must not be 0. `shelf` is the calling thread's.
+    /// `requested` must not be 0.
     #[inline(always)]
-    pub fn allocate(&'static self, requested: usize, lane: &'static Lane, shelf: Option<&Shelf>) -> Result<usize> {
-        // Wraps only for sizes that `refill` refuses.
+    pub fn allocate(&'static self, requested: usize, requester: Requester) -> Result<usize> {
+        let Requester { lane, shelf, .. } = requester;
+        // Wraps only for sizes that `allocate_from_arena` refuses.
         let bytes = requested.wrapping_add(UNIT_BYTES - 1) / UNIT_BYTES * UNIT_BYTES;
-        let address = match shelf.filter(|_| requested <= SMALL_BYTES).and_then(|shelf| shelf.take(lane.id, bytes)) {
-            Some((address, slot)) => {
-                slot.set_state(BlockState::Live);
-                address
-            }
-            None => self.allocate_from_arena(requested, lane, shelf)?,
+        let address = if requested <= SMALL_BYTES
+            && let Some(shelf) = shelf
+            && let Some((address, slot)) = shelf.take(lane.id, bytes)
+        {
+            slot.set_state(BlockState::Live);
+            address
+        } else {
+            self.allocate_from_arena(requested, lane, requester.stream, shelf)?
         };
         self.count_allocated(bytes as i64, shelf);
         if let Some(trace) = self.settings.trace {
@@ -129,41 +169,65 @@ impl Cache {
         Ok(address)
     }
 
+    /// The requester comes in parts, which stay in registers.
     #[inline(never)]
     fn allocate_from_arena(
         &'static self,
         requested: usize,
         lane: &'static Lane,
-        shelf: Option<&Shelf>,
+        stream: RawStream,
+        shelf: Option<&'static Shelf>,
     ) -> Result<usize> {
         let Some(bytes) = requested.checked_next_multiple_of(UNIT_BYTES) else {
             return Err(self.out_of_memory(requested));
         };
-        let own = if self.reuses_blocks() { self.take_own(lane, Class::for_request(bytes), bytes) } else { None };
-        own.map_or_else(|| self.refill(requested, lane, shelf), Ok)
+        if self.reuses_blocks()
+            && let Some(address) = self.take_own(lane, Class::for_request(bytes), bytes)
+        {
+            return Ok(address);
+        }
+        self.refill(requested, Requester { lane, stream, shelf })
     }
 
     #[inline(always)]
     fn take_own(&self, lane: &Lane, class: Class, bytes: usize) -> Option<usize> {
         let arena = &mut *lane.arena.hold();
-        let node = self.best_fit(arena.heap(class), class, bytes, |_| true)?;
+        let node = self.best_fit(arena.heap(class), bytes)?;
         Some(self.hand_out(lane, arena, Block { class, node }, bytes))
     }
 
-    /// The best fit, except that the end of a range goes last, to keep room for large requests, and
-    /// that a huge idle segment is not pinned down by a far smaller block.
+    /// The best fit, except that the end of a range goes last, to keep room for large requests.
     #[inline(always)]
-    fn best_fit(&self, heap: &Heap, class: Class, bytes: usize, usable: impl Fn(&Node) -> bool) -> Option<NodeId> {
-        let range_end = self.range_ends[class as usize].load(Relaxed);
-        let huge_bytes = (self.capacity_bytes.load(Relaxed) / 8).max(bytes.saturating_mul(4));
-        let suits = |node: &Node| {
-            usable(node) && !(node.extent.bytes > huge_bytes && node.extent.is_whole_segment() && class == Class::Large)
-        };
+    fn best_fit(&self, heap: &Heap, bytes: usize) -> Option<NodeId> {
+        let suits = |node: &Node| !self.is_kept_whole(&node.extent, bytes);
         let best = heap.best_fit(bytes, suits)?;
-        if heap.node(best).extent.end() != range_end {
+        if heap.node(best).extent.end() != heap.growing_end {
             return Some(best);
         }
-        heap.best_fit(bytes, |node| node.extent.end() != range_end && suits(node)).or(Some(best))
+        heap.best_fit(bytes, |node| node.extent.end() != heap.growing_end && suits(node)).or(Some(best))
+    }
+
+    /// Whether `idle` is a huge segment that a far smaller request must not pin down.
+    #[inline(always)]
+    fn is_kept_whole(&self, idle: &Extent, request_bytes: usize) -> bool {
+        let is_huge =
+            || idle.bytes > PAGE_BYTES.max(self.capacity_bytes.load(Relaxed) / 8) && idle.bytes / 4 > request_bytes;
+        idle.is_whole_segment()
+            && match idle.backing {
+                Backing::Segment => is_huge(),
+                Backing::FirstSegment => request_bytes < SHARED_SEGMENT_BYTES / 2 && is_huge(),
+                Backing::ReservedSegment | Backing::Pages => false,
+            }
+    }
+
+    /// Gives the request's lane memory that was last used in `epoch`, and serves the request from it and its free
+    /// neighbours. `None` if those are too small.
+    fn adopt_and_take(&self, request: Request, extent: Extent, epoch: Epoch) -> Option<usize> {
+        let Request { lane, class, bytes, .. } = request;
+        let arena = &mut *lane.arena.hold();
+        let node = arena.heap(class).adopt(extent, epoch);
+        let fits = arena.heap(class).node(node).extent.bytes >= bytes;
+        fits.then(|| self.hand_out(lane, arena, Block { class, node }, bytes))
     }
 
     /// Makes a live block of the first `bytes` of a free one.
@@ -233,6 +297,15 @@ impl Cache {
         bytes
     }
 
+    /// Takes a used block out of its heap and the table.
+    fn take_out(&self, arena: &mut Arena, block: Block) -> Extent {
+        let Extent { address, bytes, .. } = arena.extent(block);
+        self.settings.table.find(address).expect("used blocks are in the table").set_state(BlockState::Absent);
+        let heap = arena.heap(block.class);
+        let free = heap.release(block.node, 0);
+        heap.surrender(free, address, bytes)
+    }
+
     /// The segment, or the address range, that holds `address`.
     pub fn base_allocation(&self, address: usize) -> Option<std::ops::Range<usize>> {
         self.source.hold().containing(address)
@@ -250,7 +323,9 @@ impl Cache {
     /// After a reset: drops all knowledge of memory that is gone, and releases the pages that are not.
     pub fn forget(&self) {
         self.forgotten.store(true, Relaxed);
-        self.shelves.hold().iter().for_each(|shelf| shelf.drain().for_each(drop));
+        for shelf in self.shelves.hold().iter() {
+            shelf.drain().for_each(drop);
+        }
         for lane in self.lanes.all() {
             let arena = std::mem::take(&mut *lane.arena.hold());
             for address in arena.used_addresses() {
@@ -259,7 +334,9 @@ impl Cache {
                     self.settings.table.find(address).filter(|slot| slot.get().device() == self.life.device)
                 {
                     slot.set_state(BlockState::Absent);
-                    self.settings.trace.inspect(|trace| trace.freed(address));
+                    if let Some(trace) = self.settings.trace {
+                        trace.freed(address);
+                    }
                 }
             }
         }

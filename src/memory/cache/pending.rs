@@ -1,11 +1,10 @@
 //! Blocks that other streams or a graph use, and so cannot be reused when they are freed.
 
 use super::Cache;
-use super::release::HeldBlocks;
 use crate::memory::Class;
 use crate::memory::lane::arena::{Block, FreedBlock};
 use crate::memory::lane::{Lane, LaneKind, LanePoint, LaneUse};
-use crate::memory::pending_queue::{Awaited, Points};
+use crate::memory::pending_queue::Points;
 use crate::memory::table::BlockState;
 use crate::sync::Lock;
 
@@ -53,16 +52,16 @@ impl Cache {
         users.extend((lane.kind == LaneKind::Unordered).then(|| LaneUse::new(lane)));
         self.counters.add_pending(extent.bytes);
         if captured || users.iter().any(|user| user.is_capturing()) {
-            lane.arena.hold().held.push(FreedBlock { block, users });
+            lane.arena.hold().held.push(FreedBlock { block, users, epoch: lane.epoch() });
             return extent.bytes;
         }
         let mut points: Points<_> = users.iter().map(LaneUse::point).collect();
         if points.is_empty() {
             points.push(lane.point());
         }
-        let queued = lane.arena.hold().pending.push(FreedBlock { block, users }, points.clone());
+        let queued = lane.arena.hold().pending.push(FreedBlock { block, users, epoch: lane.epoch() }, points.clone());
         if !self.reuses_blocks() {
-            let _ = self.release_idle(HeldBlocks::Keep);
+            let _ = self.trim(0);
         } else if queued.is_multiple_of(BLOCKS_PER_FENCE) {
             for point in &points {
                 point.poll();
@@ -70,7 +69,9 @@ impl Cache {
             }
             self.settle(lane);
         } else if block.class == Class::Large {
-            points.iter().for_each(|point| _ = point.fence());
+            for point in &points {
+                point.fence();
+            }
         }
         extent.bytes
     }
@@ -87,46 +88,27 @@ impl Cache {
 
     /// The latest point of each lane that a pending block waits for.
     pub(super) fn awaited(&'static self) -> Vec<LanePoint> {
-        let mut latest: Vec<LanePoint> = Vec::new();
-        if self.counters.pending() == 0 {
-            return latest;
-        }
-        for lane in self.lanes.all() {
-            for point in lane.arena.hold().pending.iter().flat_map(|(_, points)| points) {
-                match latest.iter_mut().find(|known| known.is_on_lane_of(*point)) {
-                    Some(known) => known.epoch = known.epoch.max(point.epoch),
-                    None => latest.push(*point),
-                }
+        let mut latest = Vec::new();
+        if self.counters.pending() > 0 {
+            for lane in self.lanes.all() {
+                let arena = lane.arena.hold();
+                let points = arena.pending.iter().flat_map(|(_, points)| points).copied();
+                latest = LanePoint::latest_of(latest.into_iter().chain(points));
             }
         }
         latest
     }
 
-    /// Frees the pending blocks whose streams are idle or have passed them. Does not wait for work.
+    /// Frees the pending blocks whose streams are idle or have passed them. Never waits.
     pub(super) fn settle_all(&'static self) {
-        let points = self.awaited();
-        if !points.is_empty() {
-            self.catch_up(&points);
-            self.lanes.all().for_each(|lane| self.settle(lane));
-        }
-    }
-
-    /// Fences and polls, allowing a new fence the time that it takes to pass an idle stream.
-    pub(super) fn catch_up(&self, points: &[LanePoint]) {
-        let mut fresh = Points::new();
-        for point in points {
-            if point.fence() { fresh.push(*point) } else { _ = point.poll() }
-        }
-        if fresh.is_empty() {
+        if self.counters.pending() == 0 {
             return;
         }
-        let deadline = self.life.driver.clock() + self.life.driver.event_latency();
-        loop {
-            let late = self.life.driver.clock() >= deadline;
-            fresh.retain(|point| !point.poll());
-            if late || fresh.is_empty() {
-                return;
-            }
+        for point in self.awaited() {
+            point.observe();
+        }
+        for lane in self.lanes.all() {
+            self.settle(lane);
         }
     }
 }

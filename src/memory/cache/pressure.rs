@@ -1,133 +1,131 @@
-//! Running out of memory: ever more costly ways to serve a request.
+//! Running out of memory: the requesting stream waits for others where that is enough, and else the host does.
 
-use super::Cache;
-use super::refill::{Donors, Growth, Request};
-use super::release::Gathered;
+use super::claim::Claim;
+use super::grow::{Growth, Standing};
+use super::survey::{Piece, Survey, are_behind};
+use super::{Cache, Request};
 use crate::config::AllocatorMode;
-use crate::driver::{BesideCaptures, Status};
+use crate::driver::{BesideCaptures, PAGE_BYTES};
 use crate::error::Result;
 use crate::memory::Class;
-use crate::memory::UNIT_BYTES;
-use crate::memory::lane::arena::Block;
-use crate::memory::lane::{Lane, LaneKind, LanePoint};
-use crate::memory::pending_queue::Awaited;
+use crate::memory::extent::Extent;
 use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::{Lock, pause};
 
-/// Other threads may take what one round has released.
-const ROUNDS: usize = 3;
+/// How often a starved request looks again in vain. Memory that another thread is moving shows in no survey.
+const FRUITLESS_ROUNDS: usize = 3;
+
+/// While this lives, other requests leave room for a starved one.
+struct KeptRoom(&'static Cache);
+
+impl Drop for KeptRoom {
+    fn drop(&mut self) {
+        self.0.ceiling_for_others.store(usize::MAX, Relaxed);
+    }
+}
 
 impl Cache {
     pub(super) fn allocate_under_pressure(&'static self, entered: &BesideCaptures, request: Request) -> Result<usize> {
-        for _ in 0..ROUNDS {
-            if self.allocated_bytes() + request.bytes > self.capacity_bytes.load(Relaxed) {
-                break;
-            }
-            self.drain_every_shelf();
-            if let Some(address) = self.wait_for_streams(entered, request)? {
-                return Ok(address);
-            }
-            let _pressure = self.pressure.hold();
-            // A synchronise or a driver free would break the capture.
-            if request.lane.kind == LaneKind::Captured || self.lanes.any_capturing() {
-                return self.split_any(request).ok_or_else(|| self.out_of_memory(request.requested));
-            }
-            if let Some(address) = self.release_until_served(entered, request)? {
-                return Ok(address);
-            }
-            // What is left is on streams that we cannot ask, or that reuse it faster than we can look.
-            let mut gathered = self.gather_all(entered)?;
-            let found = self.take_from(&mut gathered, request);
-            let released = if found.is_none() { self.release(&mut gathered, usize::MAX) } else { 0 };
-            self.scatter(gathered, None);
-            match found.map_or_else(|| self.attempt(entered, request), |address| Ok(Growth::Served(address)))? {
-                Growth::Served(address) => return Ok(address),
-                Growth::Short(_) if released == 0 => break,
-                Growth::Short(_) => {}
-            }
+        let mut address = None;
+        if self.could_fit(request) && self.reuses_blocks() {
+            address = self.take_in_stream_order(entered, request)?;
         }
-        Err(self.out_of_memory(request.requested))
-    }
-
-    /// Any clean memory will do, and then the least that the driver can give.
-    fn attempt(&self, entered: &BesideCaptures, request: Request) -> Status<Growth> {
-        if self.reuses_blocks() {
-            let from_large_heap = || self.take_merged(Request { class: Class::Large, ..request }, Donors::All);
-            let found = self
-                .take_merged(request, Donors::All)
-                .or_else(|| (request.class == Class::Small).then(from_large_heap)?);
-            if let Some(address) = found {
-                return Ok(Growth::Served(address));
-            }
+        if self.could_fit(request) && address.is_none() {
+            self.counters.count_host_wait();
+            address = self.serve_starved(entered, request)?;
         }
-        self.grow(entered, request, 0)
+        address.ok_or_else(|| self.out_of_memory(request.requested))
     }
 
-    /// Even a huge idle segment, when it cannot be exchanged for a small one.
-    fn split_any(&self, Request { lane, bytes, .. }: Request) -> Option<usize> {
-        let arena = &mut *lane.arena.hold();
-        let node = arena.heap(Class::Large).best_fit(bytes, |_| self.reuses_blocks())?;
-        Some(self.hand_out(lane, arena, Block { class: Class::Large, node }, bytes))
+    fn could_fit(&self, request: Request) -> bool {
+        self.allocated_bytes() + request.bytes <= self.capacity_bytes.load(Relaxed)
     }
 
-    /// Tries again as the work that was queued on each stream completes.
-    fn wait_for_streams(&'static self, entered: &BesideCaptures, request: Request) -> Status<Option<usize>> {
-        for stage in [Self::awaited, Self::awaited_by_free_blocks] {
-            let mut points = stage(self);
-            loop {
-                self.catch_up(&points);
-                self.catch_up(&self.awaited_by_free_blocks());
-                self.lanes.all().for_each(|lane| self.settle(lane));
-                let pressure = self.pressure.hold();
-                // Unmapping does not wait, so pages move before anything is waited for.
-                let found = match self.settings.mode {
-                    AllocatorMode::Expandable => self.release_until_served(entered, request)?,
-                    _ => self.attempt(entered, request)?.address(),
-                };
-                // Not held while waiting: another request may need only a faster stream.
-                drop(pressure);
-                if found.is_some() {
-                    return Ok(found);
-                }
-                points.retain(|point| !point.has_passed() && point.is_fenced());
-                if points.is_empty() {
-                    break;
-                }
-                pause();
-            }
+    /// Everything that is not live.
+    pub(super) fn survey_all(&'static self) -> Survey {
+        self.drain_every_shelf();
+        self.settle_all();
+        Survey::of_idle(self.lanes.all(), &Class::BOTH)
+    }
+
+    /// The host goes on at once.
+    fn take_in_stream_order(&'static self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
+        let survey = self.survey_all();
+        for point in survey.open_points() {
+            point.observe();
         }
-        Ok(None)
-    }
-
-    fn awaited_by_free_blocks(&'static self) -> Vec<LanePoint> {
-        let latest = |lane: &'static Lane| {
-            let mut arena = lane.arena.hold();
-            let [large, small] = Class::BOTH.map(|class| arena.heap(class).latest_epoch(UNIT_BYTES));
-            LanePoint { lane, epoch: large.max(small) }
+        let is_obtainable = |piece: &Piece| {
+            if request.can_wait_in_stream() {
+                piece.is_fenced_for(request.lane)
+            } else {
+                piece.is_ready_for(request.lane)
+            }
         };
-        self.lanes.all().map(latest).filter(|point| !point.has_passed()).collect()
+        let runs = survey.runs(|piece| is_obtainable(piece) && self.suits_class(piece, request));
+        if let Some(place) = self.best_place(request, &survey, &runs, |run| !self.is_kept_whole(run, request.bytes))
+            && let Some(claim) =
+                self.claim_in_stream_order(entered, request, &survey, &[place])?.and_then(|mut claims| claims.pop())
+        {
+            return Ok(self.adopt_and_take(request, claim.finish(), request.lane.epoch()));
+        }
+        if self.settings.mode != AllocatorMode::Expandable {
+            return Ok(None);
+        }
+        self.unmap_retired(entered);
+        // With the device full, the driver has less room than the limit says.
+        let room_bytes = self.room_bytes().min(entered.driver().free_memory_bytes()?) / PAGE_BYTES * PAGE_BYTES;
+        self.move_pages(entered, request, &survey, &survey.runs(is_obtainable), room_bytes)
     }
 
-    /// Releases clean memory, no more than it takes.
-    fn release_until_served(&'static self, entered: &BesideCaptures, request: Request) -> Status<Option<usize>> {
-        loop {
-            let short_bytes = match self.attempt(entered, request)? {
+    /// # Note: fairness
+    ///
+    /// Starved requests are served one at a time. Memory is claimed before it is waited for, so no other thread can use
+    /// it again meanwhile. And what is given back to the driver is kept from other threads until the request has tried
+    /// again. So other threads cannot make a request fail that would fit if they stood still.
+    fn serve_starved(&'static self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
+        let _one_at_a_time = self.pressure.hold();
+        let _room = KeptRoom(self);
+        let mut fruitless_rounds = 0;
+        while fruitless_rounds < FRUITLESS_ROUNDS && self.could_fit(request) {
+            let survey = self.survey_all();
+            if let Some(address) =
+                self.wait_and_take(entered, request, &survey, |run| !self.is_kept_whole(run, request.bytes))?
+            {
+                return Ok(Some(address));
+            }
+            let short_bytes = match self.grow(entered, request, &survey, Standing::Starved)? {
                 Growth::Served(address) => return Ok(Some(address)),
                 Growth::Short(bytes) => bytes,
             };
-            let mut gathered = Gathered::default();
-            self.gather(&mut gathered, Lane::clean);
-            let released = self.release(&mut gathered, short_bytes);
-            self.scatter(gathered, None);
-            if released == 0 {
-                return Ok(None);
+            // The request fits once the cache has shrunk by what it is short of, so nobody else may grow beyond that.
+            let ceiling = self.counters.reserved().saturating_sub(short_bytes);
+            self.ceiling_for_others.store(ceiling, Relaxed);
+            if !self.may_wait_for_device(request.lane) || self.release(entered, &survey, short_bytes)? == 0 {
+                fruitless_rounds += 1;
+                pause();
             }
         }
+        // Even a huge segment is split, when it cannot be exchanged for a smaller one.
+        self.wait_and_take(entered, request, &self.survey_all(), |_| true)
     }
 
-    fn take_from(&self, gathered: &mut Gathered, request: Request) -> Option<usize> {
-        let heap = &mut gathered.heaps[request.class as usize];
-        let fit = self.best_fit(heap, request.class, request.bytes, |_| self.reuses_blocks())?;
-        self.adopt_and_take(request, [heap.surrender_whole(fit)])
+    fn wait_and_take(
+        &'static self,
+        entered: &BesideCaptures,
+        request: Request,
+        survey: &Survey,
+        accepts: impl Fn(&Extent) -> bool,
+    ) -> Result<Option<usize>> {
+        if !self.reuses_blocks() {
+            return Ok(None);
+        }
+        let runs = survey.runs(|piece| self.can_be_waited_for(piece, request.lane));
+        let claim = self.best_place(request, survey, &runs, accepts).and_then(|place| Claim::new(self, survey, place));
+        let Some(mut claim) = claim else { return Ok(None) };
+        claim.waits.retain(|point| !are_behind(&[*point], request.lane));
+        if !self.wait_on_host(entered, &claim.waits, request.lane)? {
+            return Ok(None);
+        }
+        Ok(self.adopt_and_take(request, claim.finish(), request.lane.epoch()))
     }
 }

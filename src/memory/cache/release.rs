@@ -1,151 +1,186 @@
-//! Giving memory back to the driver.
+//! Giving memory back to the driver, and the waits on the host that this takes.
 
 use super::Cache;
-use crate::driver::{Entered, PAGE_BYTES, Status, free_lock};
+use super::claim::Claim;
+use super::survey::{Piece, Survey};
+use crate::driver::{BesideCaptures, Entered, Status, free_lock};
 use crate::memory::Class;
-use crate::memory::Epoch;
-use crate::memory::heap::{Extent, Heap};
-use crate::memory::lane::arena::{Block, FreedBlock};
-use crate::memory::lane::{Lane, LaneUse};
+use crate::memory::extent::{Backing, Extent};
+use crate::memory::lane::arena::Block;
+use crate::memory::lane::{Lane, LaneKind, LanePoint, LaneUse};
 use crate::memory::pending_queue::Awaited;
-use crate::memory::source::releasable;
+use crate::memory::source::Source;
 use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Relaxed;
-use std::collections::BTreeMap;
-
-/// Free blocks taken from every lane, merged where they touch.
-#[derive(Default)]
-pub(super) struct Gathered {
-    pub heaps: [Heap; 2],
-    /// By address: where each came from.
-    origins: BTreeMap<usize, &'static Lane>,
-}
-
-/// What becomes of the blocks that a graph may use.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum HeldBlocks {
-    Keep,
-    Release,
-}
+use std::ops::Range;
 
 fn make_held_blocks_pending(lane: &'static Lane) {
     let mut arena = lane.arena.hold();
-    for FreedBlock { block, users } in std::mem::take(&mut arena.held) {
-        if users.iter().any(|user| user.is_capturing()) {
-            arena.held.push(FreedBlock { block, users });
+    for freed in std::mem::take(&mut arena.held) {
+        if freed.users.iter().any(|user| user.is_capturing()) {
+            arena.held.push(freed);
         } else {
-            let points = users.iter().map(LaneUse::point).chain([lane.point()]).collect();
-            arena.pending.push(FreedBlock { block, users }, points);
+            let points = freed.users.iter().map(LaneUse::point).chain([lane.point()]).collect();
+            arena.pending.push(freed, points);
         }
     }
 }
 
 impl Cache {
-    /// Takes each lane's free blocks up to the epoch that `latest` gives for it.
-    pub(super) fn gather(&'static self, gathered: &mut Gathered, latest: fn(&Lane) -> Epoch) {
-        let _moving = self.source.hold();
-        for lane in self.lanes.all() {
-            let mut arena = lane.arena.hold();
-            for class in Class::BOTH {
-                let heap = arena.heap(class);
-                for node in heap.free_blocks(|node| node.freed_in <= latest(lane)) {
-                    let extent = heap.surrender_whole(node);
-                    gathered.heaps[class as usize].adopt(extent, 0);
-                    gathered.origins.insert(extent.address, lane);
-                }
-            }
-        }
+    /// A wait for the whole device would break a capture.
+    pub(super) fn may_wait_for_device(&self, requesting: &Lane) -> bool {
+        requesting.kind != LaneKind::Captured && !self.lanes.any_capturing()
     }
 
-    /// Takes every free and pending block, and waits until no work uses them.
-    pub(super) fn gather_all(&'static self, entered: &Entered) -> Status<Gathered> {
-        let mut gathered = Gathered::default();
-        let mut outside = self.awaited();
-        outside.retain(|point| !self.lanes.all().any(|lane| lane.is(point.lane)));
-        self.catch_up(&outside);
-        if !outside.is_empty() && !(self.settings.any_capturing)() {
-            outside.iter().filter(|point| !point.has_passed()).for_each(|point| point.lane.synchronize_context());
-        }
-        self.synchronize(entered)?;
-        // Taken before the second wait, so that a busy lane cannot dirty them again.
-        self.gather(&mut gathered, |_| Epoch::MAX);
-        match self.synchronize(entered) {
-            Ok(()) => Ok(gathered),
-            Err(code) => {
-                self.scatter(gathered, Some(Lane::epoch));
-                Err(code)
-            }
-        }
+    pub(super) fn can_be_waited_for(&self, piece: &Piece, requesting: &Lane) -> bool {
+        piece.is_fenced_for(requesting) || self.may_wait_for_device(requesting)
     }
 
     /// Waits for all work on the device, after which every free block is clean.
     pub fn synchronize(&self, entered: &Entered) -> Status {
         let epochs: Vec<_> = self.lanes.all().map(|lane| (lane, lane.end_epoch())).collect();
         entered.driver().synchronize_context()?;
-        epochs.iter().for_each(|(lane, epoch)| lane.mark_clean(*epoch));
-        epochs.iter().for_each(|(lane, _)| self.settle(lane));
+        for (lane, epoch) in epochs {
+            lane.mark_clean(epoch);
+        }
+        for lane in self.lanes.all() {
+            self.settle(lane);
+        }
         Ok(())
     }
 
-    /// Returns blocks to their lanes. Unless they are clean, `epoch` says when they were last used.
-    pub(super) fn scatter(&self, mut gathered: Gathered, epoch: Option<fn(&Lane) -> Epoch>) {
-        let _moving = self.source.hold();
-        for class in Class::BOTH {
-            let heap = &mut gathered.heaps[class as usize];
-            for node in heap.free_blocks(|_| true) {
-                let whole = heap.node(node).extent;
-                // From the end, each part to the lane that it came from.
-                for (&start, lane) in gathered.origins.range(..whole.end()).rev() {
-                    let start = start.max(whole.address);
-                    let part = heap.surrender(node, start, heap.node(node).extent.end() - start);
-                    lane.arena.hold().heap(class).adopt(part, epoch.map_or(0, |epoch| epoch(lane)));
-                    if start == whole.address {
-                        break;
-                    }
+    /// Waits for each stream alone where it can, and else for its whole device. False if some point has still not
+    /// passed: a capture forbids that wait, or the other device has faulted.
+    pub(super) fn wait_on_host(
+        &self,
+        entered: &BesideCaptures,
+        points: &[LanePoint],
+        requesting: &Lane,
+    ) -> Status<bool> {
+        for point in LanePoint::latest_of(points.iter().copied()) {
+            while !point.observe() && point.is_fenced() {
+                entered.driver().pause();
+            }
+            if point.has_passed() {
+                continue;
+            }
+            if !point.lane.belongs_to(self.life) {
+                if !(self.settings.any_capturing)() {
+                    point.lane.synchronize_context();
                 }
+            } else if self.may_wait_for_device(requesting) {
+                self.synchronize(entered)?;
             }
         }
+        Ok(points.iter().all(|point| point.has_passed()))
     }
 
-    /// Gives the driver `wanted` bytes or more if it can, from the smallest blocks on. Returns how many.
-    pub(super) fn release(&self, gathered: &mut Gathered, wanted: usize) -> usize {
+    /// Whole segments and whole pages of `runs` that come to `wanted_bytes`, or all there are. Those made of `preferred`
+    /// pieces come first, and then those of the smallest runs.
+    pub(super) fn pick_spans(
+        source: &Source,
+        survey: &Survey,
+        runs: &[Extent],
+        wanted_bytes: usize,
+        preferred: impl Fn(&Piece) -> bool,
+    ) -> Vec<Range<usize>> {
+        let mut units = Vec::new();
+        for run in runs {
+            let whole =
+                if run.is_whole_segment() { vec![run.addresses()] } else { source.pages_within(run.addresses()) };
+            // From the end, so that the rest of the run stays in one piece.
+            units.extend(whole.into_iter().rev().map(|unit| (run, unit)));
+        }
+        units.sort_by_cached_key(|(run, unit)| (!survey.overlapping(unit).iter().all(&preferred), run.bytes));
+        let (mut spans, mut picked_bytes) = (Vec::<Range<usize>>::new(), 0);
+        let mut last_run = None;
+        for (run, unit) in units {
+            if picked_bytes >= wanted_bytes {
+                break;
+            }
+            picked_bytes += unit.len();
+            match spans.last_mut() {
+                Some(span) if last_run == Some(run) && unit.end == span.start => span.start = unit.start,
+                _ => spans.push(unit),
+            }
+            last_run = Some(run);
+        }
+        spans
+    }
+
+    /// Gives the driver `wanted_bytes` or more if it can, clean memory first. Returns how many.
+    pub(super) fn release(
+        &'static self,
+        entered: &BesideCaptures,
+        survey: &Survey,
+        wanted_bytes: usize,
+    ) -> Status<usize> {
+        for point in survey.open_points() {
+            point.observe();
+        }
+        let spans =
+            Self::pick_spans(&self.source.hold(), survey, &survey.runs(|_| true), wanted_bytes, Piece::is_clean);
+        self.release_runs(entered, survey, spans)
+    }
+
+    /// Waits until no work uses these segments or pages, and gives them to the driver. Returns how many bytes.
+    pub(super) fn release_runs(
+        &'static self,
+        entered: &BesideCaptures,
+        survey: &Survey,
+        spans: Vec<Range<usize>>,
+    ) -> Status<usize> {
+        let claims: Vec<_> =
+            spans.into_iter().filter_map(|span| Some((Claim::new(self, survey, span.clone())?, span))).collect();
+        let waits: Vec<_> = claims.iter().flat_map(|(claim, _)| claim.waits.iter().copied()).collect();
+        self.wait_on_host(entered, &waits, self.lanes.spare())?;
+        // A page's memory is free only once it has no address at all.
+        self.unmap_retired(entered);
         let mut released = 0;
-        for class in [Class::Small, Class::Large] {
-            let heap = &mut gathered.heaps[class as usize];
-            for node in heap.free_blocks(|node| releasable(node.extent).is_some()) {
-                if released >= wanted {
-                    break;
-                }
-                let extent = heap.node(node).extent;
-                let span = releasable(extent).expect("chosen for that");
-                let (start, bytes) = if extent.mapped {
-                    let start = span.end - (wanted - released).min(span.len()).next_multiple_of(PAGE_BYTES);
-                    (start, free_lock::holding(|| self.unmap(class, start..span.end)))
+        for (claim, span) in claims {
+            if claim.waits.iter().all(|point| point.has_passed()) {
+                let extent = claim.finish();
+                released += if extent.backing == Backing::Pages {
+                    self.unmap(entered, extent, span)
                 } else {
-                    (span.start, self.free_segment(extent))
+                    self.free_segment(entered, extent)
                 };
-                if bytes > 0 {
-                    heap.surrender(node, start, bytes);
-                    released += bytes;
-                }
             }
         }
-        released
+        Ok(released)
     }
 
-    fn unmap(&self, class: Class, pages: std::ops::Range<usize>) -> usize {
-        let mut source = self.source.hold();
-        let bytes = source.unmap(self.life, class, pages);
-        self.counters.shrank(bytes);
-        self.range_ends[class as usize].store(source.range_end(class), Relaxed);
-        bytes
+    fn keep_spare(&self, clean: Extent) {
+        self.lanes.spare().arena.hold().heap(Class::Large).adopt(clean, 0);
     }
 
-    /// Waits for the device, and so holds no lock that another request needs. Gives the bytes freed.
-    fn free_segment(&self, segment: Extent) -> usize {
-        self.source.hold().set_segment(segment.address, None);
-        if free_lock::holding(|| self.life.driver.free(segment.address)).is_err() {
-            self.source.hold().set_segment(segment.address, Some(segment.bytes));
+    /// Unmaps the pages in `span`, which lies in a clean extent, and keeps the rest of that. Gives the bytes freed.
+    fn unmap(&self, entered: &BesideCaptures, extent: Extent, span: Range<usize>) -> usize {
+        let pages = self.source.hold().pages_within(span.clone());
+        let is_unmapped = |page: &&Range<usize>| entered.driver().unmap_page(page.start, page.len()).is_ok();
+        let count = free_lock::holding(|| pages.iter().take_while(is_unmapped).count());
+        let gone = if count == 0 { span.start..span.start } else { pages[0].start..pages[count - 1].end };
+        self.counters.shrank(gone.len());
+        {
+            let source = &mut *self.source.hold();
+            for page in &pages[..count] {
+                source.remove_page(page.start);
+                source.vacate(page.clone());
+            }
+        }
+        for rest in extent.around(gone.clone()) {
+            self.keep_spare(rest);
+        }
+        gone.len()
+    }
+
+    /// The driver waits for the device. Gives the bytes freed.
+    fn free_segment(&self, entered: &BesideCaptures, segment: Extent) -> usize {
+        // Off the books first, as the driver may give the address to another thread at once.
+        self.source.hold().remove_segment(segment.address);
+        if free_lock::holding(|| entered.driver().free(segment.address)).is_err() {
+            self.source.hold().add_segment(segment.addresses());
+            self.keep_spare(segment);
             return 0;
         }
         self.counters.shrank(segment.bytes);
@@ -154,40 +189,40 @@ impl Cache {
 
     /// A free with caching off. Gives the block's size.
     pub(super) fn free_to_driver(&'static self, lane: &'static Lane, block: Block) -> usize {
-        let scope = self.life.enter_beside_captures();
-        if scope.is_err() || self.lanes.any_capturing() {
+        let entered = self.life.enter_beside_captures();
+        let Some(entered) = entered.ok().filter(|_| !self.lanes.any_capturing()) else {
             return self.free_later(lane, block, true);
-        }
-        let segment = {
-            let arena = &mut *lane.arena.hold();
-            self.put_back(lane, arena, block);
-            arena.heap(block.class).surrender_whole(block.node)
         };
-        if self.free_segment(segment) == 0 {
-            lane.arena.hold().heap(block.class).adopt(segment, lane.epoch());
-        }
+        let segment = self.take_out(&mut lane.arena.hold(), block);
+        self.free_segment(&entered, segment);
         segment.bytes
     }
 
     /// Gives the driver everything that is not live. Does nothing during a capture, which a wait would break.
     pub fn empty(&'static self) -> Status {
-        self.release_idle(HeldBlocks::Release)
+        if !self.lanes.any_capturing() {
+            for lane in self.lanes.all() {
+                make_held_blocks_pending(lane);
+            }
+        }
+        self.trim(0).map(drop)
     }
 
-    pub(super) fn release_idle(&'static self, held: HeldBlocks) -> Status {
+    /// Gives idle memory back until at most `keep_bytes` are reserved, or none is left. Returns how much.
+    pub fn trim(&'static self, keep_bytes: usize) -> Status<usize> {
         let entered = self.life.enter_beside_captures()?;
-        let _pressure = self.pressure.hold();
-        let has_idle = self.counters.reserved() > self.allocated_bytes() || self.counters.pending() > 0;
-        if !has_idle || self.lanes.any_capturing() {
-            return Ok(());
+        let _one_at_a_time = self.pressure.hold();
+        if self.counters.reserved() <= keep_bytes || self.lanes.any_capturing() {
+            return Ok(0);
         }
-        self.drain_every_shelf();
-        if held == HeldBlocks::Release {
-            self.lanes.all().for_each(make_held_blocks_pending);
+        self.is_contended.store(false, Relaxed);
+        let survey = self.survey_all();
+        let released = self.release(&entered, &survey, self.counters.reserved().saturating_sub(keep_bytes))?;
+        if keep_bytes == 0 {
+            // Pending blocks that share a segment with live ones become cached, at least.
+            self.wait_on_host(&entered, &self.awaited(), self.lanes.spare())?;
+            self.settle_all();
         }
-        let mut gathered = self.gather_all(&entered)?;
-        self.release(&mut gathered, usize::MAX);
-        self.scatter(gathered, None);
-        Ok(())
+        Ok(released)
     }
 }

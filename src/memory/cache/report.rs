@@ -8,7 +8,7 @@ use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Relaxed;
 
 impl Cache {
-    pub(super) fn allocated_bytes(&self) -> usize {
+    pub fn allocated_bytes(&self) -> usize {
         self.counters.allocated(self.shelves.hold().tallies())
     }
 

@@ -1,54 +1,69 @@
-//! Changing a block's size without moving it.
+//! Changing a block's size without copying it.
 
-use super::Cache;
-use super::refill::Request;
-use crate::driver::PAGE_BYTES;
-use crate::memory::Class;
+use super::grow::{Growth, Standing};
+use super::{Cache, Requester};
+use crate::config::AllocatorMode;
+use crate::driver::{BesideCaptures, PAGE_BYTES};
+use crate::memory::extent::Extent;
 use crate::memory::lane::Lane;
 use crate::memory::lane::arena::Block;
-use crate::memory::shelf::Shelf;
-use crate::memory::source::Plan;
+use crate::memory::source::Zone;
+use crate::memory::source::mapping::Page;
 use crate::memory::table::{BlockState, Slot};
-use crate::memory::{SMALL_BYTES, UNIT_BYTES};
+use crate::memory::{Class, SMALL_BYTES, UNIT_BYTES};
 use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Relaxed;
+use std::ops::Range;
+
+/// From this size on, a block is not left to pin its segment by a large shrink, nor copied in order to grow.
+const BULKY_BYTES: usize = 64 << 20;
 
 impl Cache {
-    /// Tells whether the live block at `address` now holds `requested` bytes, which must not be 0.
-    /// Only on the block's own lane is the space behind it known to be ready.
-    pub fn resize(&'static self, address: usize, requested: usize, lane: &'static Lane, shelf: Option<&Shelf>) -> bool {
-        let is_ours = |slot: &&Slot| {
-            let entry = slot.get();
-            entry.is_live() && entry.device() == self.life.device && entry.lane() == lane.id
-        };
-        let Some(slot) = self.settings.table.find(address).filter(is_ours) else { return false };
-        let Some(bytes) = requested.checked_next_multiple_of(UNIT_BYTES) else { return false };
-        let block = Block::from(slot.get());
-        let outgrows_heap = block.class == Class::Small && bytes > SMALL_BYTES;
-        if outgrows_heap || !lane.is_ordered() || !self.reuses_blocks() {
-            return false;
+    /// The slot and extent of the live block at `address`, if `lane` may resize it: only on the block's own lane is the
+    /// space behind it known to be ready.
+    fn resizable(&self, address: usize, lane: &Lane) -> Option<(&Slot, Extent)> {
+        let slot = self.settings.table.find(address)?;
+        let entry = slot.get();
+        let is_own = entry.is_live() && entry.device() == self.life.device && entry.lane() == lane.id;
+        (is_own && lane.is_ordered() && self.reuses_blocks()).then(|| (slot, lane.arena.hold().extent(entry.into())))
+    }
+
+    fn is_bulky(&self, bytes: usize) -> bool {
+        bytes >= BULKY_BYTES.min(self.capacity_bytes.load(Relaxed) / 4)
+    }
+
+    /// Whether the little that a shrink leaves of a block had better move, so that its segment can be used whole again.
+    pub fn shrink_would_pin_segment(&self, old_bytes: usize, bytes: usize) -> bool {
+        self.settings.mode == AllocatorMode::Caching && self.is_bulky(old_bytes) && bytes <= old_bytes / 4
+    }
+
+    /// Makes the live block at `address` hold `requested` bytes, which must not be 0, and gives its address. That is a
+    /// new one if its pages were moved. `None` where it would have to be copied.
+    pub fn resize(&'static self, address: usize, requested: usize, requester: Requester) -> Option<usize> {
+        let Requester { lane, shelf, .. } = requester;
+        let (slot, old) = self.resizable(address, lane)?;
+        let bytes = requested.checked_next_multiple_of(UNIT_BYTES)?;
+        if bytes > self.capacity_bytes.load(Relaxed).max(old.bytes)
+            || (slot.get().small_bytes().is_some() && bytes > SMALL_BYTES)
+        {
+            return None;
         }
-        let old_bytes = lane.arena.hold().extent(block).bytes;
-        if bytes < old_bytes {
-            self.shrink(lane, slot, bytes, shelf);
-        } else if bytes > old_bytes {
-            let extra = bytes - old_bytes;
-            if !(self.extend(lane, slot, extra)
-                || self.map_behind(lane, block, extra) && self.extend(lane, slot, extra))
-            {
-                return false;
-            }
-            self.count_allocated(extra as i64, shelf);
+        let mut new_address = address;
+        if bytes < old.bytes {
+            self.shrink(lane, slot, bytes);
+        } else if bytes > old.bytes && !self.extend(lane, slot, bytes - old.bytes) {
+            new_address = self.grow_block_by_pages(requester, slot, old, bytes)?;
         }
+        self.count_allocated(bytes as i64 - old.bytes as i64, shelf);
         if let Some(trace) = self.settings.trace {
             trace.freed(address);
-            trace.allocated(address, requested, lane.id, self.life.device);
+            trace.allocated(new_address, requested, lane.id, self.life.device);
         }
-        true
+        Some(new_address)
     }
 
     /// The tail is freed like any block, with the streams that were recorded on the whole.
-    fn shrink(&'static self, lane: &'static Lane, slot: &Slot, bytes: usize, shelf: Option<&Shelf>) {
+    fn shrink(&'static self, lane: &'static Lane, slot: &Slot, bytes: usize) {
         let (tail, shared) = {
             let arena = &mut *lane.arena.hold();
             let (head, state) = (Block::from(slot.get()), slot.get().state());
@@ -56,17 +71,17 @@ impl Cache {
             slot.set_state(BlockState::Absent);
             let head_address = self.register(lane, arena, head, state);
             let tail_address = self.register(lane, arena, tail, BlockState::Freed);
-            let users = arena.users.get(&head_address).cloned();
-            arena.users.extend(users.map(|users| (tail_address, users)));
+            if let Some(users) = arena.users.get(&head_address).cloned() {
+                arena.users.insert(tail_address, users);
+            }
             (tail, state == BlockState::Shared)
         };
         let captured = lane.is_capturing();
-        let freed = if shared || captured {
-            self.free_later(lane, tail, captured)
+        if shared || captured {
+            self.free_later(lane, tail, captured);
         } else {
-            self.put_back(lane, &mut lane.arena.hold(), tail)
-        };
-        self.count_allocated(-(freed as i64), shelf);
+            self.put_back(lane, &mut lane.arena.hold(), tail);
+        }
     }
 
     fn extend(&self, lane: &Lane, slot: &Slot, extra: usize) -> bool {
@@ -81,24 +96,92 @@ impl Cache {
         fits
     }
 
+    fn grow_block_by_pages(
+        &'static self,
+        requester: Requester,
+        slot: &Slot,
+        old: Extent,
+        bytes: usize,
+    ) -> Option<usize> {
+        if self.settings.mode != AllocatorMode::Expandable {
+            return None;
+        }
+        let (entered, lane, extra) = (self.life.enter_beside_captures().ok()?, requester.lane, bytes - old.bytes);
+        if self.map_behind(&entered, lane, slot.get().into(), extra) && self.extend(lane, slot, extra) {
+            return Some(old.address);
+        }
+        // A copy into memory that is at hand is quicker than remapping, and needs no more.
+        let is_room_at_hand = lane.arena.hold().heap(Class::Large).largest_free_bytes() >= bytes;
+        let is_private = slot.get().state() == BlockState::Live && !lane.is_capturing();
+        if is_room_at_hand || !is_private || !self.is_bulky(old.bytes) || slot.get().small_bytes().is_some() {
+            return None;
+        }
+        self.remap(&entered, requester, slot, old, bytes)
+    }
+
     /// Maps pages where the room behind the block ends at a hole of its range.
-    fn map_behind(&self, lane: &'static Lane, block: Block, extra: usize) -> bool {
-        let source = &mut *self.source.hold();
+    fn map_behind(&self, entered: &BesideCaptures, lane: &'static Lane, block: Block, extra: usize) -> bool {
         let (address, missing) = {
             let mut arena = lane.arena.hold();
             let room = arena.heap(block.class).room_behind(block.node);
             (arena.extent(block).end() + room, extra.saturating_sub(room).max(1))
         };
-        if missing > source.hole_at(block.class, address) {
+        let bytes = missing.next_multiple_of(PAGE_BYTES);
+        if !self.source.hold().occupy(address..address + bytes) {
             return false;
         }
-        let plan = Plan { address, bytes: missing.next_multiple_of(PAGE_BYTES) };
-        if self.counters.reserved() + plan.bytes > self.capacity_bytes.load(Relaxed) {
+        let pages = self.fresh_pages(bytes, missing < bytes);
+        let Ok(Growth::Served(extent)) = self.map_pages(entered, address, &pages, Standing::Ordinary) else {
             return false;
+        };
+        self.adopt_pages(lane, block.class, extent, 0);
+        true
+    }
+
+    /// Maps the block's pages again at a place with room behind them. Pages that it shares with its neighbours stay, and
+    /// its bytes in those are copied.
+    fn remap(
+        &'static self,
+        entered: &BesideCaptures,
+        requester: Requester,
+        slot: &Slot,
+        old: Extent,
+        bytes: usize,
+    ) -> Option<usize> {
+        let Requester { lane, stream, .. } = requester;
+        let own_pages = self.source.hold().pages_within(old.addresses());
+        let moved = own_pages.first()?.start..own_pages.last()?.end;
+        let head_bytes = moved.start - old.address;
+        let tail_bytes = bytes - head_bytes - moved.len();
+        let mut pages = self.fresh_pages(head_bytes.next_multiple_of(PAGE_BYTES), false);
+        pages.extend(own_pages.into_iter().map(Page::Moved));
+        pages.extend(self.fresh_pages(tail_bytes.next_multiple_of(PAGE_BYTES), !tail_bytes.is_multiple_of(PAGE_BYTES)));
+        let mapped = self.map_in_any_hole(entered, Zone::of(lane.id, Class::Large), &pages).ok()?;
+        let Growth::Served(mapped) = mapped else { return None };
+        let address = mapped.address + head_bytes.next_multiple_of(PAGE_BYTES) - head_bytes;
+        let moved_to = |from: usize| address + (from - old.address);
+        let copy = |edge: Extent| entered.driver().copy_bytes(moved_to(edge.address), edge.address, edge.bytes, stream);
+        let is_copied = old.around(moved.clone()).try_for_each(copy).is_ok();
+        // One of the two places of the moved pages is given up, and what lies around it is freed.
+        let (given_up, pages_there) = if is_copied {
+            (self.take_out(&mut lane.arena.hold(), slot.get().into()), moved.clone())
+        } else {
+            (mapped, moved_to(moved.start)..moved_to(moved.start) + moved.len())
+        };
+        self.retire(pages_there.clone(), [lane.point()].into());
+        for rest in given_up.around(pages_there) {
+            lane.arena.hold().heap(Class::Large).adopt(rest, lane.epoch());
         }
-        let request = Request { lane, class: block.class, requested: extra, bytes: extra };
-        let mapped =
-            self.life.enter_beside_captures().and_then(|entered| self.acquire(&entered, source, request, plan));
-        mapped.map(|extent| lane.arena.hold().heap(block.class).adopt(extent, 0)).is_ok()
+        is_copied.then(|| self.make_live(lane, mapped, address..address + bytes))
+    }
+
+    /// Makes a live block of a part of new pages, and frees the rest.
+    fn make_live(&self, lane: &Lane, pages: Extent, block: Range<usize>) -> usize {
+        let arena = &mut *lane.arena.hold();
+        let node = arena.heap(Class::Large).adopt_used(pages.part(block.clone()));
+        for rest in pages.around(block) {
+            arena.heap(Class::Large).adopt(rest, 0);
+        }
+        self.register(lane, arena, Block { class: Class::Large, node }, BlockState::Live)
     }
 }

@@ -4,43 +4,20 @@
 //! gap nodes, so an extent that arrives from another lane finds its neighbours through its gap.
 
 mod bins;
+mod older;
 mod validation;
 
-use super::{Epoch, MAX_NODES, NO_NODE, NodeId, UNIT_BYTES};
+use super::extent::Extent;
+use super::{Epoch, MAX_NODES, NO_NODE, NodeId, SMALL_BYTES, UNIT_BYTES};
 use bins::{Bins, Key};
+use older::OlderParts;
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-/// A run of addresses. Nothing merges across the edge of a segment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Extent {
-    pub address: usize,
-    pub bytes: usize,
-    pub starts_segment: bool,
-    pub ends_segment: bool,
-    /// Part of a range, not of a segment.
-    pub mapped: bool,
-}
-
-impl Extent {
-    pub fn segment(address: usize, bytes: usize) -> Self {
-        Self { address, bytes, starts_segment: true, ends_segment: true, mapped: false }
-    }
-
-    /// A part of a range that has no edges.
-    pub fn open(address: usize, bytes: usize) -> Self {
-        Self { address, bytes, starts_segment: false, ends_segment: false, mapped: true }
-    }
-
-    #[inline(always)]
-    pub fn end(&self) -> usize {
-        self.address + self.bytes
-    }
-
-    #[inline(always)]
-    pub fn is_whole_segment(&self) -> bool {
-        self.starts_segment && self.ends_segment
-    }
-}
+/// Smaller free blocks are not worth a record of their age, as no other lane would borrow them.
+const LEAST_OLDER_BYTES: usize = SMALL_BYTES;
+const NO_OLDER_PART: usize = usize::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum NodeKind {
@@ -53,7 +30,9 @@ enum NodeKind {
 pub struct Node {
     pub extent: Extent,
     /// For a free block: the lane's epoch when it was last freed.
-    pub freed_in: Epoch,
+    freed_in: Epoch,
+    /// For a free block: no older part starts below this address. It saves most requests a look at those.
+    older_from: usize,
     kind: NodeKind,
     previous: NodeId,
     next: NodeId,
@@ -65,7 +44,10 @@ pub struct Heap {
     /// By start address.
     gaps: BTreeMap<usize, NodeId>,
     bins: Bins,
+    older: OlderParts,
     free_bytes: usize,
+    /// Where the mapped pages end that this heap last grew into. 0 with segments.
+    pub growing_end: usize,
     /// Since the last validation. Counted in debug builds only.
     changes: usize,
 }
@@ -73,8 +55,9 @@ pub struct Heap {
 impl Default for Heap {
     fn default() -> Self {
         let everything = Node {
-            extent: Extent::open(0, usize::MAX),
+            extent: Extent::pages(0..usize::MAX),
             freed_in: 0,
+            older_from: NO_OLDER_PART,
             kind: NodeKind::Gap,
             previous: NO_NODE,
             next: NO_NODE,
@@ -84,7 +67,9 @@ impl Default for Heap {
             spare: Vec::new(),
             gaps: [(0, 0)].into(),
             bins: Bins::default(),
+            older: OlderParts::default(),
             free_bytes: 0,
+            growing_end: 0,
             changes: 0,
         }
     }
@@ -164,9 +149,39 @@ impl Heap {
         }
         let node = self.node_mut(id);
         node.extent.bytes += next.extent.bytes;
-        (node.extent.ends_segment, node.next, node.freed_in) =
-            (next.extent.ends_segment, next.next, node.freed_in.max(next.freed_in));
+        node.extent.ends_segment = next.extent.ends_segment;
+        node.next = next.next;
+        node.freed_in = node.freed_in.max(next.freed_in);
+        node.older_from = node.older_from.min(next.older_from);
         self.spare.push(gone);
+    }
+
+    /// As `absorb_next`, for two free blocks.
+    #[inline(always)]
+    fn merge_with_next(&mut self, id: NodeId) {
+        let next = self.node(id).next;
+        match self.node(id).freed_in.cmp(&self.node(next).freed_in) {
+            Ordering::Less => self.record_age(id),
+            Ordering::Greater => self.record_age(next),
+            Ordering::Equal => {}
+        }
+        self.absorb_next(id);
+    }
+
+    #[cold]
+    fn record_age(&mut self, id: NodeId) {
+        let Node { extent, freed_in, .. } = *self.node(id);
+        if extent.bytes >= LEAST_OLDER_BYTES {
+            self.older.record(extent.addresses(), freed_in);
+            self.node_mut(id).older_from = extent.address;
+        }
+    }
+
+    /// For a part of a free block that is about to be cut out.
+    #[cold]
+    fn forget_age(&mut self, id: NodeId, part: Range<usize>) {
+        self.older.remove(part);
+        self.node_mut(id).older_from = self.older.first_in(self.node(id).extent.addresses()).unwrap_or(NO_OLDER_PART);
     }
 
     /// Owned nodes always have both neighbours, because the list starts and ends with a gap.
@@ -185,6 +200,10 @@ impl Heap {
     #[inline(always)]
     pub fn take(&mut self, id: NodeId, bytes: usize) {
         self.unlist(id);
+        let Node { extent: Extent { address, .. }, older_from, .. } = *self.node(id);
+        if older_from < address + bytes {
+            self.forget_age(id, address..address + bytes);
+        }
         if self.node(id).extent.bytes > bytes {
             let rest = self.split(id, bytes);
             self.list(rest);
@@ -196,14 +215,15 @@ impl Heap {
     #[inline(always)]
     pub fn release(&mut self, mut id: NodeId, epoch: Epoch) -> NodeId {
         self.node_mut(id).freed_in = epoch;
+        self.node_mut(id).older_from = NO_OLDER_PART;
         if let Some(next) = self.free_next(id) {
             self.unlist(next);
-            self.absorb_next(id);
+            self.merge_with_next(id);
         }
         let Node { previous, extent, .. } = *self.node(id);
         if !extent.starts_segment && self.node(previous).kind == NodeKind::Free {
             self.unlist(previous);
-            self.absorb_next(previous);
+            self.merge_with_next(previous);
             id = previous;
         }
         self.list(id);
@@ -225,6 +245,12 @@ impl Heap {
 
     /// Takes ownership of an extent that was last used in `epoch`, and gives the free block that holds it.
     pub fn adopt(&mut self, extent: Extent, epoch: Epoch) -> NodeId {
+        let id = self.adopt_used(extent);
+        self.release(id, epoch)
+    }
+
+    /// Takes ownership of an extent as a used block.
+    pub fn adopt_used(&mut self, extent: Extent) -> NodeId {
         let (_, &gap) = self.gaps.range(..=extent.address).next_back().expect("the list starts with a gap");
         let around = self.node(gap).extent;
         assert!(extent.end() <= around.end(), "an extent was adopted twice");
@@ -237,12 +263,14 @@ impl Heap {
             self.gaps.insert(extent.end(), after);
         }
         self.node_mut(id).extent = extent;
-        self.release(id, epoch)
+        self.node_mut(id).kind = NodeKind::Used;
+        id
     }
 
     /// Gives up a part of a free block, or all of it.
     pub fn surrender(&mut self, mut id: NodeId, address: usize, bytes: usize) -> Extent {
         self.unlist(id);
+        self.forget_age(id, address..address + bytes);
         let before = address - self.node(id).extent.address;
         if before > 0 {
             let head = id;
@@ -268,37 +296,44 @@ impl Heap {
         extent
     }
 
-    pub fn surrender_whole(&mut self, id: NodeId) -> Extent {
-        let extent = self.node(id).extent;
-        self.surrender(id, extent.address, extent.bytes)
+    /// All of a free block, in parts, each with the epoch of its last use.
+    pub fn parts_by_age(&self, id: NodeId) -> Vec<(Range<usize>, Epoch)> {
+        self.older.parts_of(self.node(id).extent.addresses(), self.node(id).freed_in)
     }
 
-    /// The free blocks that `wanted` picks, smallest first.
-    pub fn free_blocks(&self, mut wanted: impl FnMut(&Node) -> bool) -> Vec<NodeId> {
+    /// The free block that holds all of `addresses`. `guess` saves the search if it is right.
+    pub fn free_block_holding(&self, addresses: &Range<usize>, guess: NodeId) -> Option<NodeId> {
+        let holds = |node: &Node| {
+            node.kind == NodeKind::Free && node.extent.address <= addresses.start && addresses.end <= node.extent.end()
+        };
+        if self.nodes.get(guess as usize).is_some_and(holds) {
+            Some(guess)
+        } else {
+            self.best_fit(addresses.len(), holds)
+        }
+    }
+
+    /// The free blocks of at least `bytes`, smallest first.
+    pub fn free_blocks(&self, bytes: usize) -> Vec<NodeId> {
         let mut found = Vec::new();
-        self.bins.best_fit(UNIT_BYTES, |id| {
-            found.extend(wanted(self.node(id)).then_some(id));
+        self.bins.best_fit(bytes, |id| {
+            found.push(id);
             false
         });
         found
     }
 
     pub fn largest_free_bytes(&self) -> usize {
-        self.free_blocks(|_| true).into_iter().map(|id| self.node(id).extent.bytes).max().unwrap_or(0)
+        self.free_blocks(UNIT_BYTES).last().map_or(0, |id| self.node(*id).extent.bytes)
     }
 
-    /// The latest epoch in which a free block of at least `bytes` was used.
-    pub fn latest_epoch(&self, bytes: usize) -> Epoch {
-        let mut latest = 0;
-        self.best_fit(bytes, |node| {
-            latest = latest.max(node.freed_in);
-            false
-        });
-        latest
+    /// The latest epoch in which a free block was used.
+    pub fn latest_epoch(&self) -> Epoch {
+        self.free_blocks(UNIT_BYTES).into_iter().map(|id| self.node(id).freed_in).max().unwrap_or(0)
     }
 
     /// The free bytes that touch `unowned` from below and from above.
-    pub fn free_around(&self, unowned: std::ops::Range<usize>) -> (usize, usize) {
+    pub fn free_around(&self, unowned: Range<usize>) -> (usize, usize) {
         let (_, &gap) = self.gaps.range(..=unowned.start).next_back().expect("the list starts with a gap");
         let Node { extent, previous, next, .. } = *self.node(gap);
         let free = |id: NodeId, touches: bool| {
@@ -323,6 +358,7 @@ impl Heap {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::memory::extent::Backing;
     use proptest::prelude::*;
 
     const SEGMENT: usize = 8 << 20;
@@ -337,6 +373,20 @@ mod tests {
             .collect()
     }
 
+    #[test]
+    fn old_bytes_stay_old_beside_a_block_that_is_freed_again_and_again() {
+        let (mut heap, head) = (Heap::default(), BASE..BASE + SMALL_BYTES);
+        let mut id = heap.adopt(Extent::segment(BASE, SEGMENT, Backing::Segment), 1);
+        for epoch in 2..5 {
+            heap.take(id, head.len());
+            id = heap.release(id, epoch);
+            assert_eq!(heap.parts_by_age(id), [(head.clone(), epoch), (head.end..BASE + SEGMENT, 1)]);
+        }
+        heap.take(id, SEGMENT);
+        id = heap.release(id, 5);
+        assert_eq!(heap.parts_by_age(id), [(BASE..BASE + SEGMENT, 5)]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(48))]
         #[test]
@@ -349,10 +399,11 @@ mod tests {
                 units.fill(is_free);
             };
             for index in [2, 0, 1] {
-                heap.adopt(Extent::segment(BASE + index * SEGMENT, SEGMENT), 0);
+                heap.adopt(Extent::segment(BASE + index * SEGMENT, SEGMENT, Backing::Segment), 0);
             }
             let (mut used, mut lent) = (Vec::new(), Vec::new());
-            for (action, units, pick) in steps {
+            let mut last_use = vec![0; free.len()];
+            for (epoch, (action, units, pick)) in (1..).zip(steps) {
                 let bytes = units * UNIT_BYTES;
                 let fit = heap.best_fit(bytes, |_| true);
                 let best = free_runs(&free).into_iter().filter(|run| *run >= bytes).min();
@@ -371,18 +422,25 @@ mod tests {
                     }
                     (3, _) if !lent.is_empty() => {
                         let extent = lent.swap_remove(pick % lent.len());
+                        last_use[(extent.address - BASE) / UNIT_BYTES..(extent.end() - BASE) / UNIT_BYTES].fill(0);
                         heap.adopt(extent, 0);
                         mark(&mut free, extent, true);
                     }
                     _ if !used.is_empty() => {
                         let id = used.swap_remove(pick % used.len());
                         mark(&mut free, heap.node(id).extent, true);
-                        heap.release(id, 1);
+                        let extent = heap.node(id).extent;
+                        last_use[(extent.address - BASE) / UNIT_BYTES..(extent.end() - BASE) / UNIT_BYTES].fill(epoch);
+                        heap.release(id, epoch);
                     }
                     _ => {}
                 }
-                let listed = heap.free_blocks(|_| true).into_iter().map(|id| heap.node(id).extent.bytes);
+                let listed = heap.free_blocks(UNIT_BYTES).into_iter().map(|id| heap.node(id).extent.bytes);
                 prop_assert_eq!(listed.sum::<usize>(), free_runs(&free).iter().sum::<usize>());
+                for (part, age) in heap.free_blocks(UNIT_BYTES).into_iter().flat_map(|id| heap.parts_by_age(id)) {
+                    let units = &last_use[(part.start - BASE) / UNIT_BYTES..(part.end - BASE) / UNIT_BYTES];
+                    prop_assert!(units.iter().all(|used| *used <= age), "a part is taken for older than it is");
+                }
                 prop_assert_eq!(heap.used_addresses().count(), used.len());
             }
         }

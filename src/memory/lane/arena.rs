@@ -1,15 +1,16 @@
 //! The blocks of one lane, behind its lock.
 
 use super::{LanePoint, LaneUse};
-use crate::memory::heap::{Extent, Heap};
+use crate::memory::extent::Extent;
+use crate::memory::heap::Heap;
 use crate::memory::pending_queue::PendingQueue;
 use crate::memory::table::Entry;
-use crate::memory::{Class, Epoch, NodeId, UNIT_BYTES};
+use crate::memory::{Class, Epoch, NodeId};
 use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A used block of an arena.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Block {
     pub class: Class,
     pub node: NodeId,
@@ -28,6 +29,8 @@ pub type LaneUses = SmallVec<[LaneUse; 2]>;
 pub struct FreedBlock {
     pub block: Block,
     pub users: LaneUses,
+    /// The epoch of its own lane at the free.
+    pub epoch: Epoch,
 }
 
 #[derive(Default)]
@@ -57,7 +60,7 @@ impl Arena {
 
     /// Whether every block is free and clean.
     pub fn is_idle(&self, clean: Epoch) -> bool {
-        let is_clean = |heap: &Heap| heap.latest_epoch(UNIT_BYTES) <= clean;
+        let is_clean = |heap: &Heap| heap.latest_epoch() <= clean;
         self.used_addresses().next().is_none() && self.heaps.iter().all(is_clean)
     }
 

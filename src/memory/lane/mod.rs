@@ -6,12 +6,15 @@ mod timeline;
 
 use super::pending_queue::Awaited;
 use super::{Epoch, LaneId};
-use crate::driver::{BesideCaptures, Code, ContextLife, RawStream};
+use crate::driver::{BesideCaptures, Code, ContextLife, Entered, RawStream, Status};
 use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
 use crate::sync::{Lock, Ranked, rank};
 use arena::Arena;
 use crossbeam_utils::CachePadded;
+use std::time::Duration;
 use timeline::Timeline;
+
+const NO_STREAM_ID: u64 = u64::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum LaneKind {
@@ -21,6 +24,8 @@ pub(super) enum LaneKind {
     Unordered,
     /// Shared by raw streams under capture, which cannot be identified. Its freed blocks are held.
     Captured,
+    /// Has no stream. Its memory is clean, and for any lane to borrow.
+    Spare,
 }
 
 pub struct Lane {
@@ -32,13 +37,35 @@ pub struct Lane {
     epoch: AtomicU64,
     /// A copy of the timeline's, to be read without its lock.
     clean: AtomicU64,
-    /// The native stream while it is held, and so cannot name another. Otherwise 0.
+    /// The native stream while we keep it alive, so that the handle cannot come to mean another. Otherwise 0.
     handle: AtomicUsize,
-    /// The stream is never destroyed, so it can be asked about without a lock.
+    /// Whether the stream is never destroyed. If so, it can be asked about without a lock.
     immortal: AtomicBool,
-    /// The driver's identity of a caller's raw stream, once this lane is bound to it for good.
-    pub(super) raw_stream_id: AtomicU64,
+    /// The driver's id of the caller's raw stream that this lane stands for, or `NO_STREAM_ID`.
+    raw_stream_id: AtomicU64,
     users: AtomicUsize,
+    /// When another lane last found the stream at work.
+    pub(super) seen_at_work: Timestamp,
+    /// When another lane last borrowed from it.
+    pub(super) lent: Timestamp,
+}
+
+/// A time on the driver's clock, or never.
+#[derive(Default)]
+pub(super) struct Timestamp(AtomicU64);
+
+impl Timestamp {
+    pub fn set(&self, now: Duration) {
+        self.0.store(now.as_nanos() as u64 + 1, Relaxed);
+    }
+
+    pub fn clear(&self) {
+        self.0.store(0, Relaxed);
+    }
+
+    pub fn is_within(&self, period: Duration, now: Duration) -> bool {
+        self.0.load(Relaxed).checked_sub(1).is_some_and(|then| now < Duration::from_nanos(then) + period)
+    }
 }
 
 /// A lane that uses a block of another. While one exists, the lane stays with its stream.
@@ -93,6 +120,18 @@ impl Awaited for LanePoint {
 }
 
 impl LanePoint {
+    /// For each lane, the latest of `points` that has not passed.
+    pub fn latest_of(points: impl Iterator<Item = Self>) -> Vec<Self> {
+        let mut latest: Vec<Self> = Vec::new();
+        for point in points.filter(|point| !point.has_passed()) {
+            match latest.iter_mut().find(|known| known.is_on_lane_of(point)) {
+                Some(known) => known.epoch = known.epoch.max(point.epoch),
+                None => latest.push(point),
+            }
+        }
+        latest
+    }
+
     /// Makes sure that a fence follows this point. True if one had to be recorded.
     pub fn fence(self) -> bool {
         !self.has_passed() && self.lane.fence(self.epoch)
@@ -103,6 +142,21 @@ impl LanePoint {
             self.lane.poll();
         }
         self.has_passed()
+    }
+
+    /// Learns whether the point has passed, and if not, sees to it that a later call can. Never waits.
+    pub fn observe(self) -> bool {
+        self.poll() || (self.fence() && self.poll())
+    }
+
+    /// Has later work on `stream` wait for this point. False where no fence can follow it.
+    pub fn order_before(self, entered: &Entered, stream: RawStream) -> Status<bool> {
+        self.fence();
+        let timeline = self.lane.timeline.hold();
+        match timeline.fence_after(self.epoch) {
+            Some(event) => entered.driver().wait_event(stream, event).map(|()| true),
+            None => Ok(self.epoch <= timeline.clean()),
+        }
     }
 
     /// Whether polling alone will see this point pass.
@@ -123,8 +177,10 @@ impl Lane {
             clean: AtomicU64::new(0),
             handle: AtomicUsize::new(0),
             immortal: AtomicBool::new(false),
-            raw_stream_id: AtomicU64::new(u64::MAX),
+            raw_stream_id: AtomicU64::new(NO_STREAM_ID),
             users: AtomicUsize::new(0),
+            seen_at_work: Timestamp::default(),
+            lent: Timestamp::default(),
         }
     }
 
@@ -149,7 +205,7 @@ impl Lane {
     }
 
     #[inline]
-    pub(super) fn handle(&self) -> RawStream {
+    pub fn handle(&self) -> RawStream {
         RawStream(self.handle.load(Acquire))
     }
 
@@ -175,7 +231,7 @@ impl Lane {
         self.handle.store(stream.0, Release);
     }
 
-    /// Records a last fence, and never touches the stream again. `for_good`: it gets no more work.
+    /// Records a last fence, and never touches the stream again. With `for_good`, the stream gets no more work.
     pub(super) fn detach(&self, for_good: bool) {
         self.handle.store(0, Release);
         let mut timeline = self.timeline.hold();
@@ -184,6 +240,13 @@ impl Lane {
             let _ = timeline.fence(&entered, || self.end_epoch());
         }
         timeline.detach(epoch, for_good);
+        self.seen_at_work.clear();
+        self.lent.clear();
+    }
+
+    /// Whether the stream is gone, and so will ask for no more memory.
+    pub(super) fn is_closed(&self) -> bool {
+        self.timeline.hold().is_closed()
     }
 
     /// Whether no block depends on what the stream does from now on.
@@ -238,7 +301,7 @@ impl Lane {
     pub(super) fn poll(&self) {
         let mut timeline = self.timeline.hold();
         match self.life.enter_beside_captures() {
-            Ok(entered) => _ = timeline.poll(&entered),
+            Ok(entered) => timeline.poll(&entered),
             Err(Code::CONTEXT_DESTROYED) => timeline.mark_clean(self.end_epoch()),
             Err(_) => {}
         }
@@ -256,6 +319,10 @@ impl Lane {
         {
             self.mark_clean(epoch);
         }
+    }
+
+    pub(super) fn belongs_to(&self, life: &ContextLife) -> bool {
+        std::ptr::eq(self.life, life)
     }
 
     /// For the NULL stream, on which a fence would make blocking streams wait for each other.

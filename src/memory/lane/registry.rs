@@ -3,7 +3,7 @@
 //! The driver reuses handles, so a handle names a lane only while we hold the stream. Otherwise the
 //! driver's stream id does.
 
-use super::{Lane, LaneKind};
+use super::{Lane, LaneKind, NO_STREAM_ID};
 use crate::driver::{ContextLife, Entered, RawStream, Status};
 use crate::memory::{LaneId, MAX_LANES, boxed};
 use crate::sync::atomic::{AtomicUsize, Ordering::*};
@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 const DEFAULT: LaneId = LaneId(0);
 const UNORDERED: LaneId = LaneId(1);
 const CAPTURED: LaneId = LaneId(2);
+const SPARE: LaneId = LaneId(3);
 /// Callers' streams may never be seen again, so they cannot have every lane.
 const MAX_FOREIGN_LANES: usize = MAX_LANES / 2;
 
@@ -26,8 +27,10 @@ pub enum Ownership {
     Foreign,
 }
 
+/// The stream that has a lane, or had it last.
 struct Tenancy {
     ownership: Ownership,
+    /// The stream objects that keep the stream alive.
     holders: usize,
     blocking: bool,
     stream_id: Option<u64>,
@@ -50,7 +53,7 @@ pub struct Lanes {
 impl Lanes {
     pub(in crate::memory) fn new(life: &'static ContextLife) -> Self {
         let lanes = Self { life, slots: boxed(), count: AtomicUsize::new(0), registry: Ranked::default() };
-        for kind in [LaneKind::Ordered, LaneKind::Unordered, LaneKind::Captured] {
+        for kind in [LaneKind::Ordered, LaneKind::Unordered, LaneKind::Captured, LaneKind::Spare] {
             lanes.add(kind, MAX_LANES);
         }
         lanes.default_lane().attach(RawStream::NULL, true);
@@ -67,7 +70,11 @@ impl Lanes {
         self.get(DEFAULT)
     }
 
-    pub(in crate::memory) fn all(&self) -> impl Iterator<Item = &Lane> {
+    pub(in crate::memory) fn spare(&self) -> &Lane {
+        self.get(SPARE)
+    }
+
+    pub(in crate::memory) fn all(&self) -> impl Iterator<Item = &Lane> + Clone {
         self.slots[..self.count.load(Acquire)].iter().filter_map(OnceBox::get)
     }
 
@@ -89,7 +96,7 @@ impl Lanes {
 
     /// Whether another stream can take the lane over, memory and all.
     fn is_vacant(&self, lane: &Lane, tenancy: &Tenancy) -> bool {
-        let bound_for_good = lane.raw_stream_id.load(Acquire) != u64::MAX;
+        let bound_for_good = lane.raw_stream_id.load(Acquire) != NO_STREAM_ID;
         tenancy.holders == 0
             && !bound_for_good
             && lane.has_drained()
@@ -146,6 +153,22 @@ impl Lanes {
         registry.by_handle.remove(&lane.handle().0);
         lane.detach(owned);
         owned
+    }
+
+    /// For the lane of this thread's per-thread stream, which ends with the thread.
+    pub fn end_per_thread_stream(&self, lane: &Lane) {
+        let Ok(entered) = self.life.enter_beside_captures() else { return };
+        let registry = &mut *self.registry.hold();
+        // If the driver has cleaned up first, the handle now means a new stream, and a fence there proves nothing.
+        let stream_id = lane.raw_stream_id.load(Acquire);
+        if identify(&entered, RawStream::PER_THREAD) == Ok(Some(stream_id))
+            && let Some(tenancy) = registry.tenancies.get_mut(&lane.id.0)
+        {
+            lane.detach(true);
+            lane.raw_stream_id.store(NO_STREAM_ID, Release);
+            (tenancy.ownership, tenancy.stream_id) = (Ownership::Owned, None);
+            registry.by_stream_id.remove(&stream_id);
+        }
     }
 
     /// The lane of a stream that may be gone after this call. `hint` is the last answer for this

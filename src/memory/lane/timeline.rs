@@ -1,6 +1,6 @@
 //! How far a lane's stream is known to have run. See Note: epochs.
 
-use crate::driver::{BesideCaptures, ContextLife, Entered, EventOptions, PooledEvent, RawStream, Status};
+use crate::driver::{BesideCaptures, ContextLife, Entered, EventOptions, PooledEvent, RawEvent, RawStream, Status};
 use crate::memory::Epoch;
 use crate::sync::thread_number;
 use std::collections::VecDeque;
@@ -42,7 +42,12 @@ impl Timeline {
 
     /// Whether the stream is destroyed and its work complete, so that whatever is freed is clean.
     pub fn has_ended(&self) -> bool {
-        self.has_drained() && matches!(self.detached, Some((_, true)))
+        self.has_drained() && self.is_closed()
+    }
+
+    /// Whether the stream gets no more work.
+    pub fn is_closed(&self) -> bool {
+        matches!(self.detached, Some((_, true)))
     }
 
     pub fn clean(&self) -> Epoch {
@@ -81,15 +86,22 @@ impl Timeline {
         Ok(())
     }
 
-    pub fn poll(&mut self, entered: &BesideCaptures) -> Status {
-        while let Some((epoch, event)) = self.fences.front().map(|fence| (fence.0, fence.1.raw)) {
-            // After a fault the fences never complete, so nobody may go on waiting for them.
-            if epoch > self.clean && !entered.driver().query_event(event).inspect_err(|_| self.fences.clear())? {
-                break;
+    /// The first fence that follows `epoch`, unless that is clean.
+    pub fn fence_after(&self, epoch: Epoch) -> Option<RawEvent> {
+        let (_, event) = self.fences.iter().find(|(ends, _)| *ends >= epoch && epoch > self.clean)?;
+        Some(event.raw)
+    }
+
+    pub fn poll(&mut self, entered: &BesideCaptures) {
+        while let Some((epoch, event)) = self.fences.front() {
+            let is_complete = if *epoch <= self.clean { Ok(true) } else { entered.driver().query_event(event.raw) };
+            match is_complete {
+                Ok(true) => self.mark_clean(*epoch),
+                Ok(false) => return,
+                // After a fault the fences never complete, so nobody may go on waiting for them.
+                Err(_) => return self.fences.clear(),
             }
-            self.mark_clean(epoch);
             self.fences.pop_front();
         }
-        Ok(())
     }
 }

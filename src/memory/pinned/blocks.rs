@@ -1,5 +1,6 @@
 //! The pinned cache's books: which blocks are live, pending, held or idle.
 
+use super::allowance::Allowance;
 use crate::driver::{ContextLife, PinnedMemory};
 use crate::memory::MemoryStats;
 use crate::memory::lane::{Lane, LanePoint};
@@ -32,7 +33,8 @@ pub struct Blocks {
     pending: PendingQueue<usize, LanePoint>,
     held: Vec<usize>,
     pub stats: MemoryStats,
-    /// A thread is giving idle blocks back.
+    pub allowance: Allowance,
+    /// Whether the thread that gives idle blocks back is running.
     pub trimming: bool,
 }
 
@@ -61,6 +63,7 @@ impl Blocks {
         self.stats.reserved += bytes;
         self.stats.peak_reserved = self.stats.peak_reserved.max(self.stats.reserved);
         self.stats.driver_allocations += 1;
+        self.allowance.note_growth();
         self.hand_out(address)
     }
 
@@ -109,7 +112,9 @@ impl Blocks {
 
     /// No graph needs them any more.
     pub fn release_held(&mut self) {
-        std::mem::take(&mut self.held).into_iter().for_each(|address| self.route(address));
+        for address in std::mem::take(&mut self.held) {
+            self.route(address);
+        }
     }
 
     /// Makes a freed block wait for the streams that still use it, if there are any.
@@ -159,6 +164,7 @@ impl Blocks {
         self.block(address).live = true;
         self.stats.allocated += self.block(address).bytes;
         self.stats.peak_allocated = self.stats.peak_allocated.max(self.stats.allocated);
+        self.allowance.note_use(self.stats.allocated + self.stats.pending);
         address
     }
 
@@ -173,15 +179,13 @@ impl Blocks {
         Some(self.hand_out(address))
     }
 
-    /// Takes the oldest idle blocks off the books until at most `keep_bytes` are left.
-    pub fn evict(&mut self, keep_bytes: usize) -> Vec<PinnedMemory> {
-        let mut evicted = Vec::new();
-        while let Some(address) = self.idle_by_age.values().next().copied().filter(|_| self.stats.cached > keep_bytes) {
-            self.leave_idle(address);
-            self.stats.reserved -= self.block(address).bytes;
-            evicted.extend(self.by_address.remove(&address).and_then(|block| block.memory));
-        }
-        evicted
+    /// Takes the block that has been idle longest off the books.
+    pub fn evict_oldest(&mut self) -> Option<PinnedMemory> {
+        let address = *self.idle_by_age.values().next()?;
+        self.leave_idle(address);
+        let block = self.by_address.remove(&address)?;
+        self.stats.reserved -= block.bytes;
+        block.memory
     }
 
     pub fn forget(&mut self, life: &ContextLife) {
@@ -191,8 +195,10 @@ impl Blocks {
             let PinnedBlock { bytes, live, .. } = *self.block(address);
             if self.idle.contains(&(bytes, address)) {
                 self.leave_idle(address);
+            } else if live {
+                self.stats.allocated -= bytes;
             } else {
-                *(if live { &mut self.stats.allocated } else { &mut self.stats.pending }) -= bytes;
+                self.stats.pending -= bytes;
             }
             self.stats.reserved -= bytes;
             self.by_address.remove(&address);

@@ -1,5 +1,6 @@
 //! The caching allocator of pinned host memory. Blocks are reused whole, on any stream.
 
+mod allowance;
 mod blocks;
 
 use super::MemoryStats;
@@ -9,14 +10,18 @@ use crate::driver::{Code, ContextLife, PinnedMemory, process};
 use crate::error::{Bytes, Error, Result};
 use crate::sync::{Lock, Ranked, rank};
 use blocks::Blocks;
+use std::time::{Duration, Instant};
 
-/// The most idle memory that is kept.
-const IDLE_LIMIT_BYTES: usize = 1 << 30;
+/// How often the trimming thread looks whether it may give a block back.
+const TRIM_INTERVAL: Duration = Duration::from_millis(20);
 const LEAST_BYTES: usize = 512;
 
 pub struct PinnedCache {
     /// Whether any stream that we know of is being captured.
     any_capturing: fn() -> bool,
+    /// Whether every stream that we know of has run all its work.
+    are_streams_idle: fn() -> bool,
+    started: Instant,
     blocks: Ranked<Blocks, { rank::PINNED_BLOCKS }>,
     /// Held while blocks go back to the driver.
     releasing: Ranked<(), { rank::PINNED_RELEASE }>,
@@ -62,8 +67,14 @@ fn size_class(bytes: usize) -> Option<usize> {
 }
 
 impl PinnedCache {
-    pub fn new(any_capturing: fn() -> bool) -> Self {
-        Self { any_capturing, blocks: Ranked::default(), releasing: Ranked::default() }
+    pub fn new(any_capturing: fn() -> bool, are_streams_idle: fn() -> bool) -> Self {
+        Self {
+            any_capturing,
+            are_streams_idle,
+            started: Instant::now(),
+            blocks: Ranked::default(),
+            releasing: Ranked::default(),
+        }
     }
 
     /// `requested` must not be 0.
@@ -120,28 +131,43 @@ impl PinnedCache {
     fn trimming_after<T>(&'static self, change: impl FnOnce(&mut Blocks) -> T) -> T {
         let blocks = &mut *self.blocks.hold();
         let outcome = change(blocks);
-        if blocks.stats.cached > IDLE_LIMIT_BYTES && !blocks.trimming {
+        if blocks.stats.cached > blocks.allowance.lasting_bytes() && !blocks.trimming {
             blocks.trimming = std::thread::Builder::new().name("thc-trim".into()).spawn(|| self.trim()).is_ok();
         }
         outcome
     }
 
+    /// While a driver free waits for running work, every launch in the process waits with it. So blocks go back one at a
+    /// time, and only when no stream has work.
     fn trim(&self) {
-        loop {
-            // A driver free would break the capture.
-            while (self.any_capturing)() {
-                std::thread::sleep(std::time::Duration::from_millis(10));
+        while process::is_running() {
+            let is_over_allowance = {
+                let blocks = &mut *self.blocks.hold();
+                blocks.trimming = blocks.stats.cached > blocks.allowance.lasting_bytes();
+                if !blocks.trimming {
+                    return;
+                }
+                blocks.allowance.age(self.started.elapsed());
+                blocks.stats.cached > blocks.allowance.bytes()
+            };
+            if is_over_allowance && !(self.any_capturing)() && (self.are_streams_idle)() {
+                self.release_oldest();
+            } else {
+                std::thread::sleep(TRIM_INTERVAL);
             }
-            let _releasing = self.releasing.hold();
-            let mut blocks = self.blocks.hold();
-            let evicted = blocks.evict(IDLE_LIMIT_BYTES);
-            blocks.trimming = !evicted.is_empty();
-            drop(blocks);
-            if evicted.is_empty() {
-                return;
-            }
-            Self::release(evicted);
         }
+    }
+
+    fn release_oldest(&self) {
+        let _releasing = self.releasing.hold();
+        let evicted = {
+            let blocks = &mut *self.blocks.hold();
+            let before = blocks.stats.cached;
+            let evicted = blocks.evict_oldest();
+            blocks.allowance.note_trimmed(before - blocks.stats.cached);
+            evicted
+        };
+        Self::release(evicted.into_iter().collect());
     }
 
     fn release(evicted: Vec<PinnedMemory>) {
@@ -156,11 +182,15 @@ impl PinnedCache {
         let _releasing = self.releasing.hold();
         let mut points = self.blocks.hold().awaited();
         points.retain(|point| !point.poll());
-        points.iter().filter(|point| !point.has_passed()).for_each(|point| point.lane.synchronize_context());
+        for point in points {
+            if !point.has_passed() {
+                point.lane.synchronize_context();
+            }
+        }
         let evicted = {
             let mut blocks = self.blocks.hold();
             blocks.settle();
-            blocks.evict(0)
+            std::iter::from_fn(|| blocks.evict_oldest()).collect()
         };
         Self::release(evicted);
     }
@@ -172,6 +202,11 @@ impl PinnedCache {
         }
         self.blocks.hold().release_held();
         self.release_all();
+    }
+
+    /// 0 follows the program's recent peak.
+    pub fn set_idle_limit(&'static self, bytes: usize) {
+        self.trimming_after(|blocks| blocks.allowance.limit_bytes = bytes);
     }
 
     /// After a reset of `life`, which freed its blocks.

@@ -1,131 +1,154 @@
-//! Memory from the driver: segments, or the pages of two address ranges.
+//! The books of what the driver has given: segments, or pages in address ranges.
+//!
+//! The slow driver calls are made in `mapping` and by the cache, without the lock around these books.
 
+pub mod mapping;
 mod range;
 
-use super::heap::Extent;
-use super::{ADDRESS_LIMIT, Class, Lane, UNIT_BYTES};
-use crate::config::AllocatorMode;
+use super::lane::LanePoint;
+use super::pending_queue::Points;
+use super::{ADDRESS_LIMIT, Class, LaneId};
 use crate::driver::{BesideCaptures, Code, ContextLife, PAGE_BYTES, Status};
-use crate::sync::Lock;
 use range::AddressRange;
-pub use range::Plan;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// Lanes share zones beyond this number, which bounds the address space that is reserved.
+const ZONES: u16 = 64;
+const SMALL_RANGE_BYTES: usize = 256 << 20;
+
+/// Each lane grows in address ranges of its own, so that its memory stays in one piece.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Zone {
+    pub class: Class,
+    number: u16,
+}
+
+impl Zone {
+    pub fn of(lane: LaneId, class: Class) -> Self {
+        Self { class, number: lane.0 % ZONES }
+    }
+}
+
+/// Unmapped addresses.
+pub struct Hole {
+    pub addresses: Range<usize>,
+    pub zone: Zone,
+    /// It reaches to the end of its range.
+    pub is_last: bool,
+}
+
+/// The old addresses of pages that were moved. They stay mapped until the work that uses them has run.
+pub struct Retired {
+    pub pages: Vec<Range<usize>>,
+    pub waits: Points<LanePoint>,
+}
+
+#[derive(Default)]
 pub struct Source {
-    mode: AllocatorMode,
-    total_bytes: usize,
     /// Sizes by address.
     segments: BTreeMap<usize, usize>,
-    /// By class, reserved on first use.
-    ranges: [Option<AddressRange>; 2],
+    pages: BTreeMap<usize, usize>,
+    ranges: Vec<(Zone, AddressRange)>,
+    pub retired: Vec<Retired>,
     /// The other devices that may use mapped pages.
     peers: Vec<usize>,
 }
 
-/// The part of a free block that the driver can take back.
-pub fn releasable(extent: Extent) -> Option<Range<usize>> {
-    extent.is_whole_segment().then(|| extent.address..extent.end()).or_else(|| {
-        let pages = extent.address.next_multiple_of(PAGE_BYTES)..extent.end() / PAGE_BYTES * PAGE_BYTES;
-        (extent.mapped && pages.start < pages.end).then_some(pages)
-    })
-}
-
 impl Source {
-    pub fn new(mode: AllocatorMode, total_bytes: usize) -> Self {
-        Self { mode, total_bytes, segments: BTreeMap::new(), ranges: [None, None], peers: Vec::new() }
+    pub fn add_segment(&mut self, segment: Range<usize>) {
+        self.segments.insert(segment.start, segment.len());
     }
 
-    /// `None` when no addresses are left. A segment is made `generous_bytes` large, if that is more than needed.
-    pub(super) fn plan(
-        &mut self,
-        life: &ContextLife,
-        lane: &Lane,
-        class: Class,
-        bytes: usize,
-        generous_bytes: usize,
-    ) -> Status<Option<Plan>> {
-        let whole_pages = bytes.next_multiple_of(PAGE_BYTES);
-        let bytes = match self.mode {
-            AllocatorMode::Expandable => {
-                let range = match self.range(life, class, whole_pages) {
-                    Err(Code::OUT_OF_MEMORY) => return Ok(None),
-                    other => other?,
-                };
-                return Ok(range.plan(bytes, lane.arena.hold().heap(class)));
-            }
-            AllocatorMode::Driver => bytes,
-            AllocatorMode::Caching => whole_pages.max(generous_bytes / PAGE_BYTES * PAGE_BYTES),
-        };
-        Ok(Some(Plan { address: 0, bytes }))
-    }
-
-    fn range(&mut self, life: &ContextLife, class: Class, least_bytes: usize) -> Status<&mut AddressRange> {
-        // Addresses are free, and with plenty of them a hole that is too small never blocks a request.
-        let bytes = self.total_bytes.saturating_mul(if class == Class::Large { 4 } else { 1 }).min(ADDRESS_LIMIT / 16);
-        Ok(match &mut self.ranges[class as usize] {
-            Some(range) => range,
-            empty => empty.insert(AddressRange::reserve(life, bytes.next_multiple_of(PAGE_BYTES), least_bytes)?),
-        })
-    }
-
-    pub(super) fn acquire(
-        &mut self,
-        entered: &BesideCaptures,
-        class: Class,
-        requested: usize,
-        plan: Plan,
-    ) -> Status<Extent> {
-        let life = entered.life;
-        if let Some(range) = &mut self.ranges[class as usize] {
-            range.map(life, plan.address..plan.address + plan.bytes, &self.peers)?;
-            return Ok(Extent::open(plan.address, plan.bytes));
-        }
-        // With the exact size, a memory checker sees the first byte out of bounds.
-        let address = life.driver.allocate(if self.mode == AllocatorMode::Driver { requested } else { plan.bytes })?;
-        if !address.is_multiple_of(UNIT_BYTES) || address + plan.bytes > ADDRESS_LIMIT {
-            let _ = life.driver.free(address);
-            return Err(Code::NOT_SUPPORTED);
-        }
-        self.segments.insert(address, plan.bytes);
-        Ok(Extent::segment(address, plan.bytes))
-    }
-
-    pub fn range_end(&self, class: Class) -> usize {
-        self.ranges[class as usize].as_ref().map_or(0, AddressRange::mapped_end)
-    }
-
-    /// The unmapped bytes that start at `address`.
-    pub fn hole_at(&self, class: Class, address: usize) -> usize {
-        self.ranges[class as usize].as_ref().map_or(0, |range| range.hole_at(address))
+    pub fn remove_segment(&mut self, address: usize) {
+        self.segments.remove(&address);
     }
 
     /// The segment or the range that holds `address`.
     pub fn containing(&self, address: usize) -> Option<Range<usize>> {
         let segment = self.segments.range(..=address).next_back().map(|(start, bytes)| *start..start + bytes);
-        segment
-            .into_iter()
-            .chain(self.ranges.iter().flatten().map(AddressRange::addresses))
-            .find(|span| span.contains(&address))
+        let ranges = self.ranges.iter().map(|(_, range)| range.addresses());
+        segment.into_iter().chain(ranges).find(|addresses| addresses.contains(&address))
     }
 
-    /// For a segment that is about to be freed, or with `Some` size, could not be.
-    pub fn set_segment(&mut self, address: usize, bytes: Option<usize>) {
-        match bytes {
-            Some(bytes) => self.segments.insert(address, bytes),
-            None => self.segments.remove(&address),
+    /// Reserves addresses for at least `bytes`, and gives them.
+    pub fn add_range(
+        &mut self,
+        entered: &BesideCaptures,
+        zone: Zone,
+        bytes: usize,
+        device_bytes: usize,
+    ) -> Status<Range<usize>> {
+        // Addresses cost nothing, and with plenty of them a hole that is too small seldom blocks a request.
+        let plenty = match zone.class {
+            Class::Large => device_bytes.saturating_mul(2).min(ADDRESS_LIMIT / 256).next_multiple_of(PAGE_BYTES),
+            Class::Small => SMALL_RANGE_BYTES,
         };
+        let range = match AddressRange::reserve(entered, plenty.max(bytes)) {
+            // The address space is limited, and the program needs some too.
+            Err(Code::OUT_OF_MEMORY) => AddressRange::reserve(entered, bytes.max(SMALL_RANGE_BYTES)),
+            other => other,
+        }?;
+        let addresses = range.addresses();
+        self.ranges.push((zone, range));
+        Ok(addresses)
     }
 
-    /// Unmaps clean pages from the first on, and gives how many bytes it could.
-    pub fn unmap(&mut self, life: &ContextLife, class: Class, pages: Range<usize>) -> usize {
-        self.ranges[class as usize].as_mut().map_or(0, |range| range.unmap(life, pages))
+    pub fn holes(&self) -> impl Iterator<Item = Hole> + '_ {
+        self.ranges.iter().flat_map(|(zone, range)| {
+            range.holes().map(|addresses| Hole {
+                is_last: addresses.end == range.addresses().end,
+                addresses,
+                zone: *zone,
+            })
+        })
+    }
+
+    fn range_holding(&mut self, address: usize) -> Option<&mut AddressRange> {
+        self.ranges.iter_mut().map(|(_, range)| range).find(|range| range.addresses().contains(&address))
+    }
+
+    /// Sets the start of a hole aside for pages. False if the addresses are not the start of one.
+    pub fn occupy(&mut self, addresses: Range<usize>) -> bool {
+        self.range_holding(addresses.start).is_some_and(|range| range.occupy(addresses))
+    }
+
+    /// Makes unmapped addresses a hole.
+    pub fn vacate(&mut self, addresses: Range<usize>) {
+        if let Some(range) = self.range_holding(addresses.start) {
+            range.vacate(addresses);
+        }
+    }
+
+    /// Where the last hole of the range around `address` starts.
+    pub fn mapped_end(&mut self, address: usize) -> usize {
+        self.range_holding(address).map_or(0, |range| range.mapped_end())
+    }
+
+    pub fn add_page(&mut self, page: Range<usize>) {
+        self.pages.insert(page.start, page.len());
+    }
+
+    pub fn remove_page(&mut self, address: usize) {
+        self.pages.remove(&address);
+    }
+
+    /// The pages that lie wholly within `addresses`, in order.
+    pub fn pages_within(&self, addresses: Range<usize>) -> Vec<Range<usize>> {
+        let pages = self.pages.range(addresses.clone()).map(|(start, bytes)| *start..start + bytes);
+        pages.filter(|page| page.end <= addresses.end).collect()
+    }
+
+    pub fn peers(&self) -> &[usize] {
+        &self.peers
     }
 
     /// Segments need nothing: the contexts' own peer access covers them.
     pub fn grant_peer(&mut self, life: &ContextLife, peer: usize) -> Status {
         if !self.peers.contains(&peer) {
-            self.ranges.iter().flatten().try_for_each(|range| range.grant(life, peer))?;
+            for (address, bytes) in &self.pages {
+                life.driver.grant_access(*address, *bytes, peer)?;
+            }
             self.peers.push(peer);
         }
         Ok(())
@@ -133,7 +156,13 @@ impl Source {
 
     /// A reset frees segments, but not mapped pages.
     pub fn forget(&mut self, life: &ContextLife) {
-        self.segments.clear();
-        self.ranges.iter_mut().filter_map(Option::take).for_each(|range| range.release(life));
+        let Self { pages, ranges, retired, .. } = std::mem::take(self);
+        let pages = pages.into_iter().map(|(start, bytes)| start..start + bytes);
+        for page in pages.chain(retired.into_iter().flat_map(|retired| retired.pages)) {
+            let _ = life.driver.unmap_page(page.start, page.len());
+        }
+        for (_, range) in ranges {
+            let _ = life.driver.release_addresses(range.addresses().start, range.addresses().len());
+        }
     }
 }

@@ -1,0 +1,183 @@
+//! Taking memory from the driver within the limit, and the policy for segments. No lock is held during a driver call.
+
+use super::survey::Survey;
+use super::{Cache, Request, SHARED_SEGMENT_BYTES};
+use crate::config::AllocatorMode;
+use crate::driver::{BesideCaptures, Code, PAGE_BYTES, Status, free_lock};
+use crate::error::Result;
+use crate::memory::extent::{Backing, Extent};
+use crate::memory::source::Zone;
+use crate::memory::{ADDRESS_LIMIT, Class, SMALL_BYTES, UNIT_BYTES};
+use crate::sync::Lock;
+use crate::sync::atomic::Ordering::Relaxed;
+
+/// Less outgrown memory than this is not worth a wait for the device.
+const LEAST_OUTGROWN_BYTES: usize = 256 << 20;
+
+/// What came of asking the driver.
+#[derive(Clone, Copy)]
+pub enum Growth<T = usize> {
+    Served(T),
+    /// This many bytes must be given back first.
+    Short(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Ordinary,
+    /// It may use the room that was made for it.
+    Starved,
+}
+
+impl Cache {
+    /// Has `acquire` take `bytes` from the driver, if the limit allows.
+    pub(super) fn within_limit<T>(
+        &self,
+        bytes: usize,
+        standing: Standing,
+        acquire: impl FnOnce() -> Status<T>,
+    ) -> Status<Growth<T>> {
+        let mut ceiling = self.capacity_bytes.load(Relaxed);
+        if standing == Standing::Ordinary {
+            ceiling = ceiling.min(self.ceiling_for_others.load(Relaxed));
+        }
+        if let Err(short) = self.counters.promise(bytes, ceiling) {
+            return Ok(Growth::Short(short));
+        }
+        match acquire() {
+            Ok(acquired) => {
+                self.counters.grew(bytes);
+                Ok(Growth::Served(acquired))
+            }
+            Err(code) => {
+                self.counters.withdraw_promise(bytes);
+                if code == Code::OUT_OF_MEMORY { Ok(Growth::Short(bytes)) } else { Err(code) }
+            }
+        }
+    }
+
+    /// By the least that the driver can give.
+    pub(super) fn grow(
+        &'static self,
+        entered: &BesideCaptures,
+        request: Request,
+        lendable: &Survey,
+        standing: Standing,
+    ) -> Result<Growth> {
+        Ok(match self.settings.mode {
+            AllocatorMode::Expandable => self.grow_by_pages(entered, request, lendable, standing)?,
+            AllocatorMode::Caching => {
+                self.grow_by_segment(entered, request, request.bytes.next_multiple_of(PAGE_BYTES), standing)?
+            }
+            AllocatorMode::Driver => self.grow_by_segment(entered, request, request.bytes, standing)?,
+        })
+    }
+
+    /// With a segment that later requests can share too, where there is room for that.
+    pub(super) fn grow_generously(
+        &'static self,
+        entered: &BesideCaptures,
+        request: Request,
+        lendable: &Survey,
+    ) -> Result<Growth> {
+        if self.settings.mode == AllocatorMode::Caching && request.class == Class::Large {
+            let outgrown_bytes = self.release_outgrown(entered, request)?;
+            let bytes = self.generous_bytes(request.bytes, outgrown_bytes);
+            if bytes > request.bytes.next_multiple_of(PAGE_BYTES)
+                && let served @ Growth::Served(_) = self.grow_by_segment(entered, request, bytes, Standing::Ordinary)?
+            {
+                return Ok(served);
+            }
+        }
+        self.grow(entered, request, lendable, Standing::Ordinary)
+    }
+
+    fn generous_bytes(&self, bytes: usize, outgrown_bytes: usize) -> usize {
+        let spare_bytes = self.capacity_bytes.load(Relaxed) / 32 / PAGE_BYTES * PAGE_BYTES;
+        let shared = if bytes < SHARED_SEGMENT_BYTES / 2 { SHARED_SEGMENT_BYTES.min(spare_bytes) } else { 0 };
+        // Idle segments that are all too small mean that sizes are growing, and an exact one would be
+        // outgrown too. Doubling wastes nothing if more requests of the same size follow instead.
+        let doubles = 2 * bytes > shared && bytes <= spare_bytes && outgrown_bytes >= 2 * bytes;
+        if doubles { (2 * bytes).next_multiple_of(PAGE_BYTES) } else { shared }
+    }
+
+    /// Gives the outgrown segments back if they would outweigh the rest. That waits for the device, but it ends: each
+    /// time, smaller segments make way for a larger one. Gives the outgrown bytes that are left.
+    fn release_outgrown(&'static self, entered: &BesideCaptures, request: Request) -> Status<usize> {
+        let survey = Survey::of_free(self.lanes.all(), &[Class::Large], UNIT_BYTES);
+        let mut outgrown = survey.runs(|_| true);
+        outgrown.retain(|run| {
+            run.is_whole_segment() && run.bytes < request.bytes && run.backing != Backing::ReservedSegment
+        });
+        let bytes: usize = outgrown.iter().map(|segment| segment.bytes).sum();
+        let rest_bytes = self.counters.reserved().saturating_sub(bytes) + request.bytes;
+        let least_bytes = LEAST_OUTGROWN_BYTES.min(self.capacity_bytes.load(Relaxed) / 8);
+        // A thread may allocate while it holds the free mutex.
+        if bytes < rest_bytes || bytes < least_bytes || !self.may_wait_for_device(request.lane) || free_lock::is_taken()
+        {
+            return Ok(bytes);
+        }
+        self.counters.count_host_wait();
+        Ok(bytes - self.release_runs(entered, &survey, outgrown.iter().map(Extent::addresses).collect())?)
+    }
+
+    fn grow_by_segment(
+        &self,
+        entered: &BesideCaptures,
+        request: Request,
+        bytes: usize,
+        standing: Standing,
+    ) -> Status<Growth> {
+        let is_first = request.class == Class::Large && self.allocated_bytes() <= SMALL_BYTES;
+        let backing = if is_first { Backing::FirstSegment } else { Backing::Segment };
+        // With the exact size, a memory checker sees the first byte out of bounds.
+        let asked_bytes = if self.reuses_blocks() { bytes } else { request.requested };
+        Ok(match self.within_limit(bytes, standing, || self.new_segment(entered, asked_bytes, bytes, backing))? {
+            Growth::Served(segment) => Growth::Served(self.adopt_and_take(request, segment, 0).expect("it fits")),
+            Growth::Short(bytes) => Growth::Short(bytes),
+        })
+    }
+
+    fn new_segment(
+        &self,
+        entered: &BesideCaptures,
+        asked_bytes: usize,
+        bytes: usize,
+        backing: Backing,
+    ) -> Status<Extent> {
+        let address = entered.driver().allocate(asked_bytes)?;
+        if !address.is_multiple_of(UNIT_BYTES) || address + bytes > ADDRESS_LIMIT {
+            let _ = entered.driver().free(address);
+            return Err(Code::NOT_SUPPORTED);
+        }
+        self.source.hold().add_segment(address..address + bytes);
+        Ok(Extent::segment(address, bytes, backing))
+    }
+
+    /// Grows the cache to `bytes`, for any stream to use. Does nothing where blocks are not reused.
+    pub fn reserve(&'static self, bytes: usize) -> Result<()> {
+        let missing = bytes.saturating_sub(self.counters.reserved());
+        if missing == 0 || !self.reuses_blocks() {
+            return Ok(());
+        }
+        if bytes > self.capacity_bytes.load(Relaxed) {
+            return Err(self.out_of_memory(missing));
+        }
+        let (entered, spare) = (self.life.enter_beside_captures()?, self.lanes.spare());
+        (self.settings.notice_resets)();
+        // A limit need not be a whole number of pages.
+        let missing = missing.next_multiple_of(PAGE_BYTES).min(self.room_bytes() / PAGE_BYTES * PAGE_BYTES);
+        let growth = match self.settings.mode {
+            _ if missing == 0 => return Ok(()),
+            AllocatorMode::Expandable => {
+                self.map_in_any_hole(&entered, Zone::of(spare.id, Class::Large), &self.fresh_pages(missing, false))?
+            }
+            _ => self.within_limit(missing, Standing::Ordinary, || {
+                self.new_segment(&entered, missing, missing, Backing::ReservedSegment)
+            })?,
+        };
+        let Growth::Served(extent) = growth else { return Err(self.out_of_memory(missing)) };
+        spare.arena.hold().heap(Class::Large).adopt(extent, 0);
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! Passing clean memory from one lane to another.
+//!
+//! # Note: when lanes lend
+//!
+//! Streams that take turns can share one pool. Streams that run side by side cannot: each soon needs its memory back,
+//! finds it dirty on the borrower, and grows in scattered pieces, to more than it would have needed alone. Or they pass
+//! a block around for ever, and pay for a miss at each turn.
+//!
+//! So every lane lends until that has happened once: a donor misses soon after a loan, while a stream is at work. From
+//! then on the cache is **contended**, and a lane that was lately seen at work keeps its memory. The program settles
+//! with each busy stream on memory of its own. Trimming the cache starts afresh.
+//!
+//! The limit: streams that overlap only a little count as busy too. A memory limit makes them share again.
+
+use super::claim::Claim;
+use super::survey::{Piece, Survey, are_behind};
+use super::{Cache, Request};
+use crate::driver::{BesideCaptures, PAGE_BYTES};
+use crate::memory::extent::{Backing, Extent};
+use crate::memory::lane::{Lane, LanePoint};
+use crate::memory::pending_queue::Awaited;
+use crate::memory::{Class, UNIT_BYTES};
+use crate::sync::atomic::Ordering::Relaxed;
+use std::ops::Range;
+use std::time::Duration;
+
+/// A donor that misses within this time of a loan was wrong to lend.
+const SOON: Duration = Duration::from_millis(50);
+/// How long a lane counts as busy after it was seen at work.
+const LATELY: Duration = Duration::from_secs(1);
+
+impl Cache {
+    /// The free memory that a loan may come from, with its lanes' progress up to date.
+    pub(super) fn survey_for_loan(&'static self, entered: &BesideCaptures, request: Request) -> Survey {
+        let mut survey = match request.class {
+            Class::Large => Survey::of_free(self.lanes.all(), &[Class::Large], UNIT_BYTES),
+            // Small heaps pass on only whole pages, as scraps of them would seldom merge again.
+            Class::Small => Survey::of_free(self.lanes.all(), &Class::BOTH, PAGE_BYTES),
+        };
+        let now = entered.driver().clock();
+        for point in survey.open_points() {
+            if !point.lane.is(request.lane) && self.is_at_work(entered, point) {
+                point.lane.seen_at_work.set(now);
+            }
+        }
+        if request.lane.lent.is_within(SOON, now) && self.lanes.all().any(|lane| lane.seen_at_work.is_within(SOON, now))
+        {
+            self.is_contended.store(true, Relaxed);
+        }
+        if self.is_contended.load(Relaxed) {
+            let keeps =
+                |lane: &Lane| lane.seen_at_work.is_within(LATELY, now) && !lane.is(request.lane) && !lane.is_closed();
+            survey.retain(|piece| !keeps(piece.lane));
+        }
+        survey
+    }
+
+    /// Whether all streams that can be asked have run their work.
+    pub fn are_streams_idle(&'static self) -> bool {
+        let Ok(entered) = self.life.enter_beside_captures() else { return true };
+        !self.lanes.all().any(|lane| self.is_at_work(&entered, lane.point()))
+    }
+
+    /// Learns whether a point has passed. False also where the stream cannot be asked.
+    fn is_at_work(&self, entered: &BesideCaptures, point: LanePoint) -> bool {
+        if point.lane.is(self.lanes.default_lane()) && self.lanes.any_blocking() {
+            point.lane.clean_if_idle(entered);
+            return !point.has_passed();
+        }
+        !point.observe() && point.is_fenced()
+    }
+
+    /// Whether a piece is in a heap that the request may draw on.
+    pub(super) fn suits_class(&self, piece: &Piece, request: Request) -> bool {
+        piece.block.class == request.class || piece.lane.is(self.lanes.spare())
+    }
+
+    /// Takes what the request needs and no more, so that the donor need not grow in turn.
+    pub(super) fn borrow(&'static self, request: Request, survey: &Survey) -> Option<usize> {
+        let runs = survey.runs(|piece| self.suits_class(piece, request) && piece.is_ready_for(request.lane));
+        let addresses = match request.class {
+            Class::Large => self.best_place(request, survey, &runs, |run| !self.is_kept_whole(run, request.bytes))?,
+            Class::Small => runs.iter().find_map(first_page)?,
+        };
+        let extent = self.claim_loan(request, survey, addresses)?;
+        self.adopt_and_take(request, extent, request.lane.epoch())
+    }
+
+    /// `None` when the memory has been used since the survey.
+    pub(super) fn claim_loan(
+        &'static self,
+        request: Request,
+        survey: &Survey,
+        addresses: Range<usize>,
+    ) -> Option<Extent> {
+        let claim = Claim::new(self, survey, addresses).filter(|claim| are_behind(&claim.waits, request.lane))?;
+        for donor in claim.waits.iter().map(|point| point.lane).filter(|lane| !lane.is(request.lane)) {
+            donor.lent.set(self.life.driver.clock());
+        }
+        Some(claim.finish())
+    }
+
+    /// The addresses for a request: with the least to wait for, then in the run that fits best, and then with the least
+    /// from other lanes.
+    pub(super) fn best_place(
+        &self,
+        request: Request,
+        survey: &Survey,
+        runs: &[Extent],
+        accepts: impl Fn(&Extent) -> bool,
+    ) -> Option<Range<usize>> {
+        let places = runs.iter().filter(|run| run.bytes >= request.bytes && accepts(run)).flat_map(|run| {
+            survey.overlapping(&run.addresses()).iter().map(move |piece| {
+                let start = piece.extent.address.min(run.end() - request.bytes);
+                (start..start + request.bytes, run.bytes)
+            })
+        });
+        let best = places.min_by_key(|(addresses, run_bytes)| {
+            let dirty_bytes = survey.bytes_in(addresses, |piece| !piece.is_ready_for(request.lane));
+            (dirty_bytes, *run_bytes, survey.bytes_in(addresses, |piece| !piece.lane.is(request.lane)))
+        });
+        best.map(|(addresses, _)| addresses)
+    }
+}
+
+/// Mapped pages are aligned, and those of a segment count from its start.
+fn first_page(run: &Extent) -> Option<Range<usize>> {
+    let start = if run.backing == Backing::Pages { run.address.next_multiple_of(PAGE_BYTES) } else { run.address };
+    (start + PAGE_BYTES <= run.end()).then_some(start..start + PAGE_BYTES)
+}

@@ -1,0 +1,53 @@
+//! Callers' native streams, which have no stream object. Among them is each thread's own, which ends with the thread.
+
+use super::current;
+use crate::driver::{Entered, RawStream, Status, process};
+use crate::memory::{Lane, Shelf};
+use crate::runtime::context::Context;
+use std::cell::RefCell;
+
+/// The lanes of this thread's per-thread stream, one for each context.
+struct PerThreadLanes(RefCell<Vec<(&'static Context, &'static Lane)>>);
+
+thread_local! {
+    /// Thread-locals are dropped before the destructors of pthread keys run, among which is the driver's.
+    static PER_THREAD_LANES: PerThreadLanes = const { PerThreadLanes(RefCell::new(Vec::new())) };
+}
+
+impl Drop for PerThreadLanes {
+    fn drop(&mut self) {
+        // The main thread gets here at exit, and its exit handlers may still queue work.
+        if process::is_running() && !process::is_main_thread() {
+            current::forget_home();
+            for (context, lane) in self.0.take() {
+                context.cache.lanes().end_per_thread_stream(lane);
+            }
+        }
+    }
+}
+
+/// The lane of a native stream of the entered context. `shelf` is the calling thread's.
+#[inline(always)]
+pub fn lane_of_raw(
+    context: &'static Context,
+    entered: &Entered,
+    stream: RawStream,
+    shelf: Option<&Shelf>,
+) -> Status<&'static Lane> {
+    let lane = context.cache.lane_of(entered, stream, shelf)?;
+    if stream == RawStream::PER_THREAD {
+        end_with_thread(context, lane);
+    }
+    Ok(lane)
+}
+
+#[inline(never)]
+fn end_with_thread(context: &'static Context, lane: &'static Lane) {
+    // If the thread is too far gone for that, the lane's memory waits for a synchronise.
+    let _ = PER_THREAD_LANES.try_with(|lanes| {
+        let mut lanes = lanes.0.borrow_mut();
+        if !lanes.iter().any(|(_, known)| std::ptr::eq(*known, lane)) {
+            lanes.push((context, lane));
+        }
+    });
+}
