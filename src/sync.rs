@@ -71,12 +71,6 @@ pub(crate) struct Ranked<T, const RANK: u32>(Mutex<T>);
 
 pub(crate) struct RankedGuard<'a, T: 'a, const RANK: u32>(<Mutex<T> as Lock>::Guard<'a>);
 
-impl<T, const RANK: u32> Ranked<T, RANK> {
-    pub fn new(value: T) -> Self {
-        Self(Mutex::new(value))
-    }
-}
-
 impl<T, const RANK: u32> Lock for Ranked<T, RANK> {
     type Guard<'a>
         = RankedGuard<'a, T, RANK>
