@@ -79,9 +79,9 @@ static void encode(const Type *type, void *bytes, Number number) {
   Element element;
   switch (type->scalar) {
     case THC_BOOL: element.u8 = number.re != 0 || number.im != 0; break;
-    case THC_BYTE: element.u8 = (uint8_t)to_integer(number, 0, UINT8_MAX); break;
-    case THC_CHAR: element.i8 = (int8_t)to_integer(number, INT8_MIN, INT8_MAX); break;
-    case THC_SHORT: element.i16 = (int16_t)to_integer(number, INT16_MIN, INT16_MAX); break;
+    case THC_BYTE: element.u8 = (uint8_t)to_integer(number, INT32_MIN, INT32_MAX); break;
+    case THC_CHAR: element.i8 = (int8_t)to_integer(number, INT32_MIN, INT32_MAX); break;
+    case THC_SHORT: element.i16 = (int16_t)to_integer(number, INT32_MIN, INT32_MAX); break;
     case THC_INT: element.i32 = (int32_t)to_integer(number, INT32_MIN, INT32_MAX); break;
     case THC_LONG: element.i64 = to_integer(number, INT64_MIN, INT64_MAX); break;
     case THC_HALF: element.u16 = narrow(HALF, single); break;

@@ -1,7 +1,8 @@
 //! Conversion between element types on the CPU. The GPU kernels give the same bits.
 //!
 //! Integers wrap. Floats round to nearest even. Half and BFloat16 are reached through float.
-//! Float to integer truncates and saturates, and NaN gives 0. Rust's `as` has exactly these rules.
+//! A float becomes an Int or a Long by truncating and saturating, and NaN gives 0. A narrower integer is reached
+//! through Int, and so wraps. Each of these steps is one `as`.
 
 use super::{Bool, Complex, Scalar, bf16, f16};
 use bytemuck::Pod;
@@ -19,8 +20,9 @@ trait Convertible: Pod {
     fn narrow(wide: Wide) -> Self;
 }
 
+/// Each row gives a type, the type that a float becomes on its way there, and how a value widens.
 macro_rules! primitives {
-    ($($rust:ty: $value:ident => $widened:expr;)+) => {$(
+    ($($rust:ty, through $step:ty: $value:ident => $widened:expr;)+) => {$(
         impl Convertible for $rust {
             #[inline(always)]
             fn widen(self) -> Wide {
@@ -31,21 +33,21 @@ macro_rules! primitives {
             fn narrow(wide: Wide) -> Self {
                 match wide {
                     Wide::Integer(whole) => whole as Self,
-                    Wide::Single(real, _) => real as Self,
-                    Wide::Double(real, _) => real as Self,
+                    Wide::Single(real, _) => real as $step as Self,
+                    Wide::Double(real, _) => real as $step as Self,
                 }
             }
         }
     )+};
 }
 primitives! {
-    u8: value => Wide::Integer(value.into());
-    i8: value => Wide::Integer(value.into());
-    i16: value => Wide::Integer(value.into());
-    i32: value => Wide::Integer(value.into());
-    i64: value => Wide::Integer(value);
-    f32: value => Wide::Single(value, 0.0);
-    f64: value => Wide::Double(value, 0.0);
+    u8, through i32: value => Wide::Integer(value.into());
+    i8, through i32: value => Wide::Integer(value.into());
+    i16, through i32: value => Wide::Integer(value.into());
+    i32, through i32: value => Wide::Integer(value.into());
+    i64, through i64: value => Wide::Integer(value);
+    f32, through f32: value => Wide::Single(value, 0.0);
+    f64, through f64: value => Wide::Double(value, 0.0);
 }
 
 macro_rules! short_floats {
@@ -144,12 +146,27 @@ mod tests {
     }
 
     #[test]
-    fn integers_wrap_and_floats_saturate() {
+    fn integers_wrap() {
         assert_eq!(cast::<u8, _>(-1i64), 255);
         assert_eq!(cast::<i8, _>(200u8), -56);
-        assert_eq!(cast::<u8, _>(300.7f32), 255);
-        assert_eq!(cast::<i16, _>(-1.9f64), -1);
+    }
+
+    #[test]
+    fn floats_saturate_as_int_or_long() {
+        assert_eq!(cast::<i32, _>(3e9f32), i32::MAX);
+        assert_eq!(cast::<i64, _>(-1e30f64), i64::MIN);
         assert_eq!(cast::<i64, _>(f64::NAN), 0);
+    }
+
+    #[test]
+    fn floats_wrap_into_narrower_integers() {
+        assert_eq!(cast::<u8, _>(300.7f32), 44);
+        assert_eq!(cast::<u8, _>(f16::from_f32(-2.0)), 254);
+        assert_eq!(cast::<i8, _>(130f64), -126);
+        assert_eq!(cast::<i16, _>(-1.9f64), -1);
+        assert_eq!(cast::<i16, _>(Complex([40000f32, 1.0])), -25536);
+        // The low bits of the Int at which it saturates.
+        assert_eq!(cast::<i16, _>(1e10f64), -1);
     }
 
     #[test]

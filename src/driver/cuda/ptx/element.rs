@@ -55,10 +55,8 @@ pub fn promote(out: &mut String, class: Class) -> Class {
 
 pub fn narrow(out: &mut String, class: Class, to: Scalar) {
     match to {
-        Scalar::Byte => integer(out, class, Some((0, 255))),
-        Scalar::Char => integer(out, class, Some((-128, 127))),
-        Scalar::Short => integer(out, class, Some((-32768, 32767))),
-        Scalar::Int => integer(out, class, None),
+        // Only the low bytes are stored, which is how the narrower ones wrap.
+        Scalar::Byte | Scalar::Char | Scalar::Short | Scalar::Int => integer(out, class),
         Scalar::Long => long(out, class),
         Scalar::Bool => boolean(out, class),
         Scalar::Float | Scalar::ComplexFloat => single(out, class),
@@ -87,7 +85,7 @@ fn float_width(class: Class) -> u32 {
     if class == Class::F32 { 32 } else { 64 }
 }
 
-fn integer(out: &mut String, class: Class, range: Option<(i32, i32)>) {
+fn integer(out: &mut String, class: Class) {
     match class {
         Class::S32 => emit!(out, "mov.b32 %out0, %s32;"),
         Class::S64 => emit!(out, "cvt.u32.u64 %out0, %s64;"),
@@ -96,9 +94,6 @@ fn integer(out: &mut String, class: Class, range: Option<(i32, i32)>) {
             let bits = float_width(class);
             emit!(out, "cvt.rzi.s32.f{bits} %out0, %re{bits}; setp.nan.f{bits} %test, %re{bits}, %re{bits};");
             emit!(out, "selp.b32 %out0, 0, %out0, %test;");
-            if let Some((lowest, highest)) = range {
-                emit!(out, "max.s32 %out0, %out0, {lowest}; min.s32 %out0, %out0, {highest};");
-            }
         }
     }
 }
