@@ -16,10 +16,12 @@ pub mod host;
 mod pinned_memory;
 pub mod process;
 mod runtime_codes;
+mod uncached_copy;
 
 pub use code::{Code, Status};
 pub use context_life::{BesideCaptures, ContextLife, Entered, PooledEvent};
 pub use pinned_memory::PinnedMemory;
+pub use uncached_copy::copy_uncached;
 
 use crate::scalar::Value;
 use crate::strided::Strided;

@@ -3,7 +3,7 @@
 //! One core cannot copy as fast as the link. So a few threads each convert chunks through two
 //! pinned buffers, and all queue their copies on the caller's stream.
 
-use crate::driver::{EventOptions, PooledEvent, RawStream};
+use crate::driver::{EventOptions, PooledEvent, RawStream, copy_uncached};
 use crate::error::Result;
 use crate::memory::PinnedLoan;
 use crate::runtime;
@@ -14,20 +14,24 @@ use crate::sync::Lock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 
+/// Smaller chunks leave gaps on the link, and larger ones fall out of a core's cache.
 const BUFFER_BYTES: usize = 2 << 20;
 /// Below this, starting threads costs more than it saves.
 pub const LEAST_BYTES: usize = 12 << 20;
 const BYTES_PER_WORKER: usize = 4 << 20;
-const MAX_WORKERS: usize = 12;
-/// Workers in the whole process. This bounds the pinned memory in use.
-static FREE_SEATS: AtomicUsize = AtomicUsize::new(16);
+/// Enough to fill the link when each core manages only about 3 GB/s, as on a server whose memory is busy.
+const MAX_WORKERS: usize = 16;
+/// Workers in the whole process. This bounds the pinned memory in use, and leaves a few for a second transfer.
+static FREE_SEATS: AtomicUsize = AtomicUsize::new(MAX_WORKERS + 4);
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
+/// Whether the pipeline is faster than the driver, which is at its best with pinned memory that needs no conversion.
 pub fn pays(queue: ResolvedStream, device: &Strided, host: &[u8], host_scalar: Scalar) -> bool {
     host.len().max(device.span_bytes()) >= LEAST_BYTES
         && (device.scalar != host_scalar || !queue.driver().is_pinned(host.as_ptr() as usize))
 }
 
+/// The right to be one of the process's workers.
 struct Seat;
 
 impl Seat {
@@ -42,6 +46,7 @@ impl Drop for Seat {
     }
 }
 
+/// Pinned memory for one chunk.
 struct Buffer {
     queue: ResolvedStream,
     memory: PinnedLoan,
@@ -77,6 +82,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        // After an error a copy may still be running. If it cannot be waited for, the cache must hold the block back.
         if self.in_flight
             && self.queue.driver().synchronize_stream(self.queue.raw).is_err()
             && let Ok(runtime) = runtime::get()
@@ -86,68 +92,98 @@ impl Drop for Buffer {
     }
 }
 
-/// Runs `work` on this thread and a few more. False, with nothing done, when there is no pinned memory for it.
+/// What one thread needs. The device copies one buffer while the thread works on the other.
+struct Worker {
+    buffers: [Buffer; 2],
+    _seat: Seat,
+}
+
+impl Worker {
+    /// `None` when there is no seat or no pinned memory.
+    fn new(queue: ResolvedStream) -> Option<Self> {
+        let seat = Seat::take()?;
+        Some(Self { buffers: [Buffer::new(queue).ok()?, Buffer::new(queue).ok()?], _seat: seat })
+    }
+}
+
+fn worker_count(queue: ResolvedStream, bytes: usize) -> usize {
+    if queue.raw == RawStream::PER_THREAD {
+        // In any other thread, this handle names another stream.
+        return 1;
+    }
+    (bytes / BYTES_PER_WORKER).min(MAX_WORKERS).min(*CORES)
+}
+
+/// Runs `work` on this thread and a few more. False, with nothing done, when this thread cannot be a [`Worker`].
 fn run(queue: ResolvedStream, bytes: usize, work: impl Fn(&mut [Buffer; 2]) -> Result<()> + Sync) -> Result<bool> {
-    let equip = || Some((Seat::take()?, [Buffer::new(queue).ok()?, Buffer::new(queue).ok()?]));
-    let Some((_seat, mut buffers)) = equip() else { return Ok(false) };
+    let Some(mut own) = Worker::new(queue) else { return Ok(false) };
     // Earlier work on the stream may still use the host memory.
     queue.driver().synchronize_stream(queue.raw)?;
-    let workers =
-        if queue.raw == RawStream::PER_THREAD { 1 } else { (bytes / BYTES_PER_WORKER).min(MAX_WORKERS).min(*CORES) };
-    let help = || match queue.context.life.enter_beside_captures() {
-        Ok(_entered) => equip().map_or(Ok(()), |(_seat, mut buffers)| work(&mut buffers)),
-        Err(_) => Ok(()),
+    // A helper that cannot start leaves its share to the others.
+    let help = || {
+        let Ok(_entered) = queue.context.life.enter_beside_captures() else { return Ok(()) };
+        let Some(mut worker) = Worker::new(queue) else { return Ok(()) };
+        work(&mut worker.buffers)
     };
     std::thread::scope(|scope| {
         let spawn = |_| std::thread::Builder::new().name("thc-transfer".into()).spawn_scoped(scope, help).ok();
-        let helpers: Vec<_> = (1..workers).filter_map(spawn).collect();
-        let own = work(&mut buffers);
-        let joined =
-            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        joined.fold(own, Result::and).map(|()| true)
+        let helpers: Vec<_> = (1..worker_count(queue, bytes)).filter_map(spawn).collect();
+        let mut outcome = work(&mut own.buffers);
+        for helper in helpers {
+            let helped = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            outcome = outcome.and(helped);
+        }
+        outcome.map(|()| true)
     })
 }
 
+/// False, with nothing done, when the pipeline is not available.
 pub fn upload(queue: ResolvedStream, target: &Strided, source: &[u8], from: Scalar) -> Result<bool> {
-    let (to, count) = (target.scalar, BUFFER_BYTES / target.scalar.bytes());
-    let chunks = Mutex::new(source.chunks(count * from.bytes()).enumerate());
-    run(queue, source.len().max(target.span_bytes()), |buffers| {
+    let to = target.scalar;
+    let chunk_elements = BUFFER_BYTES / to.bytes();
+    let chunks = Mutex::new(source.chunks(chunk_elements * from.bytes()).enumerate());
+    run(queue, source.len().max(target.span_bytes()), |[buffer, other]| {
         loop {
+            // Not `while let`, which would keep the lock for the whole body.
             let Some((index, chunk)) = chunks.hold().next() else { break };
-            let (buffer, bytes) = (&mut buffers[0], chunk.len() / from.bytes() * to.bytes());
+            let bytes = chunk.len() / from.bytes() * to.bytes();
             buffer.finish_copy()?;
             convert(&mut buffer.memory.bytes_mut()[..bytes], to, chunk, from);
             buffer.start_copy(target.address + index * BUFFER_BYTES, buffer.memory.address(), bytes)?;
-            buffers.swap(0, 1);
+            std::mem::swap(buffer, other);
         }
-        buffers.iter_mut().try_for_each(Buffer::finish_copy)
+        buffer.finish_copy()?;
+        other.finish_copy()
     })
 }
 
+/// False, with nothing done, when the pipeline is not available.
 pub fn download(queue: ResolvedStream, target: &mut [u8], to: Scalar, source: &Strided) -> Result<bool> {
-    let (from, count, bytes) =
-        (source.scalar, BUFFER_BYTES / source.scalar.bytes(), target.len().max(source.span_bytes()));
-    let chunks = Mutex::new(target.chunks_mut(count * to.bytes()).enumerate());
+    let from = source.scalar;
+    let chunk_elements = BUFFER_BYTES / from.bytes();
+    let bytes = target.len().max(source.span_bytes());
+    let chunks = Mutex::new(target.chunks_mut(chunk_elements * to.bytes()).enumerate());
     let staged_bytes = |chunk: &[u8]| chunk.len() / to.bytes() * from.bytes();
-    run(queue, bytes, |buffers| {
-        let mut arriving: Option<&mut [u8]> = None;
+    run(queue, bytes, |[free, arriving]| {
+        // The part of the target whose data is on its way into `arriving`.
+        let mut awaited: Option<&mut [u8]> = None;
         loop {
             let next = chunks.hold().next();
             if let Some((index, chunk)) = &next {
-                buffers[0].start_copy(
-                    buffers[0].memory.address(),
-                    source.address + index * BUFFER_BYTES,
-                    staged_bytes(chunk),
-                )?;
+                free.start_copy(free.memory.address(), source.address + index * BUFFER_BYTES, staged_bytes(chunk))?;
             }
-            if let Some(chunk) = arriving {
-                buffers[1].finish_copy()?;
-                let bytes = staged_bytes(chunk);
-                convert(chunk, to, &buffers[1].memory.bytes_mut()[..bytes], from);
+            if let Some(chunk) = awaited {
+                arriving.finish_copy()?;
+                let staged = &arriving.memory.bytes_mut()[..staged_bytes(chunk)];
+                if to == from {
+                    copy_uncached(chunk, staged);
+                } else {
+                    convert(chunk, to, staged, from);
+                }
             }
             let Some((_, chunk)) = next else { return Ok(()) };
-            arriving = Some(chunk);
-            buffers.swap(0, 1);
+            awaited = Some(chunk);
+            std::mem::swap(free, arriving);
         }
     })
 }
