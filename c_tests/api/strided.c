@@ -138,20 +138,50 @@ TEST(random_copies_on_the_device) { check_random_copies(ON_DEVICE); }
 TEST(random_copies_up) { check_random_copies(UP); }
 TEST(random_copies_down) { check_random_copies(DOWN); }
 
+static void check_fill(const Type *type, Layout layout) {
+  char *value = random_elements(type, 1), *expected;
+  Side side;
+  open_side(&side, type, &layout, false);
+  expected = duplicate(side.elements, (size_t)layout.extent * type->bytes);
+  for (long index = 0; index < count_of(&layout); index++) {
+    memcpy(expected + place_of(&layout, index) * type->bytes, value, type->bytes);
+  }
+  type->fill_tensor(side.tensor, value);
+  check_side(&side, type, &layout, expected, "fill");
+  close_side(&side), free(value), free(expected);
+}
+
 TEST(random_fills) {
   for (int round = 0; round < 50 * TYPE_COUNT; round++) {
-    const Type *type = types[round % TYPE_COUNT];
-    Layout layout = with_random_strides(random_shape(), true);
-    char *value = random_elements(type, 1), *expected;
-    Side side;
-    open_side(&side, type, &layout, false);
-    expected = duplicate(side.elements, (size_t)layout.extent * type->bytes);
-    for (long index = 0; index < count_of(&layout); index++) {
-      memcpy(expected + place_of(&layout, index) * type->bytes, value, type->bytes);
+    check_fill(types[round % TYPE_COUNT], with_random_strides(random_shape(), true));
+  }
+}
+
+/* Rows of `length` elements, `gap` apart. */
+static Layout rows_of(long length, long gap, long offset) {
+  return with_extent((Layout){2, {19, length}, {length + gap, 1}, offset, 0});
+}
+
+TEST(rows_at_every_alignment) {
+  static const THCScalarType scalars[] = {THC_BYTE, THC_HALF, THC_FLOAT};
+  for (size_t index = 0; index < sizeof scalars / sizeof *scalars; index++) {
+    const Type *type = types[position_of(scalars[index])];
+    long in_vector = 16 / (long)type->bytes;
+    for (long offsets = 0; offsets < in_vector * in_vector; offsets++) {
+      long length = 4 * in_vector + random_below(3 * in_vector);
+      Layout target = rows_of(length, 1 + random_below(in_vector), offsets % in_vector);
+      check_copy(type, target, type, rows_of(length, random_below(in_vector), offsets / in_vector), ON_DEVICE);
+      check_fill(type, target);
     }
-    type->fill_tensor(side.tensor, value);
-    check_side(&side, type, &layout, expected, "fill");
-    close_side(&side), free(value), free(expected);
+  }
+}
+
+TEST(one_value_repeated_along_each_row) {
+  for (int position = 0; position < TYPE_COUNT; position++) {
+    for (long length = 2; length <= 64; length *= 2) {
+      Layout repeated = with_extent((Layout){2, {19, length}, {1, 0}, 1, 0});
+      check_copy(types[position], rows_of(length, 0, 0), types[position], repeated, ON_DEVICE);
+    }
   }
 }
 
@@ -214,4 +244,59 @@ TEST(transposes_that_fill_a_gpus_grid) {
 TEST(large_transposes_up_and_down) {
   check_transpose(THC_DOUBLE, THC_LONG, 1, 1031, 1033, UP);
   check_transpose(THC_LONG, THC_LONG, 3, 601, 607, DOWN);
+}
+
+/* On a GPU, copies use the specialised kernels for a pair of types once a large copy has loaded them. */
+static void load_kernels(const Type *to, const Type *from) {
+  long side = 3072, sizes[] = {side, side}, straight[] = {side, 1}, turned[] = {1, side};
+  void *written = THCStorage_newWithSize(NULL, to->scalar, side * side);
+  void *read = THCStorage_newWithSize(NULL, from->scalar, side * side);
+  void *target = to->new_tensor(written, 0, 2, sizes, straight);
+  for (int is_turned = 0; is_turned < 2; is_turned++) {
+    void *source = from->new_tensor(read, 0, 2, sizes, is_turned ? turned : straight);
+    to->copy_tensor[position_of(from->scalar)][ON_DEVICE](NULL, target, source);
+    THCudaTensor_free(NULL, source);
+  }
+  THCudaTensor_free(NULL, target), THCStorage_free(NULL, written), THCStorage_free(NULL, read);
+}
+
+/* Enough elements for tiles, in axes that are short, round or ragged. */
+static Layout shape_of_many_tiles(void) {
+  enum { LEAST = 1 << 16 };
+  Layout layout = {.rank = 0};
+  do {
+    const long choices[] = {2 + random_below(3), 64, 2 + random_below(200), 16 * (1 + random_below(5))};
+    long size = choices[random_below(4)], enough = LEAST / count_of(&layout) + 1;
+    layout.sizes[layout.rank] = layout.rank == MAX_RANK - 1 ? enough : THMin(size, enough);
+    layout.rank++;
+  } while (count_of(&layout) < LEAST);
+  shuffle(layout.sizes, layout.rank);
+  return layout;
+}
+
+static void check_specialised_kernels(const Type *to, const Type *from, int random_rounds) {
+  Layout aligned_rows = with_extent((Layout){2, {70, 96}, {112, 1}, 16, 0});
+  load_kernels(to, from);
+  check_copy(to, aligned_rows, from, aligned_rows, ON_DEVICE);
+  check_copy(to, aligned_rows, from, with_extent((Layout){2, {70, 96}, {97, 1}, 1, 0}), ON_DEVICE);
+  check_transpose(to->scalar, from->scalar, 2, 191, 253, ON_DEVICE);
+  check_transpose(to->scalar, from->scalar, 3, 3, 7301, ON_DEVICE);
+  for (int round = 0; round < random_rounds; round++) {
+    Layout shape = shape_of_many_tiles();
+    check_copy(to, with_random_strides(shape, false), from, with_random_strides(shape, true), ON_DEVICE);
+  }
+}
+
+TEST(specialised_kernels_for_one_type) {
+  require_gpu();
+  for (int position = 0; position < TYPE_COUNT; position++) {
+    check_specialised_kernels(types[position], types[position], 25);
+  }
+}
+
+TEST(specialised_kernels_for_every_pair) {
+  require_gpu();
+  for (int pair = 0; pair < TYPE_COUNT * TYPE_COUNT; pair++) {
+    check_specialised_kernels(types[pair / TYPE_COUNT], types[pair % TYPE_COUNT], 1);
+  }
 }

@@ -105,7 +105,8 @@ impl Convertible for Bool {
 macro_rules! with_type {
     ($scalar:expr, $alias:ident => $body:expr) => {
         with_type!($scalar, $alias, $body; Byte: u8, Char: i8, Short: i16, Int: i32, Long: i64, Half: f16,
-            Float: f32, Double: f64, ComplexFloat: Complex<f32>, ComplexDouble: Complex<f64>, Bool: Bool, BFloat16: bf16)
+            Float: f32, Double: f64, ComplexFloat: Complex<f32>, ComplexDouble: Complex<f64>,
+            Bool: Bool, BFloat16: bf16)
     };
     ($scalar:expr, $alias:ident, $body:expr; $($name:ident: $rust:ty),+) => {
         match $scalar {

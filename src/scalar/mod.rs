@@ -128,6 +128,7 @@ impl Value {
 
     /// Sixteen bytes of this value, repeated.
     pub fn pattern(&self) -> [u32; 4] {
-        bytemuck::cast::<[u8; 16], _>(std::array::from_fn(|at| self.bits[at % self.scalar.bytes()]))
+        let repeated: [u8; 16] = std::array::from_fn(|at| self.bits[at % self.scalar.bytes()]);
+        bytemuck::cast(repeated)
     }
 }

@@ -2,8 +2,8 @@
 
 mod entry_points;
 mod kernels;
+mod launches;
 pub mod ptx;
-mod transposition;
 
 use super::{Code, DeviceInfo, Driver, EventOptions, PAGE_BYTES, RawContext, RawEvent, RawStream, Status};
 use crate::config::MAX_DEVICES;

@@ -3,10 +3,11 @@
 //! An element arrives in the 32-bit registers `%in0..3`, is widened without loss into the registers
 //! of its [`Class`], and leaves in `%out0..3`. The high bits of a short result are undefined.
 
+use super::Pair;
 use crate::scalar::Scalar;
 
 pub const REGISTERS: &str = "
-.reg .b32 %in<4>, %out<4>, %s32, %re32, %im32, %t32;
+.reg .b32 %in<4>, %out<4>, %packed<4>, %s32, %re32, %im32, %t32;
 .reg .b64 %s64, %re64, %im64, %t64;
 .reg .b16 %t16;
 .reg .pred %test;
@@ -24,6 +25,42 @@ pub enum Class {
     F64,
 }
 
+/// Converts the `width` elements that are packed in the registers from `%value{first}` on, and packs the results there.
+pub fn convert_in_place(out: &mut String, pair: Pair, width: usize, first: usize) {
+    if pair.to == pair.from {
+        return;
+    }
+    for index in 0..width {
+        unpack(out, 4 * first + index * pair.from.bytes(), pair.from.bytes());
+        let class = widen(out, pair.from);
+        narrow(out, class, pair.to);
+        pack(out, index * pair.to.bytes(), pair.to.bytes());
+    }
+    for word in 0..(width * pair.to.bytes()).div_ceil(4) {
+        emit!(out, "mov.b32 %value{}, %packed{word};", first + word);
+    }
+}
+
+/// Moves the element that lies `offset` bytes into the `%value` registers to `%in`.
+fn unpack(out: &mut String, offset: usize, bytes: usize) {
+    for word in 0..bytes.div_ceil(4) {
+        emit!(out, "shr.b32 %in{word}, %value{}, {};", offset / 4 + word, offset % 4 * 8);
+    }
+}
+
+/// Moves the element in `%out` to its place `offset` bytes into the `%packed` registers.
+fn pack(out: &mut String, offset: usize, bytes: usize) {
+    let first = offset / 4;
+    if offset.is_multiple_of(4) {
+        for word in 0..bytes.div_ceil(4) {
+            emit!(out, "mov.b32 %packed{}, %out{word};", first + word);
+        }
+    } else {
+        emit!(out, "bfi.b32 %packed{first}, %out0, %packed{first}, {}, {};", offset % 4 * 8, bytes * 8);
+    }
+}
+
+/// Moves the element in `%in` to the registers of its class.
 pub fn widen(out: &mut String, from: Scalar) -> Class {
     let (class, text) = match from {
         Scalar::Byte => (Class::S32, "and.b32 %s32, %in0, 255;"),
@@ -46,13 +83,19 @@ pub fn widen(out: &mut String, from: Scalar) -> Class {
 /// Moves a value to the 64-bit class of its kind, which changes no result.
 pub fn promote(out: &mut String, class: Class) -> Class {
     match class {
-        Class::S32 => emit!(out, "cvt.s64.s32 %s64, %s32;"),
-        Class::F32 => emit!(out, "cvt.f64.f32 %re64, %re32; cvt.f64.f32 %im64, %im32;"),
-        Class::S64 | Class::F64 => {}
+        Class::S32 => {
+            emit!(out, "cvt.s64.s32 %s64, %s32;");
+            Class::S64
+        }
+        Class::F32 => {
+            emit!(out, "cvt.f64.f32 %re64, %re32; cvt.f64.f32 %im64, %im32;");
+            Class::F64
+        }
+        Class::S64 | Class::F64 => class,
     }
-    if matches!(class, Class::S32 | Class::S64) { Class::S64 } else { Class::F64 }
 }
 
+/// Converts the value in the registers of `class`, and leaves it in `%out`.
 pub fn narrow(out: &mut String, class: Class, to: Scalar) {
     match to {
         // Only the low bytes are stored, which is how the narrower ones wrap.
@@ -64,7 +107,9 @@ pub fn narrow(out: &mut String, class: Class, to: Scalar) {
             match class {
                 Class::S32 => emit!(out, "cvt.rn.f64.s32 %re64, %s32; mov.b64 %im64, 0;"),
                 Class::S64 => emit!(out, "cvt.rn.f64.s64 %re64, %s64; mov.b64 %im64, 0;"),
-                Class::F32 | Class::F64 => _ = promote(out, class),
+                Class::F32 | Class::F64 => {
+                    promote(out, class);
+                }
             }
             emit!(out, "mov.b64 {{%out0, %out1}}, %re64; mov.b64 {{%out2, %out3}}, %im64;");
         }
@@ -109,6 +154,7 @@ fn long(out: &mut String, class: Class) {
     emit!(out, "mov.b64 {{%out0, %out1}}, %s64;");
 }
 
+/// Shifting out the sign makes -0.0 false, and a NaN stays true.
 fn boolean(out: &mut String, class: Class) {
     let test = match class {
         Class::S32 => "setp.ne.s32 %test, %s32, 0;",

@@ -1,4 +1,15 @@
-//! Where the elements of a view lie in memory: the form in which copies and fills reach a backend.
+//! Where the elements of a view lie in memory, and in what order to move them. `docs/copies.md` has the whole story.
+//!
+//! A [`Strided`] is the form in which copies and fills reach a backend. The CUDA backend makes a [`Plan`] of it, and
+//! for a transposition a [`Matrix`]. The host backend walks the views themselves, and so checks the plans.
+
+mod matrix;
+mod plan;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use matrix::Matrix;
+pub(crate) use plan::{Axis, Plan, VECTOR_BYTES};
 
 use crate::scalar::Scalar;
 use smallvec::{SmallVec, smallvec};
@@ -41,7 +52,9 @@ impl Strided {
             }
         }
         if merged.is_empty() {
-            return Self::dense(address, scalar, dims.len().min(1));
+            // In THC a tensor without dimensions has no elements.
+            let count = if dims.is_empty() { 0 } else { 1 };
+            return Self::dense(address, scalar, count);
         }
         Self { address, scalar, dims: merged }
     }
@@ -59,17 +72,20 @@ impl Strided {
         if self.count() == 0 {
             return 0;
         }
-        (1 + self.dims.iter().map(|dim| (dim.size - 1) * dim.stride).sum::<usize>()) * self.scalar.bytes()
+        let last_element: usize = self.dims.iter().map(|dim| (dim.size - 1) * dim.stride).sum();
+        (last_element + 1) * self.scalar.bytes()
     }
 
     pub fn may_overlap(&self, other: &Self) -> bool {
         self.address < other.address + other.span_bytes() && other.address < self.address + self.span_bytes()
     }
 
-    /// The same set of elements in address order, each once where strides of 0 repeated it.
+    /// The same elements, for work whose order does not matter: sorted by stride, and without the repeats that a
+    /// stride of 0 makes.
     pub fn in_any_order(&self) -> Self {
         let mut dims: Dims = self.dims.iter().filter(|dim| dim.stride != 0).copied().collect();
         dims.sort_by_key(|dim| std::cmp::Reverse(dim.stride));
+        // If every stride was 0, this is the one element that is left.
         dims.push(Dim { size: 1, stride: 1 });
         Self::new(self.address, self.scalar, &dims)
     }
@@ -80,6 +96,7 @@ impl Strided {
         let mut next = 0;
         (0..self.count()).map(move |_| {
             let offset = next;
+            // Counts up like an odometer: a dimension at its end goes back to 0 and carries outwards.
             for (at, dim) in index.iter_mut().zip(&self.dims).rev() {
                 if *at + 1 < dim.size {
                     *at += 1;
