@@ -20,6 +20,7 @@ import copies
 import jobs
 import overlap
 import replays
+import strided
 from contenders import ALLOCATORS, BASELINES, CACHING, COPIES, EXPANDABLE, IN_JOBS, MODES, PEERS, Lineup
 from report import Report
 from toolchain import ROOT, Toolchain
@@ -34,6 +35,7 @@ SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
     "fills": (copies.fills, [COPIES]),
     "conversions": (copies.conversions, [COPIES]),
     "transpose": (copies.transpose, [COPIES]),
+    "strided": (strided.strided, [COPIES]),
     "grow": (calls.grow, list(MODES)),
     "blocks": (calls.blocks, list(MODES)),
     "replay": (replays.replay, ALLOCATORS),

@@ -15,7 +15,7 @@ TEST(a_small_block_does_not_pin_a_huge_idle_segment) {
   free_block(tiny);
 }
 
-TEST(the_first_request_waits_for_a_pending_block) {
+TEST(the_first_request_gets_a_pending_block) {
   set_limit();
   THCStream *user = getStreamFromPool(false, 0);
   Block *block = new_block(60 * MiB);
@@ -24,10 +24,11 @@ TEST(the_first_request_waits_for_a_pending_block) {
   free_block(block);
   gate_open_after(gate, 100);
   free_block(new_block(60 * MiB));
+  THCStream_synchronize(NULL);
   CHECK(THCStream_query(user));
 }
 
-TEST(the_first_request_waits_for_another_streams_free_memory) {
+TEST(the_first_request_gets_another_streams_free_memory) {
   set_limit();
   THCStream *donors[] = {getStreamFromPool(false, 0), THCStream_defaultStream(0), THCStream_new(0)};
   use_stream(getStreamFromPool(false, 0));
@@ -37,6 +38,7 @@ TEST(the_first_request_waits_for_another_streams_free_memory) {
     free_block(block);
     gate_open_after(gate, 100);
     free_block(new_block(70 * MiB));
+    THCStream_synchronize(NULL);
     CHECK(THCStream_query(donors[donor]));
     THCCachingAllocator_emptyCache();
   }

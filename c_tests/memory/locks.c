@@ -85,11 +85,14 @@ TEST(hits_go_on_while_another_request_waits_for_memory) {
   THCStream *stalled = getStreamFromPool(false, 0);
   use_stream(getStreamFromPool(false, 0));
   requester = getStreamFromPool(false, 0);
-  Block *neighbour = new_block(4 * KiB), *block = new_block(60 * MiB);
+  Block *neighbour = new_block(4 * KiB);
+  /* No stream can be made to wait for another thread's own, so the host has to. */
+  THCDeviceAllocator *table = THCCachingAllocator_get();
+  void *block;
+  THCudaCheck(table->malloc(table->state, &block, 60 * MiB, (cudaStream_t)2));
   THCCachingAllocator_setLimit(0, device_stats(0).reserved);
-  THCudaIntStorage_recordStream(NULL, block, stalled);
   Gate *gate = gate_close(stalled);
-  free_block(block);
+  THCudaCheck(table->free(table->state, block));
   Waiter waiter = {.body = request_60_MiB};
   start(&waiter);
   allocate_meanwhile(&waiter, 4 * KiB);

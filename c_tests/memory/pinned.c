@@ -95,18 +95,33 @@ TEST(a_stalled_stream_holds_back_no_other_streams_blocks) {
   CHECK_EQUAL(pinned_stats().reserved, 0);
 }
 
-TEST(the_idle_cache_is_bounded_and_trimming_it_stalls_no_free) {
+TEST(what_the_program_comes_back_for_is_kept) {
   enum { COUNT = 5 };
   char *blocks[COUNT];
+  for (int step = 0; step < 2; step++) {
+    for (int index = 0; index < COUNT; index++) blocks[index] = pin(256 * MiB);
+    for (int index = 0; index < COUNT; index++) unpin(blocks[index]);
+    usleep(200000);
+  }
+  CHECK_EQUAL(pinned_stats().driverAllocations, COUNT);
+}
+
+TEST(the_idle_limit_is_reached_only_while_no_stream_has_work) {
+  enum { COUNT = 5 };
+  char *blocks[COUNT];
+  setenv("THC_PINNED_IDLE_LIMIT", "3 MiB", 1);
   THCStream *stalled = getStreamFromPool(false, 0);
   FAIL_IF_STUCK();
-  for (int index = 0; index < COUNT; index++) blocks[index] = pin(256 * MiB);
-  /* Giving pinned memory back waits for this stream, so a free that did it would never return. */
+  for (int index = 0; index < COUNT; index++) blocks[index] = pin(MiB);
   Gate *gate = gate_close(stalled);
   for (int index = 0; index < COUNT; index++) unpin(blocks[index]);
+  usleep(100000);
+  CHECK_EQUAL(pinned_stats().reserved, COUNT * MiB);
   gate_open(gate);
-  while (pinned_stats().reserved > GiB) usleep(1000);
-  CHECK(pinned_stats().cached > 0);
+  while (pinned_stats().reserved > 3 * MiB) usleep(1000);
+  CHECK_EQUAL(pinned_stats().cached, 3 * MiB);
+  THCCachingHostAllocator_setIdleLimit(MiB);
+  while (pinned_stats().reserved > MiB) usleep(1000);
   THCCachingHostAllocator_emptyCache();
   CHECK_EQUAL(pinned_stats().reserved, 0);
 }

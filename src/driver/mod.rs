@@ -141,10 +141,6 @@ pub trait Driver: Send + Sync {
 
     /// The time since some fixed moment. It is the backend's, so that a simulation repeats exactly.
     fn clock(&self) -> Duration;
-    /// Lets a moment pass between two polls.
-    fn pause(&self) {
-        crate::sync::pause();
-    }
 
     fn create_event(&self, options: EventOptions) -> Status<RawEvent>;
     fn destroy_event(&self, event: RawEvent) -> Status;

@@ -1,6 +1,6 @@
 //! What a cache holds, counted without a shared write on each request.
 
-use crate::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use crate::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize, Ordering::*};
 use crossbeam_utils::CachePadded;
 
 /// A thread adds its count to the shared one when it has drifted this far.
@@ -80,7 +80,7 @@ impl Counters {
         let bytes = tally.unpublished.load(Relaxed);
         tally.unpublished.store(0, Relaxed);
         tally.published.store(tally.published.load(Relaxed) + bytes, Relaxed);
-        self.published.fetch_add(bytes, Relaxed);
+        self.published.fetch_add(bytes, Release);
     }
 
     pub fn reserved(&self) -> usize {
@@ -137,8 +137,10 @@ impl Counters {
 
     /// `tallies` are those of all threads.
     pub fn allocated<'a>(&self, tallies: impl Iterator<Item = &'a Tally>) -> usize {
+        // In this order, bytes that a thread is just publishing may be missed, but are never counted twice.
+        let published = self.published.load(Acquire);
         let unpublished: i64 = tallies.map(|tally| tally.unpublished.load(Relaxed)).sum();
-        (self.published.load(Relaxed) + unpublished).max(0) as usize
+        (published + unpublished).max(0) as usize
     }
 
     /// `cached` is what is left of `reserved`. Other threads may be at work, so each figure is cut down to fit those

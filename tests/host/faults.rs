@@ -127,7 +127,7 @@ fn freeing_under_queued_work() {
 fn a_failed_event_record_keeps_the_block_out_of_use() {
     in_every_mode(|controls| {
         for (device, words) in [0, 1].into_iter().flat_map(|device| SIZES.map(|words| (device, words))) {
-            fail_each_call(controls, |trial, _| {
+            fail_each_call(controls, |trial, stream| {
                 let (storage, user) = (Storage::<i32>::new(words).unwrap(), Stream::new(device, 0).unwrap());
                 let address = storage.address();
                 storage.record_stream(&user).unwrap();
@@ -139,7 +139,7 @@ fn a_failed_event_record_keeps_the_block_out_of_use() {
                     Device::memory_stats(0).and_then(|_| Storage::<i32>::new(words))
                 });
                 let next = next.or_else(|_| Storage::new(words)).unwrap();
-                assert!(next.address() != address || controls.has_passed(&work));
+                assert!(next.address() != address || controls.will_follow((0, stream.native()), &work));
             });
         }
     });

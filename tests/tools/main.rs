@@ -1,5 +1,6 @@
 //! The parsers, the `thc-replay` command, the memory figures that it gives, and the kernels' text.
 
+mod busy_figures;
 mod invariants;
 mod memory_figures;
 mod parsers;

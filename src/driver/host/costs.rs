@@ -17,4 +17,3 @@ pub const FREE: Duration = Duration::from_micros(250);
 /// Whatever the page's size.
 pub const MAP_PAGE: Duration = Duration::from_micros(70);
 pub const UNMAP_PAGE: Duration = Duration::from_micros(35);
-pub const PAUSE: Duration = Duration::from_micros(50);

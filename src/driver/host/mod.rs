@@ -393,10 +393,6 @@ impl Driver for HostBackend {
         self.scheduler.lock().clock()
     }
 
-    fn pause(&self) {
-        if self.scheduler.simulates_time() { self.scheduler.spend(costs::PAUSE) } else { crate::sync::pause() }
-    }
-
     fn create_event(&self, options: EventOptions) -> Status<RawEvent> {
         self.begin().map(|device| self.scheduler.lock().queues.create_event(device, options))
     }

@@ -39,7 +39,7 @@ impl Cache {
     ) -> Status<Growth<T>> {
         let mut ceiling = self.capacity_bytes.load(Relaxed);
         if standing == Standing::Ordinary {
-            ceiling = ceiling.min(self.ceiling_for_others.load(Relaxed));
+            ceiling = ceiling.min(self.turns.ceiling_for_others());
         }
         if let Err(short) = self.counters.promise(bytes, ceiling) {
             return Ok(Growth::Short(short));
@@ -97,11 +97,13 @@ impl Cache {
         let shared = if bytes < SHARED_SEGMENT_BYTES / 2 { SHARED_SEGMENT_BYTES.min(spare_bytes) } else { 0 };
         // Idle segments that are all too small mean that sizes are growing, and an exact one would be
         // outgrown too. Doubling wastes nothing if more requests of the same size follow instead.
-        let doubles = 2 * bytes > shared && bytes <= spare_bytes && outgrown_bytes >= 2 * bytes;
+        // Streams that run side by side would each double for themselves, so they do not.
+        let doubles =
+            2 * bytes > shared && bytes <= spare_bytes && outgrown_bytes >= 2 * bytes && !self.is_any_lane_busy();
         if doubles { (2 * bytes).next_multiple_of(PAGE_BYTES) } else { shared }
     }
 
-    /// Gives the outgrown segments back if they would outweigh the rest. That waits for the device, but it ends: each
+    /// Gives the outgrown segments back once they come to half of the rest. That waits for the device, but it ends: each
     /// time, smaller segments make way for a larger one. Gives the outgrown bytes that are left.
     fn release_outgrown(&'static self, entered: &BesideCaptures, request: Request) -> Status<usize> {
         let survey = Survey::of_free(self.lanes.all(), &[Class::Large], UNIT_BYTES);
@@ -113,7 +115,10 @@ impl Cache {
         let rest_bytes = self.counters.reserved().saturating_sub(bytes) + request.bytes;
         let least_bytes = LEAST_OUTGROWN_BYTES.min(self.capacity_bytes.load(Relaxed) / 8);
         // A thread may allocate while it holds the free mutex.
-        if bytes < rest_bytes || bytes < least_bytes || !self.may_wait_for_device(request.lane) || free_lock::is_taken()
+        if bytes < rest_bytes / 2
+            || bytes < least_bytes
+            || !self.may_wait_for_device(request.lane)
+            || free_lock::is_taken()
         {
             return Ok(bytes);
         }

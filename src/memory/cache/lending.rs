@@ -55,6 +55,11 @@ impl Cache {
         survey
     }
 
+    pub(super) fn is_any_lane_busy(&self) -> bool {
+        let now = self.life.driver.clock();
+        self.lanes.all().any(|lane| lane.seen_at_work.is_within(LATELY, now))
+    }
+
     /// Whether all streams that can be asked have run their work.
     pub fn are_streams_idle(&'static self) -> bool {
         let Ok(entered) = self.life.enter_beside_captures() else { return true };

@@ -91,8 +91,7 @@ pub struct Cache {
     counters: Counters,
     /// The limit, or the device's size.
     capacity_bytes: AtomicUsize,
-    /// What other requests may grow the cache to while one is starved. See Note: fairness.
-    ceiling_for_others: AtomicUsize,
+    turns: pressure::Turns,
     /// See Note: when lanes lend.
     is_contended: AtomicBool,
 }
@@ -109,7 +108,7 @@ impl Cache {
             forgotten: AtomicBool::new(false),
             counters: Counters::default(),
             capacity_bytes: AtomicUsize::new(settings.total_bytes),
-            ceiling_for_others: AtomicUsize::new(usize::MAX),
+            turns: pressure::Turns::default(),
             is_contended: AtomicBool::new(false),
         }
     }

@@ -9,28 +9,71 @@ use crate::driver::{BesideCaptures, PAGE_BYTES};
 use crate::error::Result;
 use crate::memory::Class;
 use crate::memory::extent::Extent;
-use crate::sync::atomic::Ordering::Relaxed;
+use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 use crate::sync::{Lock, pause};
 
-/// How often a starved request looks again in vain. Memory that another thread is moving shows in no survey.
-const FRUITLESS_ROUNDS: usize = 3;
+/// How often a starved request looks again in vain while no other is under pressure. A survey can still miss a block
+/// that is just being freed or borrowed.
+const FRUITLESS_ROUNDS: usize = 4;
 
-/// While this lives, other requests leave room for a starved one.
-struct KeptRoom(&'static Cache);
+/// What requests under pressure know of each other. See Note: fairness.
+pub struct Turns {
+    /// What other requests may grow the cache to.
+    ceiling_for_others: AtomicUsize,
+    /// A starved request has failed once, so others must queue behind it.
+    others_must_queue: AtomicBool,
+    /// The requests that are taking memory in stream order just now. What they have claimed shows in no survey.
+    takers: AtomicUsize,
+}
 
-impl Drop for KeptRoom {
+impl Default for Turns {
+    fn default() -> Self {
+        Self { ceiling_for_others: usize::MAX.into(), others_must_queue: false.into(), takers: 0.into() }
+    }
+}
+
+impl Turns {
+    pub fn ceiling_for_others(&self) -> usize {
+        self.ceiling_for_others.load(SeqCst)
+    }
+}
+
+/// Ends a starved request's privileges when it is dropped.
+struct StarvedTurn<'a>(&'a Turns);
+
+impl Drop for StarvedTurn<'_> {
     fn drop(&mut self) {
-        self.0.ceiling_for_others.store(usize::MAX, Relaxed);
+        self.0.ceiling_for_others.store(usize::MAX, SeqCst);
+        self.0.others_must_queue.store(false, SeqCst);
+    }
+}
+
+/// Counts among the takers while it lives.
+struct Taker<'a>(&'a Turns);
+
+impl<'a> Taker<'a> {
+    fn unless_queueing(turns: &'a Turns) -> Option<Self> {
+        turns.takers.fetch_add(1, SeqCst);
+        Some(Self(turns)).filter(|_| !turns.others_must_queue.load(SeqCst))
+    }
+}
+
+impl Drop for Taker<'_> {
+    fn drop(&mut self) {
+        self.0.takers.fetch_sub(1, SeqCst);
     }
 }
 
 impl Cache {
     pub(super) fn allocate_under_pressure(&'static self, entered: &BesideCaptures, request: Request) -> Result<usize> {
         let mut address = None;
-        if self.could_fit(request) && self.reuses_blocks() {
+        if self.could_fit(request)
+            && self.reuses_blocks()
+            && let Some(_taker) = Taker::unless_queueing(&self.turns)
+        {
             address = self.take_in_stream_order(entered, request)?;
         }
-        if self.could_fit(request) && address.is_none() {
+        if address.is_none() && self.could_fit(request) {
             self.counters.count_host_wait();
             address = self.serve_starved(entered, request)?;
         }
@@ -81,12 +124,14 @@ impl Cache {
     ///
     /// Starved requests are served one at a time. Memory is claimed before it is waited for, so no other thread can use
     /// it again meanwhile. And what is given back to the driver is kept from other threads until the request has tried
-    /// again. So other threads cannot make a request fail that would fit if they stood still.
+    /// again. If a round is fruitless all the same, other requests under pressure stop and queue behind it. So other
+    /// threads cannot make a request fail that would fit if they stood still.
     fn serve_starved(&'static self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
         let _one_at_a_time = self.pressure.hold();
-        let _room = KeptRoom(self);
+        let turn = StarvedTurn(&self.turns);
         let mut fruitless_rounds = 0;
         while fruitless_rounds < FRUITLESS_ROUNDS && self.could_fit(request) {
+            let is_undisturbed = turn.0.others_must_queue.load(SeqCst) && turn.0.takers.load(SeqCst) == 0;
             let survey = self.survey_all();
             if let Some(address) =
                 self.wait_and_take(entered, request, &survey, |run| !self.is_kept_whole(run, request.bytes))?
@@ -99,9 +144,10 @@ impl Cache {
             };
             // The request fits once the cache has shrunk by what it is short of, so nobody else may grow beyond that.
             let ceiling = self.counters.reserved().saturating_sub(short_bytes);
-            self.ceiling_for_others.store(ceiling, Relaxed);
+            turn.0.ceiling_for_others.store(ceiling, SeqCst);
             if !self.may_wait_for_device(request.lane) || self.release(entered, &survey, short_bytes)? == 0 {
-                fruitless_rounds += 1;
+                turn.0.others_must_queue.store(true, SeqCst);
+                fruitless_rounds += usize::from(is_undisturbed);
                 pause();
             }
         }

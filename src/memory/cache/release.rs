@@ -58,10 +58,7 @@ impl Cache {
         requesting: &Lane,
     ) -> Status<bool> {
         for point in LanePoint::latest_of(points.iter().copied()) {
-            while !point.observe() && point.is_fenced() {
-                entered.driver().pause();
-            }
-            if point.has_passed() {
+            if point.wait() {
                 continue;
             }
             if !point.lane.belongs_to(self.life) {

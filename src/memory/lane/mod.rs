@@ -154,9 +154,23 @@ impl LanePoint {
         self.fence();
         let timeline = self.lane.timeline.hold();
         match timeline.fence_after(self.epoch) {
-            Some(event) => entered.driver().wait_event(stream, event).map(|()| true),
+            Some(event) => entered.driver().wait_event(stream, event.raw).map(|()| true),
             None => Ok(self.epoch <= timeline.clean()),
         }
+    }
+
+    /// Waits on the host, if a fence can follow the point. Tells whether it has passed.
+    pub fn wait(self) -> bool {
+        if self.observe() {
+            return true;
+        }
+        let fence = self.lane.timeline.hold().fence_after(self.epoch);
+        if let Some(event) = fence
+            && let Ok(entered) = self.lane.life.enter_beside_captures()
+        {
+            let _ = entered.driver().synchronize_event(event.raw);
+        }
+        self.poll()
     }
 
     /// Whether polling alone will see this point pass.

@@ -1,9 +1,10 @@
 //! How far a lane's stream is known to have run. See Note: epochs.
 
-use crate::driver::{BesideCaptures, ContextLife, Entered, EventOptions, PooledEvent, RawEvent, RawStream, Status};
+use crate::driver::{BesideCaptures, ContextLife, Entered, EventOptions, PooledEvent, RawStream, Status};
 use crate::memory::Epoch;
 use crate::sync::thread_number;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 /// Beyond this many unfinished fences, a new one replaces the newest.
 const MAX_FENCES: usize = 64;
@@ -17,7 +18,8 @@ pub struct Timeline {
     thread: Option<u64>,
     /// The epoch in which the stream was let go, and whether it was destroyed then.
     detached: Option<(Epoch, bool)>,
-    fences: VecDeque<(Epoch, PooledEvent)>,
+    /// Shared, so that an event is not recorded anew while somebody waits for it without our lock.
+    fences: VecDeque<(Epoch, Arc<PooledEvent>)>,
     /// Epochs up to this one are clean.
     clean: Epoch,
 }
@@ -81,15 +83,15 @@ impl Timeline {
         // Another thread may have begun a capture meanwhile, and a captured event must not be queried.
         if !entered.driver().is_capturing(stream)? {
             self.fences.truncate(MAX_FENCES - 1);
-            self.fences.push_back((epoch, event));
+            self.fences.push_back((epoch, Arc::new(event)));
         }
         Ok(())
     }
 
     /// The first fence that follows `epoch`, unless that is clean.
-    pub fn fence_after(&self, epoch: Epoch) -> Option<RawEvent> {
+    pub fn fence_after(&self, epoch: Epoch) -> Option<Arc<PooledEvent>> {
         let (_, event) = self.fences.iter().find(|(ends, _)| *ends >= epoch && epoch > self.clean)?;
-        Some(event.raw)
+        Some(event.clone())
     }
 
     pub fn poll(&mut self, entered: &BesideCaptures) {
