@@ -95,7 +95,7 @@ impl Event {
                     );
                     return Err(Error::argument(2, message));
                 }
-                Some(own) if own.id != life.id => return Err(Code::CONTEXT_DESTROYED.into()),
+                Some(own) if own.id != life.id && own.was_reset() => return Err(Code::CONTEXT_DESTROYED.into()),
                 _ => life.driver.record_event(self.raw(), queue.raw)?,
             }
         }

@@ -8,7 +8,7 @@ use crate::allocator;
 use crate::config::Config;
 use crate::driver::RawStream;
 use crate::error::Result;
-use crate::memory::PinnedLoan;
+use crate::memory::{CurrentLane, PinnedLoan};
 use crate::runtime::device;
 use crate::transfer::Direction;
 use crate::{MemoryStats, Scalar, Storage, Stream, runtime, storage, stream, transfer};
@@ -67,7 +67,7 @@ impl RawBlock {
 
 impl Drop for RawBlock {
     fn drop(&mut self) {
-        let freed = allocator::free(self.0);
+        let freed = allocator::free(self.0, CurrentLane::Bystander);
         assert!(freed.is_ok() || std::thread::panicking(), "a live block could not be freed: {freed:?}");
     }
 }

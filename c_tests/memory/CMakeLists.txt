@@ -2,7 +2,7 @@
 foreach(source addresses.c driver_mode.c expandable.c pinned.c)
   thc_test(${source})
 endforeach()
-foreach(source busy.c limits.c locks.c resize.c sizing.c statistics.c streams.c trace.c)
+foreach(source busy.c limits.c locks.c resize.c sizing.c statistics.c streams.c trace.c unannounced.c)
   thc_test(${source} BOTH_MODES)
 endforeach()
 thc_test(remapping.c NO_WRAPPER)

@@ -1,6 +1,6 @@
 //! Pinned and managed memory.
 
-use crate::allocator::{in_context, live_contexts, owner};
+use crate::allocator::{live_contexts, owner};
 use crate::driver::{Code, Status, free_lock};
 use crate::error::Result;
 use crate::runtime::{self, Runtime};
@@ -49,8 +49,8 @@ impl HostMemory {
 
 /// Freeing must not bind a context to the thread, nor create one on device 0.
 fn in_any_context(runtime: &Runtime, work: impl FnOnce() -> Status) -> Status {
-    let device = live_contexts(runtime).next().ok_or(Code::INVALID_VALUE)?.device();
-    in_context(runtime, device as i32, work)
+    let _entered = live_contexts(runtime).next().ok_or(Code::INVALID_VALUE)?.life.enter_beside_captures()?;
+    work()
 }
 
 pub fn record_pinned(address: usize, queue: ResolvedStream) -> Result<()> {

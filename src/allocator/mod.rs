@@ -7,7 +7,7 @@ pub mod host_memory;
 use crate::config::AllocatorMode;
 use crate::driver::{Code, RawStream, Status, free_lock, process};
 use crate::error::{Error, Result};
-use crate::memory::{MemoryStats, Requester, Shelf};
+use crate::memory::{CurrentLane, Lane, MemoryStats, Requester, Shelf};
 use crate::runtime::context::Context;
 use crate::runtime::thread;
 use crate::runtime::{self, Runtime, TABLE};
@@ -37,37 +37,49 @@ pub fn obtain(allocator: Allocator, bytes: usize, home: Home, old: Option<(usize
     }
 }
 
+/// How a free treats the thread's current stream: one of the variants of [`CurrentLane`].
+pub type Role = fn(&'static Lane) -> CurrentLane;
+
 /// Frees a block of ours, or a pointer from the caller's own `cudaMalloc`.
 #[inline(always)]
-pub fn free(address: usize) -> Status {
-    match current::last_home() {
-        Some(home) if process::is_running() && free_at(home, address) => Ok(()),
-        _ => free_away(address),
+pub fn free(address: usize, role: Role) -> Status {
+    if let Some(Home { queue, shelf }) = current::last_home()
+        && process::is_running()
+        && queue.context.cache.free(address, role(queue.lane), shelf)
+    {
+        return Ok(());
     }
-}
-
-/// False when the block is not in the cache that this thread used last.
-#[inline(always)]
-fn free_at(Home { queue, shelf }: Home, address: usize) -> bool {
-    queue.context.cache.free(address, Some(queue.lane), shelf)
+    free_away(address, role)
 }
 
 #[inline(never)]
-fn free_away(address: usize) -> Status {
+fn free_away(address: usize, role: Role) -> Status {
     let Some(runtime) = runtime::for_freeing().filter(|_| address != 0) else { return Ok(()) };
-    match TABLE.device_of(address).and_then(|device| runtime.devices[device].latest()) {
-        Some(context) => free_in(context, address).then_some(()).ok_or(Code::INVALID_DEVICE_POINTER),
-        None => free_unknown(runtime, address),
-    }
+    let Some(context) = TABLE.context_of(address).and_then(|number| runtime.context_numbered(number)) else {
+        return free_unknown(runtime, address);
+    };
+    if free_away_in(context, address, role) { Ok(()) } else { Err(Code::INVALID_DEVICE_POINTER) }
 }
 
-/// False when the context has no such live block.
+/// Counts the current stream as a user. False when the context has no such live block.
 #[inline(always)]
 pub fn free_in(context: &'static Context, address: usize) -> bool {
     match current::last_home() {
-        Some(home) if home.queue.context.is(context) => free_at(home, address),
-        _ => context.cache.free(address, current::lane(context.device()), thread::shelf(context)),
+        Some(Home { queue, shelf }) if queue.context.is(context) => {
+            context.cache.free(address, CurrentLane::User(queue.lane), shelf)
+        }
+        _ => free_away_in(context, address, CurrentLane::User),
     }
+}
+
+/// In another context than the one that the thread allocated in last.
+#[inline(never)]
+fn free_away_in(context: &'static Context, address: usize, role: Role) -> bool {
+    let mut working = context;
+    if let Some(runtime) = runtime::for_freeing().filter(|runtime| runtime.guests.have_been_seen()) {
+        working = runtime.current_context_on(context.device()).ok().flatten().unwrap_or(context);
+    }
+    context.cache.free(address, role(current::lane(working)), thread::shelf(context))
 }
 
 #[cold]
@@ -86,7 +98,8 @@ pub fn in_context<T>(runtime: &Runtime, device: i32, work: impl FnOnce() -> Stat
 }
 
 pub fn live_contexts(runtime: &Runtime) -> impl Iterator<Item = &'static Context> + '_ {
-    runtime.devices.iter().filter_map(|device| device.existing().unwrap_or_else(|_| device.latest()))
+    let primaries = runtime.devices.iter().filter_map(|device| device.existing().unwrap_or_else(|_| device.latest()));
+    primaries.chain(runtime.live_guests())
 }
 
 /// The context whose memory holds `address`, and the segment or range around it.
@@ -147,7 +160,12 @@ pub fn empty_cache() -> Result<()> {
 
 /// On the reserved bytes; 0 means none. Idle memory above the limit goes back to the driver.
 pub fn set_limit(device: i32, bytes: usize) -> Result<()> {
-    runtime::get()?.device(device)?.set_limit(bytes);
+    let runtime = runtime::get()?;
+    let slot = runtime.device(device)?;
+    slot.set_limit(bytes);
+    for guest in runtime.guests.latest().filter(|guest| guest.device() == slot.index) {
+        guest.cache.set_limit(bytes);
+    }
     if bytes > 0 {
         trim(device, bytes)?;
     }
@@ -162,8 +180,16 @@ pub fn trim(device: i32, keep_bytes: usize) -> Result<usize> {
     Ok(existing(device)?.map_or(Ok(0), |context| context.cache.trim(keep_bytes))?)
 }
 
+/// The thread's context if it is on the device, and else the primary one. Creates none.
 fn existing(device: i32) -> Result<Option<&'static Context>> {
-    Ok(runtime::get()?.device(device)?.existing()?)
+    let runtime = runtime::get()?;
+    let device = runtime.device(device)?;
+    if runtime.guests.have_been_seen()
+        && let Some(current) = runtime.current_context_on(device.index)?
+    {
+        return Ok(Some(current));
+    }
+    Ok(device.existing()?)
 }
 
 pub fn stats(device: i32) -> Result<MemoryStats> {

@@ -1,4 +1,4 @@
-//! One life of one device's primary context, from its creation to a reset.
+//! One life of one context, from its creation until it is reset or destroyed.
 
 use super::{Code, Driver, EventOptions, RawContext, RawEvent, Status, process};
 use crate::sync::{Lock, Ranked, rank};
@@ -14,6 +14,8 @@ type IdleEvents = Ranked<Vec<RawEvent>, { rank::IDLE_EVENTS }>;
 pub struct ContextLife {
     pub driver: &'static dyn Driver,
     pub device: usize,
+    /// Below `MAX_DEVICES`, and unique among live contexts. A primary context has the number of its device.
+    pub number: usize,
     pub raw: RawContext,
     pub id: u64,
     /// One list for each combination of [`EventOptions`].
@@ -39,10 +41,9 @@ pub struct BesideCaptures {
 
 impl ContextLife {
     /// Never freed: objects from before a reset still point to it.
-    pub fn open(driver: &'static dyn Driver, device: usize) -> Status<&'static Self> {
-        let raw = driver.retain_primary_context(device)?;
+    pub fn open(driver: &'static dyn Driver, raw: RawContext, device: usize, number: usize) -> Status<&'static Self> {
         let id = driver.context_id(raw)?;
-        let life = &*Box::leak(Box::new(Self { driver, device, raw, id, idle_events: Default::default() }));
+        let life = &*Box::leak(Box::new(Self { driver, device, number, raw, id, idle_events: Default::default() }));
         let _entered = life.enter_beside_captures()?;
         driver.prepare_context()?;
         Ok(life)

@@ -87,6 +87,8 @@ pub trait Driver: Send + Sync {
 
     /// Creates or revives the device's primary context.
     fn retain_primary_context(&self, device: usize) -> Status<RawContext>;
+    /// Creates no context.
+    fn is_primary_context(&self, device: usize, context: RawContext) -> Status<bool>;
     /// Unique for the life of the process, across resets. `NONE` asks about the current context.
     fn context_id(&self, context: RawContext) -> Status<u64>;
     fn current_context(&self) -> Status<RawContext>;

@@ -9,6 +9,7 @@ use crate::allocator;
 use crate::allocator::caller::Allocator;
 use crate::driver::{RawStream, free_lock};
 use crate::error::{Error, Result};
+use crate::memory::CurrentLane;
 use crate::stream::current;
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
@@ -62,9 +63,12 @@ unsafe extern "C-unwind" fn caching_malloc(
 
 #[inline(never)]
 unsafe extern "C-unwind" fn caching_free(_: *mut c_void, pointer: *mut c_void) -> cudaError_t {
-    status("the caching allocator's free", None, || {
-        allocator::free(pointer as usize).map_err(|code| code.because(format_args!("{pointer:p}")))
-    })
+    status("the caching allocator's free", None, || free_as(pointer, CurrentLane::Bystander))
+}
+
+#[inline(always)]
+fn free_as(pointer: *mut c_void, role: allocator::Role) -> Result<()> {
+    allocator::free(pointer as usize, role).map_err(|code| code.because(format_args!("{pointer:p}")))
 }
 
 unsafe extern "C-unwind" fn caching_empty_cache(_: *mut c_void) -> cudaError_t {
@@ -112,10 +116,13 @@ pub unsafe extern "C-unwind" fn THCudaMalloc(
     })
 }
 
-/// The caching allocator also takes a pointer from cudaMalloc.
+/// The caching allocator counts the current stream as a user of the block. It also takes a pointer from cudaMalloc.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCudaFree(state: *mut THCState, pointer: *mut c_void) -> cudaError_t {
     let table = *table_of(state);
+    if table.free.map(|free| free as usize) == PRISTINE.free.map(|free| free as usize) {
+        return status("THCudaFree", None, || free_as(pointer, CurrentLane::User));
+    }
     table.free.map_or(0, |free| free(table.state, pointer))
 }
 

@@ -189,6 +189,13 @@ pub unsafe extern "C-unwind" fn THCState_getCurrentStreamOnDevice(
     call("THCState_getCurrentStreamOnDevice", || current::get(device).map(native))
 }
 
+/// Says that some of the program is built with `--default-stream per-thread`, so that threads share no block on stream 0.
+/// The headers call it for such code.
+#[unsafe(no_mangle)]
+pub extern "C" fn THC_notePerThreadDefaultStream() {
+    stream::note_per_thread_default();
+}
+
 /// Keeps the current stream busy for a number of device clock cycles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THC_sleep(_state: *mut THCState, cycles: c_longlong) {

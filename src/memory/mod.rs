@@ -46,7 +46,7 @@ mod source;
 mod table;
 mod trace;
 
-pub use cache::{Cache, Requester, Settings};
+pub use cache::{Cache, CurrentLane, Requester, Settings};
 pub use counters::MemoryStats;
 pub use lane::Lane;
 pub use lane::registry::Ownership;

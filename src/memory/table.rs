@@ -22,7 +22,7 @@ pub enum BlockState {
     Freed,
 }
 
-/// From the low bits: state (2), device (6), lane (13), units (12), in the small heap (1), node (30).
+/// From the low bits: state (2), context (6), lane (13), units (12), in the small heap (1), node (30).
 /// In a window's single slot, the units give the block's offset in the window instead of its size.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Entry(u64);
@@ -49,7 +49,7 @@ impl Entry {
     }
 
     #[inline(always)]
-    pub fn device(self) -> usize {
+    pub fn context(self) -> usize {
         (self.0 >> 2) as usize & 63
     }
 
@@ -80,7 +80,7 @@ impl Entry {
 pub struct Placement {
     pub address: usize,
     pub bytes: usize,
-    pub device: usize,
+    pub context: usize,
     pub lane: LaneId,
     pub small: bool,
     pub node: NodeId,
@@ -143,10 +143,10 @@ impl BlockTable {
         window.fine.get().map(|fine| &fine[unit]).filter(|slot| slot.get().state() != BlockState::Absent)
     }
 
-    /// The device of the block that starts exactly here.
+    /// The number of the context of the block that starts exactly here.
     #[inline(always)]
-    pub fn device_of(&self, address: usize) -> Option<usize> {
-        self.find(address).map(|slot| slot.get().device())
+    pub fn context_of(&self, address: usize) -> Option<usize> {
+        self.find(address).map(|slot| slot.get().context())
     }
 
     #[inline(always)]
@@ -160,7 +160,7 @@ impl BlockTable {
         } else {
             (&window.fine.get_or_init(boxed)[unit], block.bytes / UNIT_BYTES)
         };
-        let fields = block.device << 2 | usize::from(block.lane.0) << 8 | units << 21 | usize::from(block.small) << 33;
+        let fields = block.context << 2 | usize::from(block.lane.0) << 8 | units << 21 | usize::from(block.small) << 33;
         slot.0.store(state as u64 | fields as u64 | u64::from(block.node) << 34, Ordering::Release);
     }
 

@@ -105,12 +105,18 @@ impl DeviceSlot {
         if let Some(context) = self.latest() {
             return Ok(context);
         }
-        let life = ContextLife::open(self.driver, self.index)?;
+        let context = self.new_context(self.driver.retain_primary_context(self.index)?, self.index)?;
+        lives.push(context);
+        self.latest.store(Some(context));
+        Ok(context)
+    }
+
+    /// Starts a cache for a context of this device.
+    pub(super) fn new_context(&self, raw: RawContext, number: usize) -> Status<&'static Context> {
+        let life = ContextLife::open(self.driver, raw, self.index, number)?;
         let context =
             &*Box::leak(Box::new(Context { life, cache: Cache::new(life, self.settings), peers: AtomicU64::new(0) }));
         context.cache.set_limit(self.limit_bytes.load(SeqCst));
-        lives.push(context);
-        self.latest.store(Some(context));
         Ok(context)
     }
 

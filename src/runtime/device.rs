@@ -1,5 +1,6 @@
 //! The current device, which is the device of the thread's CUDA context, and so the runtime's too.
 
+use crate::config::MAX_DEVICES;
 use crate::driver::{Code, RawContext, RawEvent, RawStream};
 use crate::error::{Error, Result};
 use crate::runtime::context::{Context, DeviceSlot};
@@ -15,9 +16,14 @@ crate::sync::lasting_local! {
     static LAST: Cell<Option<&'static Context>> = Cell::new(None);
 }
 
+crate::sync::lasting_local! {
+    /// By device: the context that this thread had when it last changed to another device. Changing back restores it.
+    static LEFT: [Cell<Option<&'static Context>>; MAX_DEVICES] = [const { Cell::new(None) }; MAX_DEVICES];
+}
+
 enum Binding {
     Known(&'static Context),
-    /// A context of this device is current, but it is new to us, or not the primary one.
+    /// A context of this device is current that is new to us.
     Other(usize),
     /// No context is current, or one that was reset.
     Unbound(usize),
@@ -45,7 +51,7 @@ impl Runtime {
     #[inline(never)]
     fn identify(&self, id: Result<u64, Code>) -> Result<Binding> {
         match id {
-            Ok(id) => match self.devices.iter().filter_map(DeviceSlot::latest).find(|context| context.life.id == id) {
+            Ok(id) => match self.latest_contexts().find(|context| context.life.id == id) {
                 Some(context) => {
                     LAST.set(Some(context));
                     Ok(Binding::Known(context))
@@ -76,14 +82,15 @@ impl Runtime {
     pub fn current_context(&self) -> Result<&'static Context> {
         match self.binding()? {
             Binding::Known(context) => Ok(context),
-            Binding::Other(device) => self.context_of(device),
+            Binding::Other(_) => self.context_with_handle(self.driver.current_context()?),
             Binding::Unbound(device) => self.bind(device),
         }
     }
 
     #[cold]
     fn bind(&self, device: usize) -> Result<&'static Context> {
-        let context = self.context_of(device)?;
+        let left = LEFT.with(|left| left[device].get()).filter(|context| context.life.check_alive().is_ok());
+        let context = left.map_or_else(|| self.context_of(device), Ok)?;
         self.driver.set_current_context(context.life.raw)?;
         LAST.set(Some(context));
         Ok(context)
@@ -100,17 +107,33 @@ impl Runtime {
         })
     }
 
-    /// The live context of a device, created if need be. The thread's context stays as it is.
-    #[inline(always)]
-    pub fn context(&self, index: i32) -> Result<&'static Context> {
-        if index == CURRENT { self.current_context() } else { self.context_of(self.device(index)?.index) }
+    /// The thread's context, if it has one on `device`.
+    #[inline]
+    pub fn current_context_on(&self, device: usize) -> Result<Option<&'static Context>> {
+        match self.binding()? {
+            Binding::Known(context) if context.device() == device => Ok(Some(context)),
+            Binding::Other(own) if own == device => self.current_context().map(Some),
+            _ => Ok(None),
+        }
     }
 
+    /// The context to work in on a device: the thread's if it is there, as with the CUDA runtime, and else the primary
+    /// one. The thread's context stays as it is.
+    #[inline(always)]
+    pub fn context(&self, index: i32) -> Result<&'static Context> {
+        if index == CURRENT {
+            return self.current_context();
+        }
+        let device = self.device(index)?.index;
+        self.current_context_on(device)?.map_or_else(|| self.context_of(device), Ok)
+    }
+
+    /// The primary context of a device, created if need be.
     pub fn context_of(&self, device: usize) -> Result<&'static Context> {
         if let Some(context) = self.devices[device].existing()? {
             return Ok(context);
         }
-        for other in self.devices.iter().filter_map(DeviceSlot::latest) {
+        for other in self.latest_contexts() {
             other.forget_peer(device);
         }
         Ok(self.devices[device].open()?)
@@ -126,10 +149,17 @@ pub fn exchange(index: i32) -> Result<i32> {
     let runtime = runtime::get()?;
     let device = runtime.device(index)?.index;
     let previous = match runtime.binding()? {
-        Binding::Known(context) if context.device() == device => return Ok(device as i32),
-        Binding::Known(context) => context.device() as i32,
         Binding::Unbound(_) if runtime.driver.current_context()? == RawContext::NONE => CURRENT,
-        Binding::Other(device) | Binding::Unbound(device) => device as i32,
+        Binding::Unbound(previous) => previous as i32,
+        Binding::Known(context) if context.device() == device => return Ok(device as i32),
+        Binding::Known(_) | Binding::Other(_) => {
+            let context = runtime.current_context()?;
+            if context.device() == device {
+                return Ok(device as i32);
+            }
+            LEFT.with(|left| left[context.device()].set(Some(context)));
+            context.device() as i32
+        }
     };
     runtime.bind(device).map(|_| previous)
 }
@@ -144,7 +174,7 @@ pub fn restore(previous: i32) -> Result<()> {
 
 pub fn synchronize(index: i32) -> Result<()> {
     let runtime = runtime::get()?;
-    let context = runtime.context_of(runtime.device(index)?.index)?;
+    let context = runtime.context(runtime.device(index)?.index as i32)?;
     let entered = context.life.enter()?;
     hook::notify(SyncKind::Device, RawEvent::default(), RawStream::NULL);
     Ok(context.cache.synchronize(&entered)?)

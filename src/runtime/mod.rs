@@ -3,6 +3,7 @@
 
 pub mod context;
 pub mod device;
+mod guests;
 pub mod hook;
 pub mod thread;
 
@@ -18,6 +19,7 @@ use std::sync::OnceLock;
 pub struct Runtime {
     pub driver: &'static dyn Driver,
     pub devices: Vec<DeviceSlot>,
+    pub guests: guests::Guests,
     pub config: Config,
     pub host_backend: Option<&'static HostBackend>,
     pub pinned: &'static PinnedCache,
@@ -46,14 +48,9 @@ pub fn is_debugging() -> bool {
     for_freeing().is_some_and(|runtime| runtime.config.debug)
 }
 
-/// Empty before the library has started, in a forked child, and while the process exits.
-fn usable_devices() -> impl Iterator<Item = &'static DeviceSlot> {
-    for_freeing().into_iter().flat_map(|runtime| &runtime.devices)
-}
-
-/// Each device's last known context. Asks the driver nothing, so some may have been reset.
+/// Every context that we know of. Asks the driver nothing, so some may have been reset.
 pub fn latest_contexts() -> impl Iterator<Item = &'static Context> {
-    usable_devices().filter_map(DeviceSlot::latest)
+    for_freeing().into_iter().flat_map(Runtime::latest_contexts)
 }
 
 #[cold]
@@ -102,6 +99,7 @@ impl Runtime {
                 total_bytes: info.total_bytes,
                 table: &TABLE,
                 trace,
+                poisons: config.debug,
                 any_capturing,
                 notice_resets,
             };
@@ -111,7 +109,7 @@ impl Runtime {
         };
         let devices = (0..driver.device_count()).map(device).collect::<Result<_>>()?;
         process::watch(at_exit);
-        Ok(Self { driver, devices, config, host_backend, pinned, trace })
+        Ok(Self { driver, devices, guests: Default::default(), config, host_backend, pinned, trace })
     }
 
     pub fn backend_name(&self) -> &'static std::ffi::CStr {
@@ -128,7 +126,9 @@ fn are_streams_idle() -> bool {
 }
 
 fn notice_resets() {
-    for device in usable_devices() {
+    let Some(runtime) = for_freeing() else { return };
+    let _ = runtime.live_guests();
+    for device in &runtime.devices {
         // Asking makes a cache whose context is gone forget its memory.
         let _ = device.existing();
     }

@@ -8,14 +8,14 @@ use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 
 struct BorrowedShelves {
-    by_device: [Cell<Option<(&'static Context, &'static Shelf)>>; MAX_DEVICES],
+    by_context: [Cell<Option<(&'static Context, &'static Shelf)>>; MAX_DEVICES],
     watched: Cell<bool>,
     ended: Cell<bool>,
 }
 
 crate::sync::lasting_local! {
     static SHELVES: BorrowedShelves = BorrowedShelves {
-        by_device: [const { Cell::new(None) }; MAX_DEVICES],
+        by_context: [const { Cell::new(None) }; MAX_DEVICES],
         watched: Cell::new(false),
         ended: Cell::new(false),
     };
@@ -24,7 +24,7 @@ crate::sync::lasting_local! {
 /// `None` while the thread ends, and for a context that was reset.
 #[inline]
 pub fn shelf(context: &'static Context) -> Option<&'static Shelf> {
-    SHELVES.with(|shelves| match shelves.by_device[context.device() % MAX_DEVICES].get() {
+    SHELVES.with(|shelves| match shelves.by_context[context.life.number % MAX_DEVICES].get() {
         Some((owner, shelf)) if owner.is(context) => Some(shelf),
         _ => borrow_shelf(shelves, context),
     })
@@ -39,14 +39,14 @@ fn borrow_shelf(shelves: &BorrowedShelves, context: &'static Context) -> Option<
         return None;
     }
     let shelf = context.cache.lend_shelf();
-    shelves.by_device[context.device()].set(Some((context, shelf)));
+    shelves.by_context[context.life.number].set(Some((context, shelf)));
     Some(shelf)
 }
 
 fn return_shelves() {
     SHELVES.with(|shelves| {
         shelves.ended.set(true);
-        for (context, shelf) in shelves.by_device.iter().filter_map(Cell::take) {
+        for (context, shelf) in shelves.by_context.iter().filter_map(Cell::take) {
             context.cache.return_shelf(shelf);
         }
     });

@@ -10,6 +10,7 @@ use crate::allocator::caller::{self, Allocator};
 use crate::driver::{Code, process};
 use crate::error::{Error, Result, warn};
 use crate::handle::{self, Count, Handle, Owned, Tag};
+use crate::memory::CurrentLane;
 use crate::runtime::context::Context;
 use crate::runtime::device;
 use crate::scalar::Scalar;
@@ -164,7 +165,11 @@ impl Storage {
             given => given,
         };
         let device = device.map_or_else(|| runtime.current_device().map(|current| current.0), Ok)?;
-        let context = if data == 0 { None } else { Some(runtime.context(device as i32)?) };
+        let context = match allocator::owner(runtime, data) {
+            _ if data == 0 => None,
+            Some((owner, _)) => Some(owner),
+            None => Some(runtime.context(device as i32)?),
+        };
         Ok(Self::describing(scalar, data, bytes, allocator, device, context))
     }
 
@@ -316,12 +321,12 @@ impl Storage {
         self.context.load().filter(|_| self.data() == self.known_data.load(Relaxed))
     }
 
-    /// Fails if the memory went with a reset.
+    /// The context that the memory belongs to. Fails if it went with a reset.
     pub fn live_context(&self) -> Result<&'static Context> {
         let context = runtime::get()?.context(self.device())?;
         match self.known_context() {
             Some(own) if self.data() != 0 && !own.is(context) => {
-                own.life.check_alive().map(|()| context).map_err(Error::from)
+                own.life.check_alive().map(|()| own).map_err(Error::from)
             }
             _ => Ok(context),
         }
@@ -350,7 +355,7 @@ impl Storage {
         }
         // After a reset, the address may be somebody else's.
         let is_gone = data == 0 || self.known_context().is_some_and(|context| context.life.was_reset());
-        if !is_gone && allocator::free(data) == Err(Code::INVALID_DEVICE_POINTER) {
+        if !is_gone && allocator::free(data, CurrentLane::User) == Err(Code::INVALID_DEVICE_POINTER) {
             warn(format_args!("a storage was freed whose data, {data:#x}, is not a live allocation"));
         }
     }

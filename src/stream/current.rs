@@ -1,8 +1,8 @@
 //! The current stream of each thread and device.
 
-use super::{ResolvedStream, Stream, default_stream};
+use super::{ResolvedStream, Stream, default_stream, raw};
 use crate::config::MAX_DEVICES;
-use crate::driver::{Entered, process};
+use crate::driver::{Entered, RawStream, process};
 use crate::error::Result;
 use crate::handle::{Handle, Owned};
 use crate::memory::{Lane, Requester, Shelf};
@@ -101,20 +101,26 @@ pub fn get(device: i32) -> Result<&'static Stream> {
         let (device, live) =
             if device == device::CURRENT { runtime.current_device()? } else { (runtime.device(device)?.index, None) };
         let is_usable = |stream: &&Stream| match (live, stream.context.load()) {
-            (Some(live), Some(own)) => own.is(live),
+            (Some(live), Some(own)) if own.is(live) => true,
             _ => !stream.is_stale(),
         };
         Ok(current.chosen(device)?.filter(is_usable).unwrap_or_else(|| default_stream(device)))
     })
 }
 
-/// The current stream of a live context.
+/// The stream for work on the memory of a live context: the current one of its device. That may belong to another
+/// context there.
 #[inline]
 pub fn resolve(context: &'static Context) -> Result<ResolvedStream> {
-    match CURRENT.with(|current| current.chosen(context.device()))? {
-        Some(stream) if stream.context.load().is_some_and(|own| own.is(context)) => stream.resolve_in(context),
-        _ => Ok(ResolvedStream::default_of(context)),
+    if let Some(stream) = CURRENT.with(|current| current.chosen(context.device()))?
+        && let Some(own) = stream.context.load()
+        && (own.is(context) || !own.life.was_reset())
+    {
+        return stream.resolve_in(own);
     }
+    let runtime = runtime::get()?;
+    let current = if runtime.guests.have_been_seen() { runtime.current_context_on(context.device())? } else { None };
+    Ok(ResolvedStream::default_of(current.unwrap_or(context)))
 }
 
 /// The current context and its current stream. A thread with no context gets device 0's.
@@ -136,14 +142,14 @@ pub fn entered_home() -> Result<(Home, Entered)> {
     Ok((home, home.queue.context.life.enter()?))
 }
 
-/// As [`home`], but it creates and binds no context.
+/// As [`home`], if its context is current already. Creates and binds none.
 #[inline(always)]
 pub fn home_if_bound() -> Option<Home> {
     if let Some((home, _)) = confirmed_home() {
         return Some(home);
     }
     let (_, live_context) = runtime::get().ok()?.current_device().ok()?;
-    live_context.and_then(|_| find_home().ok())
+    live_context.and_then(|live| find_home().ok().filter(|home| home.queue.context.is(live)))
 }
 
 #[inline(always)]
@@ -161,7 +167,11 @@ pub fn last_home() -> Option<Home> {
 #[inline(never)]
 fn find_home() -> Result<Home> {
     let context = runtime::get()?.current_context()?;
-    let home = Home { queue: resolve(context)?, shelf: thread::shelf(context) };
+    let mut queue = resolve(context)?;
+    if queue.raw.is_default() {
+        queue.lane = raw::default_lane(queue.context)?;
+    }
+    let home = Home { queue, shelf: thread::shelf(queue.context) };
     CURRENT.with(|current| {
         // The shelf is lent only until the thread ends.
         current.watch();
@@ -178,9 +188,18 @@ pub(super) fn forget_home() {
     CURRENT.with(|current| current.home.set(None));
 }
 
-/// The lane of the current stream, where that is not the default one and takes no work to find.
-pub fn lane(device: usize) -> Option<&'static Lane> {
-    CURRENT.with(|current| current.streams[device].get()?.lane.load())
+/// The lane of the current stream on the device of `context`, for a free. It touches no stream that may be gone.
+pub fn lane(context: &'static Context) -> &'static Lane {
+    let lanes = context.cache.lanes();
+    let stream = CURRENT.with(|current| current.streams[context.device()].get());
+    let lane = match stream.and_then(|stream| Some((stream, stream.context.load()?))) {
+        Some((stream, own)) if own.is(context) || !own.life.was_reset() => match stream.lane.load() {
+            None if stream.raw() == RawStream::PER_THREAD => raw::per_thread_lane(own).ok(),
+            lane => lane.or(stream.last_lane.load()),
+        },
+        _ => raw::default_lane(context).ok(),
+    };
+    lane.unwrap_or(lanes.unordered())
 }
 
 /// Makes `stream` current on its own device, and gives the one that was.

@@ -6,11 +6,11 @@ mod raw;
 mod resolved;
 
 pub use permanent::{default_stream, from_external, from_pool};
-pub use raw::lane_of_raw;
+pub use raw::{lane_of_raw, note_per_thread_default};
 pub use resolved::ResolvedStream;
 
 use crate::driver::{Driver, Entered, RawStream, process};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::handle::{self, Count, Handle, Owned, Tag};
 use crate::memory::{Lane, Ownership};
 use crate::runtime;
@@ -31,6 +31,8 @@ pub struct Stream {
     context: AtomicCell<Option<&'static Context>>,
     /// `None` where the handle may mean another stream in each thread, context or call.
     lane: AtomicCell<Option<&'static Lane>>,
+    /// If `lane` is `None`: the one that the handle meant when it was last used.
+    last_lane: AtomicCell<Option<&'static Lane>>,
     flags: AtomicU32,
     priority: AtomicI32,
     settings_are_guessed: AtomicBool,
@@ -112,6 +114,7 @@ impl Stream {
         self.count.start();
         self.context.store(Some(context));
         self.lane.store(lane);
+        self.last_lane.store(None);
         self.flags.store(flags, Relaxed);
         self.priority.store(priority, Relaxed);
         self.settings_are_guessed.store(false, Relaxed);
@@ -126,15 +129,16 @@ impl Stream {
         if raw.is_default() {
             return Ok(Owned::share(default_stream(runtime.device(device)?.index)));
         }
-        let context = runtime.context(device)?;
-        let (driver, entered) = (context.life.driver, context.life.enter_beside_captures()?);
+        let expected = runtime.context(device)?;
+        let (driver, entered) = (expected.life.driver, expected.life.enter_beside_captures()?);
         let capturing = driver.is_capturing(raw)?;
-        if !capturing && driver.stream_context(raw)? != context.life.raw {
-            return Err(Error::argument(
-                2,
-                format!("invalid device: the stream is not on device {}", context.device()),
-            ));
-        }
+        let context = if capturing { expected } else { runtime.context_with_handle(driver.stream_context(raw)?)? };
+        require!(
+            context.device() == expected.device(),
+            2,
+            "invalid device: the stream is not on device {}",
+            expected.device()
+        );
         // Asking for the flags would break the capture. Non-blocking is the safe guess: copies that wait then run on
         // the stream itself.
         let settings = if capturing { (RawStream::NON_BLOCKING_FLAG, 0) } else { Self::ask_settings(driver, raw)? };
@@ -202,20 +206,13 @@ impl Stream {
     /// The stream in a form to queue work on, with its context made current.
     #[inline]
     pub fn enter(&self) -> Result<(ResolvedStream, Entered)> {
-        let context = match self.context.load() {
-            Some(context) => context,
-            None => {
-                let runtime = runtime::get()?;
-                let latest = runtime.device(self.device() as i32)?.latest();
-                if let Some((context, Ok(scope))) = latest.map(|context| (context, context.life.enter())) {
-                    return Ok((ResolvedStream::default_of(context), scope));
-                }
-                runtime.context_of(self.device())?
-            }
+        let runtime = runtime::get()?;
+        let Some(context) = self.context.load() else {
+            let context = runtime.context(self.device() as i32)?;
+            return Ok((ResolvedStream::default_of(context), context.life.enter()?));
         };
-        runtime::get()?;
-        let scope = context.life.enter()?;
-        Ok((self.resolve_in(context)?, scope))
+        let entered = context.life.enter()?;
+        Ok((self.resolve_in(context)?, entered))
     }
 
     #[inline]
@@ -224,7 +221,9 @@ impl Stream {
         let lane = match self.lane.load() {
             Some(lane) => lane,
             None => {
-                context.life.enter().and_then(|entered| lane_of_raw(context, &entered, raw, thread::shelf(context)))?
+                let lane = lane_of_raw(context, &context.life.enter()?, raw, thread::shelf(context))?;
+                self.last_lane.store(Some(lane));
+                lane
             }
         };
         Ok(ResolvedStream { context, raw, lane, blocking })

@@ -28,6 +28,7 @@ struct StreamPool {
     made: Mutex<Vec<&'static Stream>>,
 }
 
+/// One for each context number. Only those of primary contexts use their default stream, which serves the whole device.
 #[derive(Default)]
 struct Permanent {
     default: Stream,
@@ -38,11 +39,11 @@ struct Permanent {
 }
 
 #[inline]
-fn of_device(device: usize) -> &'static Permanent {
+fn numbered(number: usize) -> &'static Permanent {
     static DEVICES: [OnceBox<Permanent>; MAX_DEVICES] = [const { OnceBox::new() }; MAX_DEVICES];
-    DEVICES[device].get_or_init(|| {
+    DEVICES[number].get_or_init(|| {
         let streams = Box::<Permanent>::default();
-        streams.default.device.store(device as i32, Relaxed);
+        streams.default.device.store(number as i32, Relaxed);
         handle::mark_live(&streams.default);
         streams
     })
@@ -50,7 +51,7 @@ fn of_device(device: usize) -> &'static Permanent {
 
 #[inline]
 pub fn default_stream(device: usize) -> &'static Stream {
-    &of_device(device).default
+    &numbered(device).default
 }
 
 /// The next stream of a pool, in turn. The priority is clamped.
@@ -58,7 +59,7 @@ pub fn default_stream(device: usize) -> &'static Stream {
 pub fn from_pool(priority: i32, device: i32) -> Result<&'static Stream> {
     let context = runtime::get()?.context(device)?;
     let priority = priority.clamp(1 - PRIORITIES as i32, 0);
-    let pool = &of_device(context.device()).pools[priority.unsigned_abs() as usize];
+    let pool = &numbered(context.life.number).pools[priority.unsigned_abs() as usize];
     let slot = &pool.streams[pool.turn.fetch_add(1, Relaxed) % POOL_STREAMS];
     match slot.load().filter(|stream| belongs_to(stream, context)) {
         Some(stream) => Ok(stream),
@@ -99,8 +100,8 @@ pub fn from_external(raw: RawStream, device: i32) -> Result<&'static Stream> {
     if raw.is_default() {
         return Ok(default_stream(device));
     }
-    let context = runtime.context_of(device)?;
-    let mut known = of_device(device).external.hold();
+    let context = runtime.context(device as i32)?;
+    let mut known = numbered(context.life.number).external.hold();
     Ok(known.entry((context.life.id, raw.0)).or_insert_with(|| {
         let stream = Box::leak(Box::<Stream>::default());
         stream.initialise(context, raw, None, (RawStream::NON_BLOCKING_FLAG, 0), Ownership::Immortal);

@@ -5,6 +5,7 @@ use crate::driver::{Entered, RawStream, Status, process};
 use crate::memory::{Lane, Shelf};
 use crate::runtime::context::Context;
 use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The lanes of this thread's per-thread stream, one for each context.
 struct PerThreadLanes(RefCell<Vec<(&'static Context, &'static Lane)>>);
@@ -50,4 +51,22 @@ fn end_with_thread(context: &'static Context, lane: &'static Lane) {
             lanes.push((context, lane));
         }
     });
+}
+
+static PER_THREAD_DEFAULT: AtomicBool = AtomicBool::new(false);
+
+/// Some of the program takes stream 0 for its thread's own. So from now on each thread allocates for the default stream
+/// on the lane of its own. That lane covers our work on the NULL stream too, as the two wait for each other.
+pub fn note_per_thread_default() {
+    PER_THREAD_DEFAULT.store(true, Relaxed);
+    current::forget_home();
+}
+
+/// The lane that this thread's blocks for the default stream belong to.
+pub(super) fn default_lane(context: &'static Context) -> Status<&'static Lane> {
+    if PER_THREAD_DEFAULT.load(Relaxed) { per_thread_lane(context) } else { Ok(context.cache.lanes().default_lane()) }
+}
+
+pub(super) fn per_thread_lane(context: &'static Context) -> Status<&'static Lane> {
+    lane_of_raw(context, &context.life.enter()?, RawStream::PER_THREAD, None)
 }

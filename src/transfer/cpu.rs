@@ -37,7 +37,8 @@ fn host_buffer(count: usize, scalar: Scalar) -> Result<Vec<u8>> {
 
 /// Copies the elements that `layout` picks from `span`, and waits.
 pub fn upload(target: &Region, span: &[u8], layout: &Strided) -> Result<()> {
-    let (own, _entered) = (current::resolve(target.context)?, target.context.life.enter()?);
+    let own = current::resolve(target.context)?;
+    let _entered = own.context.life.enter()?;
     let queue = own.for_waiting();
     queue.announce_wait();
     let mut gathered = Vec::new();
@@ -78,12 +79,13 @@ fn upload_dense(queue: ResolvedStream, target: &Strided, source: &[u8], from: Sc
 
 /// Copies into the elements that `layout` picks from `span`, and waits.
 pub fn download(span: &mut [u8], layout: &Strided, source: &Region) -> Result<()> {
-    let (own, _entered) = (current::resolve(source.context)?, source.context.life.enter()?);
+    let own = current::resolve(source.context)?;
+    let entered = own.context.life.enter()?;
     let queue = own.for_waiting();
     queue.announce_wait();
     let pack = || {
         source.context.cache.record_use(source.block, queue.lane);
-        Temporary::packed(queue, layout.scalar, &source.view)
+        Temporary::packed(&entered, queue, layout.scalar, &source.view)
     };
     let packed = (!source.view.is_dense()).then(pack).transpose()?;
     let dense = packed.as_ref().map_or(&source.view, |packed| &packed.view);
@@ -115,7 +117,8 @@ fn download_dense(queue: ResolvedStream, target: &mut [u8], to: Scalar, source: 
 
 /// Queues a plain copy to or from a dense region. Only with pinned memory does it return early.
 pub fn copy_pinned(region: &Region, host_address: usize, direction: Direction) -> Result<()> {
-    let (queue, _entered) = (region.stream_for_async_work()?, region.context.life.enter()?);
+    let queue = region.stream_for_async_work()?;
+    let _entered = queue.context.life.enter()?;
     let (target, source) = direction.order(region.view.address, host_address);
     queue.driver().copy_bytes(target, source, region.view.span_bytes(), queue.raw)?;
     host_memory::record_pinned(host_address, queue)

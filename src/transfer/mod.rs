@@ -6,9 +6,11 @@ mod pipeline;
 pub use cpu::{Direction, copy_pinned, download, upload};
 pub use pipeline::LEAST_BYTES as PIPELINE_BYTES;
 
-use crate::allocator;
+use crate::driver::Entered;
 use crate::error::{Error, Result};
+use crate::memory::{CurrentLane, Lane};
 use crate::runtime::context::Context;
+use crate::runtime::thread;
 use crate::scalar::{Scalar, Value};
 use crate::stream::{ResolvedStream, current};
 use crate::strided::Strided;
@@ -34,17 +36,18 @@ impl Region {
 /// Dense device memory for one operation on one stream.
 struct Temporary {
     context: &'static Context,
+    lane: &'static Lane,
     view: Strided,
 }
 
 impl Temporary {
     fn new(queue: ResolvedStream, scalar: Scalar, count: usize) -> Result<Self> {
         let address = queue.allocate(count.saturating_mul(scalar.bytes()))?;
-        Ok(Self { context: queue.context, view: Strided::dense(address, scalar, count) })
+        Ok(Self { context: queue.context, lane: queue.lane, view: Strided::dense(address, scalar, count) })
     }
 
-    /// A dense copy of `source`, converted. The context must be current.
-    fn packed(queue: ResolvedStream, scalar: Scalar, source: &Strided) -> Result<Self> {
+    /// A dense copy of `source`, converted.
+    fn packed(_: &Entered, queue: ResolvedStream, scalar: Scalar, source: &Strided) -> Result<Self> {
         let packed = Self::new(queue, scalar, source.count())?;
         queue.driver().copy_elements(&packed.view, source, queue.raw)?;
         Ok(packed)
@@ -53,13 +56,14 @@ impl Temporary {
 
 impl Drop for Temporary {
     fn drop(&mut self) {
-        allocator::free_in(self.context, self.view.address);
+        self.context.cache.free(self.view.address, CurrentLane::User(self.lane), thread::shelf(self.context));
     }
 }
 
 /// Does not wait.
 pub fn fill(target: &Region, value: Value) -> Result<()> {
-    let (queue, _entered) = (current::resolve(target.context)?, target.context.life.enter()?);
+    let queue = current::resolve(target.context)?;
+    let _entered = queue.context.life.enter()?;
     let is_ours = target.context.cache.record_use(target.block, queue.lane);
     Ok(match &target.view {
         view if !view.is_dense() => queue.driver().fill(&view.in_any_order(), value, queue.raw),
@@ -70,18 +74,19 @@ pub fn fill(target: &Region, value: Value) -> Result<()> {
 
 /// Converts in row-major order, as if through a temporary. Does not wait.
 pub fn copy(target: &Region, source: &Region) -> Result<()> {
-    if !target.context.is(source.context) {
+    if target.context.device() != source.context.device() {
         return copy_between_devices(target, source);
     }
     if target.view == source.view {
         return Ok(());
     }
     source.stream_for_async_work()?;
-    let (queue, _entered) = (target.stream_for_async_work()?, target.context.life.enter()?);
+    let queue = target.stream_for_async_work()?;
+    let entered = queue.context.life.enter()?;
     if !target.view.may_overlap(&source.view) {
         return Ok(queue.driver().copy_elements(&target.view, &source.view, queue.raw)?);
     }
-    let packed = Temporary::packed(queue, target.view.scalar, &source.view)?;
+    let packed = Temporary::packed(&entered, queue, target.view.scalar, &source.view)?;
     Ok(queue.driver().copy_elements(&target.view, &packed.view, queue.raw)?)
 }
 
@@ -97,9 +102,9 @@ fn copy_between_devices(target: &Region, source: &Region) -> Result<()> {
     // Without peer access the driver goes through the host, so a refusal only costs time.
     from.context.enable_peer(to.context)?;
     let landing = if target.view.is_dense() { None } else { Some(Temporary::new(to, scalar, count)?) };
-    let _entered = from.context.life.enter()?;
+    let entered = from.context.life.enter()?;
     let must_pack = !source.view.is_dense() || source.view.scalar != scalar;
-    let packed = if must_pack { Some(Temporary::packed(from, scalar, &source.view)?) } else { None };
+    let packed = if must_pack { Some(Temporary::packed(&entered, from, scalar, &source.view)?) } else { None };
     let address = |temporary: &Option<Temporary>, region: &Region| {
         temporary.as_ref().map_or(&region.view, |own| &own.view).address
     };

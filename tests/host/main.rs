@@ -6,6 +6,7 @@ mod contexts;
 mod faults;
 mod lifecycle;
 mod ordering;
+mod other_contexts;
 #[path = "../support/mod.rs"]
 mod support;
 

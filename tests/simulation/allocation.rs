@@ -188,6 +188,18 @@ impl World {
         }
     }
 
+    /// As code written for `cudaFree` does: a kernel on the current stream and then the free, with no `recordStream`.
+    pub fn use_and_free(&mut self) {
+        let Some(index) = self.random.index_of(&self.buffers, Buffer::is_storage) else { return };
+        let Buffer { name, device, home, .. } = self.buffers[index];
+        let stream = self.stream_on(device, home);
+        self.note(format!("b{name} is written and freed while s{stream} is current"));
+        let _current = self.streams[stream].handle().make_current().unwrap();
+        self.buffers[index].recorded.push(stream);
+        self.launch(index, stream, vec![0]);
+        self.buffers.remove(index);
+    }
+
     pub fn resize(&mut self) {
         let Some(index) = self.random.index_of(&self.buffers, Buffer::is_storage) else { return };
         let Buffer { name, words: old_words, device: old_device, home, .. } = self.buffers[index];

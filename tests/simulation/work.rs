@@ -71,7 +71,7 @@ impl World {
     }
 
     /// Queues a kernel that checks the buffer, and then writes `writes`.
-    fn launch(&mut self, index: usize, stream: StreamId, writes: Vec<usize>) {
+    pub fn launch(&mut self, index: usize, stream: StreamId, writes: Vec<usize>) {
         let (writing, value, report) = (!writes.is_empty(), self.operation as i32, self.kernel_report.clone());
         self.prepare(index, stream, writing);
         // One record covers the stream's later work too.

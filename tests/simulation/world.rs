@@ -22,9 +22,10 @@ pub enum Flaw {
 /// With its weight, and whether it may run while a stream is captured.
 type Operation = (fn(&mut World), usize, bool);
 
-const OPERATIONS: [Operation; 25] = [
+const OPERATIONS: [Operation; 26] = [
     (World::allocate, 400, true),
     (World::free, 380, true),
+    (World::use_and_free, 40, false),
     (World::resize, 50, false),
     (World::set_limit, 6, true),
     (World::reserve_or_trim, 6, false),

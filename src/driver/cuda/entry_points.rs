@@ -96,6 +96,8 @@ entry_points! {
     cuDeviceTotalMem_v2(*mut usize, c_int);
     cuDeviceCanAccessPeer(*mut c_int, c_int, c_int);
     cuDevicePrimaryCtxRetain(*mut RawContext, c_int);
+    cuDevicePrimaryCtxRelease_v2(c_int);
+    cuDevicePrimaryCtxGetState(c_int, *mut c_uint, *mut c_int);
     cuCtxGetId(RawContext, *mut u64);
     cuCtxGetCurrent(*mut RawContext);
     cuCtxSetCurrent(RawContext);

@@ -131,6 +131,17 @@ impl Driver for Cuda {
         call!(self.entry_points, cuDevicePrimaryCtxRetain(&mut context, device as c_int) => context)
     }
 
+    fn is_primary_context(&self, device: usize, context: RawContext) -> Status<bool> {
+        let is_active: c_int =
+            call!(self.entry_points, cuDevicePrimaryCtxGetState(device as c_int, &mut 0, &mut active) => active)?;
+        if is_active == 0 {
+            return Ok(false);
+        }
+        let primary = self.retain_primary_context(device)?;
+        call!(self.entry_points, cuDevicePrimaryCtxRelease_v2(device as c_int))?;
+        Ok(primary == context)
+    }
+
     fn context_id(&self, context: RawContext) -> Status<u64> {
         call!(self.entry_points, cuCtxGetId(context, &mut id) => id)
     }

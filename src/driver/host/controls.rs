@@ -3,7 +3,7 @@
 use super::HostBackend;
 use super::queues::{Capture, Mark};
 use super::scheduler::Pace;
-use crate::driver::{Code, RawStream};
+use crate::driver::{Code, Driver, RawStream};
 use crate::sync::Lock;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
@@ -68,6 +68,14 @@ impl Controls {
     /// As `cudaStreamCreateWithFlags`. The device must have a context.
     pub fn create_stream(self, device: usize, blocking: bool) -> usize {
         self.0.scheduler.lock().queues.create_stream(device, u32::from(!blocking), 0).0
+    }
+
+    /// As `cuCtxCreate`, once for each device. Gives the number that stands for the context wherever these controls
+    /// take a device. `reset_device` destroys it.
+    pub fn create_context(self, device: usize) -> usize {
+        let index = self.0.device_count() + device;
+        self.0.set_current_context(self.0.retain_primary_context(index).expect("a device")).expect("a context");
+        index
     }
 
     /// As `cudaStreamDestroy`.

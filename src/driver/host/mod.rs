@@ -28,7 +28,7 @@ use std::time::Duration;
 const GREATEST_PRIORITY: i32 = -5;
 
 thread_local! {
-    /// A context's handle is its device plus one.
+    /// A context's handle is its index plus one.
     static CURRENT: Cell<RawContext> = const { Cell::new(RawContext::NONE) };
     static CAPTURE_MODE: Cell<u32> = const { Cell::new(0) };
 }
@@ -42,6 +42,8 @@ struct DeviceContext {
 
 pub struct HostBackend {
     capacity_bytes: usize,
+    /// Each device's primary context, and then one more of each device for a caller to create. Queues and mappings
+    /// know their context by this index, and call it their device.
     contexts: Vec<DeviceContext>,
     last_context_id: AtomicU64,
     memory: Mutex<Memory>,
@@ -57,9 +59,9 @@ impl HostBackend {
         let capacity_bytes = capacity_bytes.unwrap_or_else(memory::machine_bytes);
         Box::leak(Box::new(Self {
             capacity_bytes,
-            contexts: (0..devices).map(|_| DeviceContext::default()).collect(),
+            contexts: (0..2 * devices).map(|_| DeviceContext::default()).collect(),
             last_context_id: AtomicU64::new(0),
-            memory: Mutex::new(Memory::new(devices, capacity_bytes)),
+            memory: Mutex::new(Memory::new(2 * devices, capacity_bytes)),
             scheduler: Box::leak(Box::default()),
             captures: AtomicUsize::new(0),
             calls_until_fault: AtomicI64::new(0),
@@ -180,7 +182,7 @@ impl HostBackend {
 
 impl Driver for HostBackend {
     fn device_count(&self) -> usize {
-        self.contexts.len()
+        self.contexts.len() / 2
     }
 
     fn device_info(&self, _device: usize) -> Status<DeviceInfo> {
@@ -202,6 +204,10 @@ impl Driver for HostBackend {
         Ok(RawContext(device + 1))
     }
 
+    fn is_primary_context(&self, device: usize, context: RawContext) -> Status<bool> {
+        self.injected_fault().map(|()| context.0 == device + 1)
+    }
+
     fn context_id(&self, context: RawContext) -> Status<u64> {
         self.injected_fault()?;
         self.live_context(context).map(|live| live.1)
@@ -218,7 +224,7 @@ impl Driver for HostBackend {
 
     fn current_device(&self) -> Status<usize> {
         self.injected_fault()?;
-        self.live_context(RawContext::NONE).map(|live| live.0)
+        self.live_context(RawContext::NONE).map(|live| live.0 % self.device_count())
     }
 
     fn prepare_context(&self) -> Status {
@@ -275,7 +281,7 @@ impl Driver for HostBackend {
             .hold()
             .find(address)
             .filter(|mapping| mapping.kind != MappingKind::Pinned)
-            .map(|mapping| mapping.device)
+            .map(|mapping| mapping.device % self.device_count())
     }
 
     /// Nothing can open a handle on this backend, so no address is one.

@@ -1,6 +1,6 @@
 //! The allocator under shuttle, which decides the order of every lock and atomic.
 
-use super::{Cache, Settings};
+use super::{Cache, CurrentLane, Requester, Settings};
 use crate::config::AllocatorMode;
 use crate::driver::host::{Controls, HostBackend};
 use crate::driver::{ContextLife, Driver, RawStream};
@@ -35,12 +35,19 @@ impl Actor {
     fn first(mode: AllocatorMode) -> Self {
         let total_bytes = 64 * MIB;
         let host = HostBackend::start(1, Some(total_bytes));
-        let life = ContextLife::open(host, 0).unwrap();
+        let life = ContextLife::open(host, host.retain_primary_context(0).unwrap(), 0, 0).unwrap();
         host.set_current_context(life.raw).unwrap();
         Controls(host).schedule_from_seed(SEED);
         let table = Box::leak(Box::new(BlockTable::new()));
-        let settings =
-            Settings { mode, total_bytes, table, trace: None, any_capturing: || false, notice_resets: || () };
+        let settings = Settings {
+            mode,
+            total_bytes,
+            table,
+            trace: None,
+            poisons: false,
+            any_capturing: || false,
+            notice_resets: || (),
+        };
         let cache = &*Box::leak(Box::new(Cache::new(life, settings)));
         LIVE.take();
         Self { cache, controls: Controls(host), lane: cache.lanes.default_lane(), shelf: cache.lend_shelf() }
@@ -68,7 +75,10 @@ impl Actor {
     }
 
     fn allocate(self, bytes: usize) -> usize {
-        let address = self.cache.allocate(bytes, self.lane, Some(self.shelf)).unwrap();
+        let address = self
+            .cache
+            .allocate(bytes, Requester { lane: self.lane, stream: self.lane.handle(), shelf: Some(self.shelf) })
+            .unwrap();
         LIVE.with_borrow_mut(|live| {
             assert!(live.iter().all(|other| other.end <= address || address + bytes <= other.start), "blocks overlap");
             live.push(address..address + bytes);
@@ -78,7 +88,7 @@ impl Actor {
 
     fn free(self, address: usize) -> bool {
         LIVE.with_borrow_mut(|live| live.retain(|block| block.start != address));
-        self.cache.free(address, None, Some(self.shelf))
+        self.cache.free(address, CurrentLane::Bystander(self.lane), Some(self.shelf))
     }
 
     fn cycle(self, bytes: usize, times: usize) {

@@ -42,6 +42,8 @@ pub struct Settings {
     pub total_bytes: usize,
     pub table: &'static BlockTable,
     pub trace: Option<&'static TraceWriter>,
+    /// Whether freed blocks are overwritten.
+    pub poisons: bool,
     /// Whether a stream of any device is being captured.
     pub any_capturing: fn() -> bool,
     /// Has the caches of devices that were reset forget their addresses, which the driver may now give out again.
@@ -56,6 +58,15 @@ pub struct Requester {
     pub stream: RawStream,
     /// The calling thread's.
     pub shelf: Option<&'static Shelf>,
+}
+
+/// The lane of the freeing thread's current stream.
+#[derive(Clone, Copy)]
+pub enum CurrentLane {
+    /// It may have work on the block. Code written for `cudaFree`, which waited for everything, never said so.
+    User(&'static Lane),
+    /// The caller named the block's stream itself, and so knows of streams. This one matters only if it is capturing.
+    Bystander(&'static Lane),
 }
 
 /// A request that has missed.
@@ -239,18 +250,19 @@ impl Cache {
     #[inline(always)]
     fn register(&self, lane: &Lane, arena: &Arena, block: Block, state: BlockState) -> usize {
         let (extent, small) = (arena.extent(block), block.class == Class::Small);
-        let (address, bytes, device) = (extent.address, extent.bytes, self.life.device);
-        self.settings.table.insert(Placement { address, bytes, device, lane: lane.id, small, node: block.node }, state);
+        let (address, bytes, context) = (extent.address, extent.bytes, self.life.number);
+        self.settings
+            .table
+            .insert(Placement { address, bytes, context, lane: lane.id, small, node: block.node }, state);
         address
     }
 
-    /// Frees the live block at `address`, and tells whether there was one. `current` is the lane of
-    /// the calling thread's stream.
+    /// Frees the live block at `address`, and tells whether there was one.
     #[inline(always)]
-    pub fn free(&'static self, address: usize, current: Option<&Lane>, shelf: Option<&Shelf>) -> bool {
+    pub fn free(&'static self, address: usize, current: CurrentLane, shelf: Option<&Shelf>) -> bool {
         let Some(slot) = self.settings.table.find(address) else { return false };
         let entry = slot.get();
-        if entry.device() != self.life.device || self.forgotten.load(Relaxed) {
+        if entry.context() != self.life.number || self.forgotten.load(Relaxed) {
             return false;
         }
         let Some(entry) = slot.leave_live(BlockState::Freed) else { return false };
@@ -258,8 +270,17 @@ impl Cache {
             trace.freed(address);
         }
         let lane = self.lanes.get(entry.lane());
-        let captured = lane.is_capturing() || current.is_some_and(|other| !other.is(lane) && other.is_capturing());
-        let at_once = !captured && entry.state() == BlockState::Live && lane.is_ordered();
+        let (CurrentLane::User(other) | CurrentLane::Bystander(other)) = current;
+        let captured = lane.is_capturing() || (!other.is(lane) && other.is_capturing());
+        let user = match current {
+            CurrentLane::User(user) if !user.is(lane) && self.must_wait_for(lane, user) => Some(user),
+            _ => None,
+        };
+        let at_once = !captured && user.is_none() && entry.state() == BlockState::Live && lane.is_ordered();
+        if self.settings.poisons && at_once {
+            let bytes = lane.arena.hold().extent(entry.into()).bytes;
+            lane.poison(address, bytes);
+        }
         let bytes = match (entry.small_bytes(), shelf) {
             (Some(bytes), Some(shelf)) if at_once && shelf.put(lane.id, bytes, address, slot) => {
                 if shelf.is_over_budget() {
@@ -268,10 +289,16 @@ impl Cache {
                 bytes
             }
             _ if at_once => self.free_to_arena(lane, entry.into(), slot),
-            _ => self.free_later(lane, entry.into(), captured),
+            _ => self.free_later(lane, entry.into(), user, captured),
         };
         self.count_allocated(-(bytes as i64), shelf);
         true
+    }
+
+    /// Whether work of `user` on a block of `lane` could still run when the block is used again. A driver free waits
+    /// for it, and a blocking stream comes after the NULL stream by itself.
+    fn must_wait_for(&self, lane: &Lane, user: &Lane) -> bool {
+        self.reuses_blocks() && !(user.is(self.lanes.default_lane()) && lane.is_blocking())
     }
 
     #[inline(never)]
@@ -330,7 +357,7 @@ impl Cache {
             for address in arena.used_addresses() {
                 // Another device may have been given the address since.
                 if let Some(slot) =
-                    self.settings.table.find(address).filter(|slot| slot.get().device() == self.life.device)
+                    self.settings.table.find(address).filter(|slot| slot.get().context() == self.life.number)
                 {
                     slot.set_state(BlockState::Absent);
                     if let Some(trace) = self.settings.trace {

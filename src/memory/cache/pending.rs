@@ -21,7 +21,7 @@ impl Cache {
         };
         let Some((start, slot)) = start.and_then(|start| Some((start, table.find(start)?))) else { return false };
         let entry = slot.get();
-        if entry.device() != self.life.device || !entry.is_live() {
+        if entry.context() != self.life.number || !entry.is_live() {
             return false;
         }
         let lane = self.lanes.get(entry.lane());
@@ -43,13 +43,22 @@ impl Cache {
     }
 
     /// Makes a freed block pending or held, and gives its size.
-    pub(super) fn free_later(&'static self, lane: &'static Lane, block: Block, captured: bool) -> usize {
+    pub(super) fn free_later(
+        &'static self,
+        lane: &'static Lane,
+        block: Block,
+        last_user: Option<&'static Lane>,
+        captured: bool,
+    ) -> usize {
         let (extent, mut users) = {
             let mut arena = lane.arena.hold();
             let extent = arena.extent(block);
             (extent, arena.users.remove(&extent.address).unwrap_or_default())
         };
-        users.extend((lane.kind == LaneKind::Unordered).then(|| LaneUse::new(lane)));
+        users.extend(last_user.map(LaneUse::new));
+        if lane.kind == LaneKind::Unordered {
+            users.push(LaneUse::new(lane));
+        }
         self.counters.add_pending(extent.bytes);
         if captured || users.iter().any(|user| user.is_capturing()) {
             lane.arena.hold().held.push(FreedBlock { block, users, epoch: lane.epoch() });

@@ -188,7 +188,7 @@ impl Cache {
     pub(super) fn free_to_driver(&'static self, lane: &'static Lane, block: Block) -> usize {
         let entered = self.life.enter_beside_captures();
         let Some(entered) = entered.ok().filter(|_| !self.lanes.any_capturing()) else {
-            return self.free_later(lane, block, true);
+            return self.free_later(lane, block, None, true);
         };
         let segment = self.take_out(&mut lane.arena.hold(), block);
         self.free_segment(&entered, segment);

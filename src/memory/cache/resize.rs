@@ -24,7 +24,7 @@ impl Cache {
     fn resizable(&self, address: usize, lane: &Lane) -> Option<(&Slot, Extent)> {
         let slot = self.settings.table.find(address)?;
         let entry = slot.get();
-        let is_own = entry.is_live() && entry.device() == self.life.device && entry.lane() == lane.id;
+        let is_own = entry.is_live() && entry.context() == self.life.number && entry.lane() == lane.id;
         (is_own && lane.is_ordered() && self.reuses_blocks()).then(|| (slot, lane.arena.hold().extent(entry.into())))
     }
 
@@ -78,7 +78,7 @@ impl Cache {
         };
         let captured = lane.is_capturing();
         if shared || captured {
-            self.free_later(lane, tail, captured);
+            self.free_later(lane, tail, None, captured);
         } else {
             self.put_back(lane, &mut lane.arena.hold(), tail);
         }

@@ -7,6 +7,8 @@ mod timeline;
 use super::pending_queue::Awaited;
 use super::{Epoch, LaneId};
 use crate::driver::{BesideCaptures, Code, ContextLife, Entered, RawStream, Status};
+use crate::scalar::{Scalar, Value};
+use crate::strided::Strided;
 use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
 use crate::sync::{Lock, Ranked, rank};
 use arena::Arena;
@@ -41,6 +43,8 @@ pub struct Lane {
     handle: AtomicUsize,
     /// Whether the stream is never destroyed. If so, it can be asked about without a lock.
     immortal: AtomicBool,
+    /// Whether the stream waits for earlier work on the NULL stream. False where that is not known.
+    blocking: AtomicBool,
     /// The driver's id of the caller's raw stream that this lane stands for, or `NO_STREAM_ID`.
     raw_stream_id: AtomicU64,
     users: AtomicUsize,
@@ -191,6 +195,7 @@ impl Lane {
             clean: AtomicU64::new(0),
             handle: AtomicUsize::new(0),
             immortal: AtomicBool::new(false),
+            blocking: AtomicBool::new(false),
             raw_stream_id: AtomicU64::new(NO_STREAM_ID),
             users: AtomicUsize::new(0),
             seen_at_work: Timestamp::default(),
@@ -239,7 +244,8 @@ impl Lane {
     }
 
     /// From now on the stream may be asked about and recorded on.
-    pub(super) fn attach(&self, stream: RawStream, immortal: bool) {
+    pub(super) fn attach(&self, stream: RawStream, immortal: bool, blocking: bool) {
+        self.blocking.store(blocking, Relaxed);
         self.timeline.hold().attach(stream);
         self.immortal.store(immortal, Release);
         self.handle.store(stream.0, Release);
@@ -248,6 +254,7 @@ impl Lane {
     /// Records a last fence, and never touches the stream again. With `for_good`, the stream gets no more work.
     pub(super) fn detach(&self, for_good: bool) {
         self.handle.store(0, Release);
+        self.blocking.store(false, Relaxed);
         let mut timeline = self.timeline.hold();
         let epoch = self.epoch();
         if let Ok(entered) = self.life.enter_beside_captures() {
@@ -256,6 +263,26 @@ impl Lane {
         timeline.detach(epoch, for_good);
         self.seen_at_work.clear();
         self.lent.clear();
+    }
+
+    pub(super) fn is_blocking(&self) -> bool {
+        self.blocking.load(Relaxed)
+    }
+
+    /// Overwrites a freed block in stream order, where the stream can be reached. All ones are a NaN in every float type.
+    #[cold]
+    pub(super) fn poison(&self, address: usize, bytes: usize) {
+        let timeline = self.timeline.hold();
+        if let Some(stream) = timeline.reachable_stream()
+            && let Ok(entered) = self.life.enter()
+            && !timeline.is_capturing(self.life)
+        {
+            let _ = entered.driver().fill(
+                &Strided::dense(address, Scalar::Byte, bytes),
+                Value::new(Scalar::Byte, &[0xff]),
+                stream,
+            );
+        }
     }
 
     /// Whether the stream is gone, and so will ask for no more memory.

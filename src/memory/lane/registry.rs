@@ -56,7 +56,7 @@ impl Lanes {
         for kind in [LaneKind::Ordered, LaneKind::Unordered, LaneKind::Captured, LaneKind::Spare] {
             lanes.add(kind, MAX_LANES);
         }
-        lanes.default_lane().attach(RawStream::NULL, true);
+        lanes.default_lane().attach(RawStream::NULL, true, true);
         lanes
     }
 
@@ -68,6 +68,11 @@ impl Lanes {
     #[inline]
     pub fn default_lane(&self) -> &Lane {
         self.get(DEFAULT)
+    }
+
+    /// For a stream that cannot be identified.
+    pub fn unordered(&self) -> &Lane {
+        self.get(UNORDERED)
     }
 
     pub(in crate::memory) fn spare(&self) -> &Lane {
@@ -136,7 +141,7 @@ impl Lanes {
         if tenancy.holders == 1 {
             tenancy.blocking = blocking;
             registry.by_handle.insert(stream.0, id);
-            self.get(id).attach(stream, ownership == Ownership::Immortal);
+            self.get(id).attach(stream, ownership == Ownership::Immortal, blocking);
         }
         Ok(self.get(id))
     }
@@ -207,7 +212,7 @@ impl Lanes {
             lane.detach(false);
             // This one lives as long as its thread, which can therefore record on it.
             if stream == RawStream::PER_THREAD {
-                lane.attach(stream, false);
+                lane.attach(stream, false, true);
             }
         }
         Ok(lane)

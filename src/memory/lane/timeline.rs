@@ -30,7 +30,7 @@ impl Timeline {
         self.thread = (stream == RawStream::PER_THREAD).then(thread_number);
     }
 
-    fn reachable_stream(&self) -> Option<RawStream> {
+    pub fn reachable_stream(&self) -> Option<RawStream> {
         self.stream.filter(|_| self.thread.is_none_or(|owner| owner == thread_number()))
     }
 

@@ -1,0 +1,103 @@
+//! Contexts that the caller made, such as PyCUDA's or a green one. Each has a cache of its own, as a primary one does.
+
+use super::Runtime;
+use super::context::{Context, DeviceSlot};
+use crate::config::MAX_DEVICES;
+use crate::driver::{RawContext, Status};
+use crate::error::{Error, Result};
+use crate::sync::Lock;
+use crossbeam_utils::atomic::AtomicCell;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::*};
+
+pub struct Guests {
+    /// By number. The numbers of the devices stay empty.
+    by_number: [AtomicCell<Option<&'static Context>>; MAX_DEVICES],
+    /// No number from here on has been used, so a program with no such context looks at none.
+    numbers_end: AtomicUsize,
+    /// All there have been. Also taken while one is added or forgotten.
+    lives: Mutex<Vec<&'static Context>>,
+}
+
+impl Default for Guests {
+    fn default() -> Self {
+        Self {
+            by_number: [const { AtomicCell::new(None) }; MAX_DEVICES],
+            numbers_end: 0.into(),
+            lives: Mutex::default(),
+        }
+    }
+}
+
+impl Guests {
+    #[inline]
+    pub fn have_been_seen(&self) -> bool {
+        self.numbers_end.load(Acquire) > 0
+    }
+
+    /// Some may have been destroyed.
+    pub fn latest(&self) -> impl Iterator<Item = &'static Context> + '_ {
+        self.by_number[..self.numbers_end.load(Acquire)].iter().filter_map(AtomicCell::load)
+    }
+}
+
+impl Runtime {
+    /// The last known context of each device, and the callers' own. Asks the driver nothing.
+    pub fn latest_contexts(&self) -> impl Iterator<Item = &'static Context> + '_ {
+        self.devices.iter().filter_map(DeviceSlot::latest).chain(self.guests.latest())
+    }
+
+    pub fn context_numbered(&self, number: usize) -> Option<&'static Context> {
+        self.devices.get(number).map_or_else(|| self.guests.by_number[number].load(), DeviceSlot::latest)
+    }
+
+    /// The callers' contexts that still live. The caches of the others forget their memory.
+    pub fn live_guests(&self) -> impl Iterator<Item = &'static Context> + '_ {
+        for guest in self.guests.latest().filter(|guest| guest.life.was_reset()) {
+            let _lives = self.guests.lives.hold();
+            if !guest.cache.is_forgotten() {
+                guest.cache.forget();
+                self.pinned.forget(guest.life);
+                self.guests.by_number[guest.life.number].store(None);
+            }
+        }
+        self.guests.latest()
+    }
+
+    /// What we have for a live context, whether it is a primary one or not.
+    #[cold]
+    pub fn context_with_handle(&self, raw: RawContext) -> Result<&'static Context> {
+        let id = self.driver.context_id(raw)?;
+        if let Some(known) = self.latest_contexts().find(|context| context.life.id == id) {
+            return Ok(known);
+        }
+        let device = self.device(self.device_of_context(raw)? as i32)?;
+        if self.driver.is_primary_context(device.index, raw)? {
+            return self.context_of(device.index);
+        }
+        let live_count = self.live_guests().count();
+        let mut lives = self.guests.lives.hold();
+        if let Some(added_meanwhile) = self.guests.latest().find(|guest| guest.life.id == id) {
+            return Ok(added_meanwhile);
+        }
+        let Some(number) =
+            (self.devices.len()..MAX_DEVICES).find(|number| self.guests.by_number[*number].load().is_none())
+        else {
+            return Err(Error::state(format!(
+                "too many CUDA contexts: {live_count} of the caller's own are in use already"
+            )));
+        };
+        let guest = device.new_context(raw, number)?;
+        lives.push(guest);
+        self.guests.by_number[number].store(Some(guest));
+        self.guests.numbers_end.fetch_max(number + 1, Release);
+        Ok(guest)
+    }
+
+    fn device_of_context(&self, raw: RawContext) -> Status<usize> {
+        let previous = self.driver.current_context()?;
+        self.driver.set_current_context(raw)?;
+        let device = self.driver.current_device();
+        self.driver.set_current_context(previous).and(device)
+    }
+}
