@@ -13,12 +13,14 @@ static inline THStorage *THStorage_(newWithDataAndAllocator)(real *data, ptrdiff
   return storage;
 }
 
-static inline real *THStorage_(allocate)(ptrdiff_t size, THAllocator *allocator, void *context) {
-  ptrdiff_t bytes;
-  void *data;
+static inline ptrdiff_t THStorage_(bytesFor)(ptrdiff_t size) {
   THArgCheck(size >= 0 && size <= PTRDIFF_MAX / (ptrdiff_t)sizeof(real), 2, "invalid size: %td", size);
-  bytes = size * (ptrdiff_t)sizeof(real);
-  data = allocator ? allocator->malloc(context, bytes) : THAlloc(bytes);
+  return size * (ptrdiff_t)sizeof(real);
+}
+
+static inline real *THStorage_(allocate)(ptrdiff_t size, THAllocator *allocator, void *context) {
+  const ptrdiff_t bytes = THStorage_(bytesFor)(size);
+  void *data = allocator ? allocator->malloc(context, bytes) : THAlloc(bytes);
   if (data == NULL && bytes > 0) THError("not enough memory: the allocator refused %td bytes", bytes);
   return (real *)data;
 }
@@ -88,9 +90,16 @@ static inline void THStorage_(resize)(THStorage *storage, ptrdiff_t size) {
   real *data;
   ptrdiff_t index;
   if (!(storage->flag & TH_STORAGE_RESIZABLE)) THError("Trying to resize storage that is not resizable");
-  data = THStorage_(allocate)(size, storage->allocator, storage->allocatorContext);
-  for (index = 0; index < size && index < storage->size; index++) data[index] = storage->data[index];
-  THStorage_(freeData)(storage);
+  if (storage->allocator && storage->allocator->realloc) {
+    /* So that whoever lent the memory can follow it. */
+    const ptrdiff_t bytes = THStorage_(bytesFor)(size);
+    data = (real *)storage->allocator->realloc(storage->allocatorContext, storage->data, bytes);
+    if (data == NULL && bytes > 0) THError("not enough memory: the allocator refused %td bytes", bytes);
+  } else {
+    data = THStorage_(allocate)(size, storage->allocator, storage->allocatorContext);
+    for (index = 0; index < size && index < storage->size; index++) data[index] = storage->data[index];
+    THStorage_(freeData)(storage);
+  }
   storage->data = data;
   storage->size = size;
 }

@@ -174,15 +174,24 @@ static inline void THTensor_(set4d)(THTensor *t, long a, long b, long c, long d,
   *THTensor_(at)(t, 4, a, b, c, d) = v;
 }
 
+/* The element that is `index` steps from the first in row-major order. */
+static inline real *THTensor_(nth)(const THTensor *tensor, ptrdiff_t index) {
+  real *element = THTensor_(data)(tensor);
+  int axis;
+  for (axis = tensor->nDimension - 1; axis >= 0; index /= tensor->size[axis--]) {
+    element += index % tensor->size[axis] * tensor->stride[axis];
+  }
+  return element;
+}
+
 static inline void THTensor_(fill)(THTensor *tensor, real value) {
-  ptrdiff_t index, count = THTensor_(nElement)(tensor);
-  for (index = 0; index < count; index++) {
-    ptrdiff_t rest = index, offset = 0;
-    int axis;
-    for (axis = tensor->nDimension - 1; axis >= 0; rest /= tensor->size[axis--]) {
-      offset += rest % tensor->size[axis] * tensor->stride[axis];
-    }
-    THTensor_(data)(tensor)[offset] = value;
+  const ptrdiff_t count = THTensor_(nElement)(tensor);
+  real *data = THTensor_(data)(tensor);
+  ptrdiff_t index;
+  if (THTensor_(isContiguous)(tensor)) {
+    for (index = 0; index < count; index++) data[index] = value;
+  } else {
+    for (index = 0; index < count; index++) *THTensor_(nth)(tensor, index) = value;
   }
 }
 
