@@ -1,1 +1,0 @@
-../../THC/THCNumerics.cuh

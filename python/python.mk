@@ -1,0 +1,7 @@
+# PREBUILT names a build folder to take as it is, without running cargo.
+.PHONY: wheels
+
+wheels: export THC_BUILT = $(or $(PREBUILT),$(BUILD))
+wheels: export THC_PACKAGES = $(BUILD)/packages
+wheels: $(if $(PREBUILT),,library)
+	PYTHON='$(PYTHON)' python/wheels.sh "$$THC_BUILT" "$$THC_PACKAGES"

@@ -1,0 +1,3 @@
+from thc_torch._cli import main
+
+main()

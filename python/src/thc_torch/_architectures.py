@@ -1,0 +1,96 @@
+"""Replaces the GPU architectures that nvcc has dropped, and adds the GPU at hand when no target would run on it."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import subprocess
+
+from thc_torch._options import Option, find_options
+from thc_torch._report import report
+from thc_torch._settings import ARCH_LIST, USERS_ARCH_LIST
+
+_ARCH = ("-arch", "--gpu-architecture")
+_CODE = ("-code", "--gpu-code")
+_GENCODE = ("-gencode", "--generate-code")
+_TARGET = re.compile(r"(sm|compute|lto)_(\d+)")
+_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
+
+
+def mend_architectures(nvcc: str, arguments: list[str]) -> list[str]:
+    options = find_options(arguments, *_ARCH, *_CODE, *_GENCODE)
+    if not options or not all(_TARGET.search(option.value) or option.name in _ARCH for option in options):
+        return arguments
+    listed = subprocess.run([nvcc, "--list-gpu-arch"], capture_output=True, text=True, check=False).stdout
+    supported = _numbers(listed)
+    if not supported:
+        return arguments
+
+    dead = [option for option in options if any(number < min(supported) for number in _numbers(option.value))]
+    if any(option.name not in _GENCODE for option in dead):
+        # -arch and -code mean something only together.
+        dead = [option for option in options if option in dead or option.name not in _GENCODE]
+    live = [option for option in options if option not in dead]
+    users_list = os.environ.get(USERS_ARCH_LIST, "")
+    asked = [int(major + minor) for major, minor in re.findall(r"(\d+)\.(\d)", users_list)]
+    wanted = {min(number, max(supported)) for number in asked or _gpus() if number >= min(supported)}
+    if asked and not wanted:
+        raise ValueError(
+            f"{ARCH_LIST} is {users_list!r}, and this nvcc supports nothing older than sm_{min(supported)}"
+        )
+    missing = sorted(number for number in wanted if not _runs_on(live, number))
+    if not live and not missing:
+        missing = [min(supported)]
+
+    dropped = {index for option in dead for index in range(option.start, option.stop)}
+    mended = [word for index, word in enumerate(arguments) if index not in dropped]
+    if dead:
+        old = {number for option in dead for number in _numbers(option.value) if number < min(supported)}
+        report(f"dropped {_names(sorted(old))}, which this nvcc no longer supports")
+    if missing:
+        mended += [f"-gencode=arch=compute_{number},code=[sm_{number},compute_{number}]" for number in missing]
+        report(f"compiling for {_names(missing)}; {ARCH_LIST} chooses others")
+    return mended
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(number) for _, number in _TARGET.findall(text)]
+
+
+def _names(numbers: list[int]) -> str:
+    return ", ".join(f"sm_{number}" for number in numbers)
+
+
+def _runs_on(options: list[Option], gpu: int) -> bool:
+    """PTX runs on every later GPU, and machine code on later ones of the same major version."""
+    has_code = any(option.name in _CODE for option in options)
+    for option in options:
+        if option.name in _ARCH and has_code:
+            continue
+        targets = _TARGET.findall(option.value.rpartition("code=")[2])
+        # With no number it is native, all or all-major.
+        if not targets:
+            return True
+        for kind, number in targets:
+            is_ptx = kind == "compute" or option.name in _ARCH
+            if int(number) <= gpu and (is_ptx or int(number) // 10 == gpu // 10):
+                return True
+    return False
+
+
+def _gpus() -> list[int]:
+    """The compute capability of each visible GPU, as in sm_90."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return []
+    count, major, minor = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
+    if driver.cuInit(0) != 0 or driver.cuDeviceGetCount(ctypes.byref(count)) != 0:
+        return []
+    capabilities = []
+    for device in range(count.value):
+        driver.cuDeviceGetAttribute(ctypes.byref(major), _CAPABILITY_MAJOR, device)
+        driver.cuDeviceGetAttribute(ctypes.byref(minor), _CAPABILITY_MINOR, device)
+        capabilities.append(10 * major.value + minor.value)
+    return capabilities

@@ -1,0 +1,36 @@
+"""Lets an old setup.py import PyTorch under today's pip, which hides the installed packages from every build.
+
+--no-build-isolation would also reach the dependencies that pip builds on the way, and break those that rely on it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import site
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+
+from thc_torch._report import report
+
+
+def undo_build_isolation() -> None:
+    if "pip-build-env-" not in os.environ.get("PYTHONPATH", "") or not os.path.isfile("setup.py"):
+        return
+    # A setup.py for torch.utils.ffi leaves the import to a build.py beside it.
+    scripts = (path for path in Path().glob("*.py") if path.is_file())
+    if any(re.search(rb"(import|from) +torch\b", path.read_bytes()) for path in scripts):
+        sys.meta_path.append(_InstalledPackages())
+
+
+class _InstalledPackages:
+    """The last finder, so what the project declared as its build requirements still comes first."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, site.getsitepackages()) if path is None else None
+        if spec and name == "torch":
+            report("letting the build import the installed PyTorch, which pip hides from it")
+        return spec

@@ -1,0 +1,26 @@
+"""The environment variables. Those with a leading underscore only carry facts from a process to its children."""
+
+import os
+
+ARCH_LIST = "TORCH_CUDA_ARCH_LIST"
+USERS_ARCH_LIST = "_THC_TORCH_USERS_ARCH_LIST"
+PROJECT_FOLDER = "_THC_TORCH_PROJECT_FOLDER"
+LEDGER = "_THC_TORCH_LEDGER"
+INSIDE_COMPILER = "_THC_TORCH_INSIDE_COMPILER"
+
+_ON = ("1", "on", "true", "yes")
+_OFF = ("", "0", "off", "false", "no")
+
+
+def enabled() -> bool:
+    value = os.environ.get("THC_TORCH", "")
+    word = value.strip().lower()
+    if word not in _ON + _OFF:
+        raise ValueError(f"THC_TORCH is {value!r}; it accepts {', '.join(_ON + _OFF[1:])}")
+    return word in _ON
+
+
+def prepend_path(variable: str, entry: str) -> None:
+    old = os.environ.get(variable, "")
+    if entry not in old.split(":"):
+        os.environ[variable] = f"{entry}:{old}" if old else entry

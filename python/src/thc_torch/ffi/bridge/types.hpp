@@ -1,0 +1,67 @@
+// libTHC's functions for an element type and side that are known only at run time.
+#pragma once
+
+#include <c10/core/ScalarType.h>
+
+#define THC_NO_CUDA_HEADERS
+#define THC_NO_TH_HEADERS
+#define THC_NO_HALF_ALIAS
+#include <THCForwarded.h>
+
+namespace thc_torch {
+
+// Tensors of every type and of both sides have one head, and so have storages up to `device`.
+using Tensor = THCAnyTensor;
+using Storage = THCAnyStorage;
+
+struct Type {
+  c10::ScalarType scalar;
+  bool on_gpu;
+  Storage *(*new_storage)(void *data, ptrdiff_t count, void *allocator, void *context);
+  Tensor *(*new_tensor)(Storage *, ptrdiff_t offset, int rank, long *sizes, long *strides);
+  void (*retain_storage)(Storage *);
+  void (*free_storage)(Storage *);
+  void (*free_tensor)(Tensor *);
+};
+
+// The rest is the default state and its comma on the device, and nothing on the host.
+#define THC_TORCH_TYPE(Name, scalar, on_gpu, Allocator, ...)                                          \
+  Type {                                                                                              \
+    scalar, on_gpu,                                                                                   \
+        [](void *data, ptrdiff_t count, void *allocator, void *context) {                             \
+          return (Storage *)Name##Storage_newWithDataAndAllocator(                                    \
+              __VA_ARGS__(decltype(Name##Storage::data)) data, count, (Allocator *)allocator, context); \
+        },                                                                                            \
+        [](Storage *storage, ptrdiff_t offset, int rank, long *sizes, long *strides) {                \
+          auto *tensor = Name##Tensor_new(THC_TORCH_FIRST(__VA_ARGS__));                              \
+          Name##Tensor_setStorageNd(__VA_ARGS__ tensor, (Name##Storage *)storage, offset, rank, sizes, strides); \
+          return (Tensor *)tensor;                                                                    \
+        },                                                                                            \
+        [](Storage *storage) { Name##Storage_retain(__VA_ARGS__(Name##Storage *) storage); },         \
+        [](Storage *storage) { Name##Storage_free(__VA_ARGS__(Name##Storage *) storage); },           \
+        [](Tensor *tensor) { Name##Tensor_free(__VA_ARGS__(Name##Tensor *) tensor); }                 \
+  }
+#define THC_TORCH_FIRST(...) THC_TORCH_FIRST_OF(__VA_ARGS__, )
+#define THC_TORCH_FIRST_OF(first, ...) first
+#define THC_TORCH_TYPES(Host, Device, scalar)             \
+  THC_TORCH_TYPE(TH##Host, scalar, false, THAllocator, ), \
+      THC_TORCH_TYPE(TH##Device, scalar, true, THCDeviceAllocator, nullptr, )
+
+// In the order of TYPES in ../_calls.py.
+static const Type types[] = {
+    THC_TORCH_TYPES(Byte, CudaByte, c10::kByte),    THC_TORCH_TYPES(Char, CudaChar, c10::kChar),
+    THC_TORCH_TYPES(Short, CudaShort, c10::kShort), THC_TORCH_TYPES(Int, CudaInt, c10::kInt),
+    THC_TORCH_TYPES(Long, CudaLong, c10::kLong),    THC_TORCH_TYPES(Half, CudaHalf, c10::kHalf),
+    THC_TORCH_TYPES(Float, Cuda, c10::kFloat),      THC_TORCH_TYPES(Double, CudaDouble, c10::kDouble),
+};
+
+// Null if TH had no such type. Comparisons gave bytes then, and give bools now.
+inline const Type *find_type(c10::ScalarType scalar, c10::Device device) {
+  if (!device.is_cpu() && !device.is_cuda()) return nullptr;
+  for (const Type &type : types) {
+    if (type.scalar == (scalar == c10::kBool ? c10::kByte : scalar) && type.on_gpu == device.is_cuda()) return &type;
+  }
+  return nullptr;
+}
+
+}  // namespace thc_torch

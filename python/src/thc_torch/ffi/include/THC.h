@@ -1,0 +1,2 @@
+/* libTHC, and what is forwarded to PyTorch. */
+#include <THCForwarded.h>

@@ -1,0 +1,4 @@
+// Moved in PyTorch 1.11.
+#pragma once
+
+#include <ATen/cuda/CUDAGeneratorImpl.h>

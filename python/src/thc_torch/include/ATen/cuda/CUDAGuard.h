@@ -1,0 +1,4 @@
+// Moved to c10.
+#pragma once
+
+#include <c10/cuda/CUDAGuard.h>

@@ -1,0 +1,4 @@
+// Often included and not used. What it declared is not here.
+#pragma once
+
+#include <THC/THC.h>

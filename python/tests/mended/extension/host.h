@@ -1,0 +1,16 @@
+void add(THFloatTensor *a, THFloatTensor *b, THFloatTensor *sum);
+void arithmetic(THDoubleTensor *a, THDoubleTensor *b, THDoubleTensor *result);
+void halve(THLongTensor *numbers);
+void product(THFloatTensor *a, THFloatTensor *b, THFloatTensor *result);
+void append(THFloatTensor *vector, float value);
+float grow_one_and_read_other(THFloatTensor *one, THFloatTensor *other);
+void describe(THByteTensor *tensor, long *rank_and_count);
+void grow_storage(THIntStorage *storage, long size);
+void become_column(THFloatTensor *tensor, THFloatTensor *matrix);
+void become_new(THFloatTensor *tensor);
+THFloatTensor *make(long size);
+void free_twice(THFloatTensor *tensor);
+void leak(THFloatTensor *tensor);
+void keep(THFloatTensor *tensor);
+float release_kept(void);
+void resize_and_fail(THFloatTensor *tensor, int argument);

@@ -1,0 +1,105 @@
+"""Small projects with the faults of real ones, built by each route with the installed PyTorch and nvcc."""
+
+from pathlib import Path
+
+from support import Project
+
+SOURCE = """
+    #include <c10/util/Exception.h>
+    #include <THC/THCState.h>
+    #include "answer.h"
+    extern THCState *state;
+    extern "C" int answer() {
+      AT_CHECK(state != nullptr);
+      return ANSWER + (__cplusplus > 201402L);
+    }
+"""
+SETUP = """
+    import os
+    from setuptools import setup
+    from torch.utils.cpp_extension import BuildExtension, CppExtension, include_paths
+    os.environ["TORCH_CUDA_ARCH_LIST"] = "3.0;6.0"
+    flags = {"cxx": ["-std=c++11", "-Iinclude"], "nvcc": ["-std=c++11"]}
+    extension = CppExtension("old", ["old.cpp", "kernel.cu"], include_dirs=include_paths(cuda=True),
+                             extra_compile_args=flags)
+    setup(name="old", py_modules=[], ext_modules=[extension], cmdclass={"build_ext": BuildExtension})
+"""
+
+
+class Builds(Project):
+    def setUp(self):
+        super().setUp()
+        self.write("old.cpp", SOURCE)
+        self.write("include/answer.h", "#define ANSWER 41")
+        self.write(
+            "kernel.cu", "#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 800\n#error not the user's list\n#endif"
+        )
+
+    def check_answer(self, pattern):
+        (library,) = self.folder.glob(pattern)
+        code = f"import ctypes, torch; print(ctypes.CDLL('{library}').answer())"
+        self.assertEqual(self.shell(f'python -c "{code}"')[0], "42\n")
+
+    def test_pip_install(self):
+        self.write("setup.py", SETUP)
+        errors = self.shell("thc-torch run pip install --quiet --target installed .", TORCH_CUDA_ARCH_LIST="8.0")[1]
+        self.check_answer("installed/old.*.so")
+        for change in ("pip hides", "include_paths(cuda=True)", "'3.0;6.0'", "-std=c++11", "folder include", "headers"):
+            self.assertEqual(errors.count(change), 1, errors)
+
+    def test_load_with_the_variable(self):
+        self.write(
+            "train.py",
+            """
+            from torch.utils.cpp_extension import load
+            load("old", ["old.cpp"], extra_cflags=["-std=c++14", "-Iinclude"], build_directory="out", is_python_module=False)
+            """,
+        )
+        self.shell("mkdir out; python train.py", THC_TORCH="1")
+        self.check_answer("out/old.so")
+
+    def test_cmake_with_a_compiler_named_by_its_path(self):
+        import torch
+
+        root = Path(torch.__file__).parent
+        self.write(
+            "CMakeLists.txt",
+            f"""
+            cmake_minimum_required(VERSION 3.18)
+            project(old CXX)
+            set(CMAKE_CXX_STANDARD 14)
+            add_library(old SHARED old.cpp)
+            target_compile_definitions(old PRIVATE _GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())})
+            target_include_directories(old PRIVATE include "{root}/include")
+            target_link_libraries(old "{root}/lib/libc10.so")
+            """,
+        )
+        self.shell("CXX=$(command -v g++) cmake -S . -B out -G Ninja")
+        self.assertIn("error", self.shell("cmake --build out", 1)[0])
+        self.shell("thc-torch run cmake --build out")
+        self.check_answer("out/libold.so")
+
+    def test_ffi_package(self):
+        self.write("old/__init__.py", "")
+        self.write("old/fill.h", "\ufeff#define VALUE 3\r\nvoid fill(THFloatTensor *tensor);\r\n")
+        self.write("old/fill.c", "#include <TH/TH.h>\nvoid fill(THFloatTensor *t) { THFloatTensor_fill(t, 3); }")
+        self.write(
+            "build.py",
+            """
+            from torch.utils.ffi import create_extension
+            ffi = create_extension("old._ext.fill", "old/fill.h", ["old/fill.c"], package=True, relative_to=__file__)
+            """,
+        )
+        self.write(
+            "setup.py",
+            """
+            from setuptools import find_packages, setup
+            import build
+            setup(name="old", packages=find_packages(), cffi_modules=["build.py:ffi"], setup_requires=["cffi"])
+            """,
+        )
+        self.shell("thc-torch run pip install --quiet --target installed .")
+        use = "import torch; from old._ext import fill; t = torch.zeros(2); fill.fill(t); print(t.sum() / fill.VALUE)"
+        self.assertEqual(self.shell(f"cd installed; thc-torch run python -c '{use}'")[0], "tensor(2.)\n")
+        errors = self.shell(f"cd installed; thc-torch run python -c '{use}'", 1, THC_LIBRARY="/no/libTHC.so")[1]
+        self.assertIn("needs libTHC (/no/libTHC.so", errors)
