@@ -19,7 +19,8 @@ CALLS, ROUNDS = 2000, 15
 HOST = "void add_cpu(THFloatTensor *a, THFloatTensor *b, THFloatTensor *sum)"
 HOST_BODY = """{
   THFloatTensor_resizeAs(sum, a);
-  for (long i = 0; i < a->size[0]; i++) THFloatTensor_data(sum)[i] = THFloatTensor_data(a)[i] + THFloatTensor_data(b)[i];
+  float *x = THFloatTensor_data(a), *y = THFloatTensor_data(b), *z = THFloatTensor_data(sum);
+  for (long i = 0; i < a->size[0]; i++) z[i] = x[i] + y[i];
 }
 """
 DEVICE = "void add_cuda(THCudaTensor *a, THCudaTensor *b, THCudaTensor *sum)"

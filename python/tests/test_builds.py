@@ -52,7 +52,7 @@ class Builds(Project):
             "train.py",
             """
             from torch.utils.cpp_extension import load
-            load("old", ["old.cpp"], extra_cflags=["-std=c++14", "-Iinclude"], build_directory="out", is_python_module=False)
+            load("old", ["old.cpp"], ["-std=c++14", "-Iinclude"], build_directory="out", is_python_module=False)
             """,
         )
         self.shell("mkdir out; python train.py", THC_TORCH="1")

@@ -57,6 +57,11 @@ class Compilers(Project):
                 f"-std={expected} -Iown -isystem {ours} -isystem torch -c a.cpp {FORCED}",
             )
 
+    def test_standard_is_added_only_above_the_default(self):
+        self.assertNotIn("-std", self.mended("cc -Itorch -c a.cpp"))
+        self.write("torch/ATen/ATen.h", "#error C++20 or later")
+        self.assertIn("-std=c++20", self.mended("cc -Itorch -c a.cpp"))
+
     def test_option_file_is_read(self):
         self.write("options", '-I"torch" --std c++14')
         self.assertIn("-Itorch -std=c++17 -c", self.mended("nvcc --options-file options -c a.cpp"))

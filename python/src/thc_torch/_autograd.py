@@ -32,7 +32,7 @@ def _restore_index(tensor_class: Any) -> None:
 
 
 def _call(function: Any, *inputs: Any) -> Any:
-    kind = type(function)
+    kind: Any = type(function)
     report(f"running {kind.__module__}.{kind.__name__} as an old-style autograd Function")
     if isinstance(inspect.getattr_static(kind, "forward"), staticmethod):
         return kind.apply(*inputs)

@@ -13,9 +13,9 @@ from thc_torch._architectures import mend_architectures
 from thc_torch._options import Option, find_options
 from thc_torch._report import HEADERS_ADDED, report
 from thc_torch._settings import PROJECT_FOLDER, enabled
+from thc_torch._standards import raise_standard, standard_of
 
 _CPP_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C", ".cu")
-_YEARS = {"98": -2, "03": 3, "0x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2c": 26}
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)', re.MULTILINE)
 
 
@@ -31,7 +31,7 @@ def mend(compiler: str, given: list[str]) -> list[str]:
     arguments = _add_project_folders(expanded)
     if "nvcc" in os.path.basename(compiler):
         arguments = mend_architectures(compiler, arguments)
-    arguments = _add_state(_mend_for_headers(arguments))
+    arguments = _add_state(_mend_for_headers(compiler, arguments))
     return given if arguments == expanded else arguments
 
 
@@ -62,12 +62,12 @@ def _add_project_folders(arguments: list[str]) -> list[str]:
     return mended
 
 
-def _mend_for_headers(arguments: list[str]) -> list[str]:
+def _mend_for_headers(compiler: str, arguments: list[str]) -> list[str]:
     folders = _include_folders(arguments)
     torch = next((folder for folder in folders if (folder.path / "ATen/ATen.h").is_file()), None)
     sources = [Path(word) for word in arguments if word.endswith((".c", *_CPP_SUFFIXES)) and os.path.isfile(word)]
     if torch and any(source.suffix in _CPP_SUFFIXES for source in sources):
-        return _raise_standard(_add_torch_headers(arguments, torch), standard_of(torch.path))
+        return raise_standard(compiler, _add_torch_headers(arguments, torch), standard_of(torch.path))
     has_thc = any((folder.path / name).is_file() for folder in folders for name in ("THC/THC.h", "THC.h"))
     if not has_thc and _includes_th(sources, [folder.path for folder in folders]):
         report("added libTHC's headers, for code of PyTorch 0.3 and 0.4")
@@ -86,27 +86,6 @@ def _add_torch_headers(arguments: list[str], torch: _Folder) -> list[str]:
     if get_compile_args()[-1] not in arguments:
         mended += get_compile_args()
     return mended
-
-
-def standard_of(torch_folder: Path) -> int:
-    """The oldest C++ that these headers accept, as their own #error says."""
-    demand = re.search(r"#\s*error C\+\+(\d\d)", (torch_folder / "ATen/ATen.h").read_text(errors="replace"))
-    return int(demand[1]) if demand else 17
-
-
-def _raise_standard(arguments: list[str], needed: int) -> list[str]:
-    mended = list(arguments)
-    for option in reversed(find_options(arguments, "-std", "--std")):
-        standard = re.fullmatch(r"(c|gnu)\+\+(\d\w)", option.value)
-        if standard and _year(standard[2]) < needed:
-            new = f"-std={standard[1]}++{needed}"
-            mended[option.start : option.stop] = [new]
-            report(f"replaced -std={option.value} with {new}, which this PyTorch needs")
-    return mended
-
-
-def _year(version: str) -> int:
-    return _YEARS.get(version) or int(version)
 
 
 def _includes_th(sources: list[Path], folders: list[Path]) -> bool:

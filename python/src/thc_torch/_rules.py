@@ -35,7 +35,13 @@ BUILD = [
             r"(include_dirs *= *\[ *['\"]|['\"]-I)[\w.{][^'\"\n]*": "an include folder that may be relative",
         },
     ),
-    *_rules(Verdict.NOT_MENDED, {r"--global-option": "pip has dropped {}: give the options to setup.py"}),
+    *_rules(
+        Verdict.NOT_MENDED,
+        {
+            r"--global-option": "pip has dropped {}: give the options to setup.py",
+            r"_GLIBCXX_USE_CXX11_ABI=0": "{} does not link with PyTorch 2.7 and later",
+        },
+    ),
 ]
 
 PYTHON = [

@@ -15,7 +15,7 @@ import torch
 
 from thc_torch import _PACKAGE, _classic_folders
 from thc_torch._cache import compiled
-from thc_torch._compilers import standard_of
+from thc_torch._standards import standard_of
 
 # Extensions record this name, and find the library under it because it is loaded before them.
 _SONAME = "libthc_torch_bridge.so"
