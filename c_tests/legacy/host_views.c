@@ -7,7 +7,8 @@
 /* Element (row, column) is 10 * row + column. */
 static THFloatTensor *numbered(long rows, long columns) {
   THFloatTensor *tensor = THFloatTensor_newWithSize2d(rows, columns);
-  for (long at = 0; at < rows * columns; at++) THFloatTensor_data(tensor)[at] = (float)(at / columns * 10 + at % columns);
+  float *data = THFloatTensor_data(tensor);
+  for (long at = 0; at < rows * columns; at++) data[at] = (float)(at / columns * 10 + at % columns);
   return tensor;
 }
 

@@ -38,7 +38,7 @@ class Reach(Project):
         self.assertEqual(self.shell(OLD_NAME, THC_TORCH="True")[1], RESTORED)
 
     def test_a_change_is_printed_once_even_from_a_silenced_child(self):
-        self.write("script", f"echo first; {OLD_NAME} 2>/dev/null; echo second; {OLD_NAME}")
+        self.write("script", f"#!/bin/bash\necho first; {OLD_NAME} 2>/dev/null; echo second; {OLD_NAME}")
         self.assertEqual(self.shell("thc-torch run ./script")[1], RESTORED)
         self.assertEqual(self.shell("thc-torch run ./script >log 2>&1; cat log")[0], f"first\n{RESTORED}second\n")
 

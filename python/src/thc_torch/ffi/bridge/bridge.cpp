@@ -137,7 +137,8 @@ class Call {
     if (holder.get() == Py_None) return share(argument);
 
     c10::TensorImpl &tensor = tensor_in(holder.get());
-    const Type *type = tensor.has_storage() ? find_type(tensor.dtype().toScalarType(), tensor.device()) : nullptr;
+    const c10::ScalarType scalar = c10::typeMetaToScalarType(tensor.dtype());
+    const Type *type = tensor.has_storage() ? find_type(scalar, tensor.device()) : nullptr;
     const bool fits = type == parameter.type && is_tensor == (parameter.kind == Parameter::kTensor);
     if (!type || !(fits || parameter.kind == Parameter::kAnyPointer)) {
       own(PyObject_CallMethod(function_.helpers, "refuse", "snOO", function_.definition.ml_name,

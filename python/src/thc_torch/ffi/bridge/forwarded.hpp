@@ -23,7 +23,8 @@ inline at::Tensor view_of(const void *handle, c10::ScalarType scalar, bool on_gp
   return at::from_blob(data, {tensor.size, rank}, {tensor.stride, rank}, at::TensorOptions(scalar).device(device));
 }
 
-inline void compute(Operation operation, at::Tensor result, const at::Tensor &a, const at::Tensor &b, at::Scalar factor) {
+inline void compute(Operation operation, at::Tensor result, const at::Tensor &a, const at::Tensor &b,
+                    at::Scalar factor) {
   if (operation == Operation::kAdd) {
     at::add_out(result, a, b, factor);
   } else if (operation == Operation::kSubtract) {

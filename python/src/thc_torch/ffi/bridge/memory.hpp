@@ -50,7 +50,8 @@ inline void *resize_in_place(c10::StorageImpl &storage, size_t bytes) {
 static THCDeviceAllocator device_lender = {
     [](void *, void **, size_t, cudaStream_t) -> cudaError_t { return cudaErrorInvalidValue; },
     [](void *owner, void **data, size_t, size_t bytes, cudaStream_t) {
-      return attempt([&] { *data = resize_in_place(*static_cast<c10::Storage *>(owner)->unsafeGetStorageImpl(), bytes); });
+      c10::StorageImpl &storage = *static_cast<c10::Storage *>(owner)->unsafeGetStorageImpl();
+      return attempt([&] { *data = resize_in_place(storage, bytes); });
     },
     [](void *owner, void *) -> cudaError_t {
       delete static_cast<c10::Storage *>(owner);

@@ -34,5 +34,13 @@ auto scalar_type(const TypeProperties &type) -> decltype(type.scalarType()) {
 
 }  // namespace detail
 
+#if THC_TORCH_VERSION < 200
+/* Some dispatch macros of these versions also print their argument. Not in `at`, where it would hide c10's. */
+template <typename TypeProperties>
+auto toString(const TypeProperties &type) -> decltype(type.scalarType(), type.toString()) {
+  return type.toString();
+}
+#endif
+
 #endif
 #endif
