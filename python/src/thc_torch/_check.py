@@ -153,6 +153,9 @@ def _check_native(path: Path, code: str, own_headers: set[str]) -> Iterator[Find
 
     for include in re.finditer(r"(?m)^[ \t]*#[ \t]*include *[<\"]([^>\"\n]+)", code):
         name = include[1]
+        if name == "ATen/Functions.h":
+            # PyTorch still has it. Ours only adds to it.
+            continue
         if any(Path(folder, name).is_file() for folder in folders):
             yield Finding(_line_of(include), Verdict.MENDED, f"{name} is supplied")
         elif re.match(r"THC?/|THCUNN|THNN|THC?[A-Z][a-z]+\w*\.(h|cuh)$", name) and Path(name).name not in own_headers:

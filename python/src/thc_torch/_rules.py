@@ -92,15 +92,15 @@ NATIVE = [
         {
             r"\bAT_CHECK\b": "{} is restored",
             r"\bAT_DISPATCH_\w+\([^;{\"]*?\.type\(\) *,": "dispatch on tensor.type() is restored",
+            r"\bat::(zeros|ones)\( *(at|torch)::(CUDA|CPU)\(": "PyTorch 0.4's order of arguments is restored",
         },
     ),
     *_rules(
         Verdict.NOT_MENDED,
         {
+            r"\bauto +\w*mask\w* *=[^;]*\bkByte\b": "PyTorch 2 takes only kBool for a mask",
             r"\btexture *<": "CUDA 12 has removed texture references",
-            r"\b(at|torch)::(zeros|ones|empty)\( *(at|torch)::(CUDA|CPU)\(|\.type\(\)\.(tensor|zeros|ones)\(": (
-                "PyTorch 0.4's way to make a tensor: use at::zeros(sizes, options)"
-            ),
+            r"\.type\(\)\.(tensor|zeros|ones)\(": ("PyTorch 0.4's way to make a tensor: use at::zeros(sizes, options)"),
         },
     ),
 ]
