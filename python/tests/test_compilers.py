@@ -40,6 +40,8 @@ class Compilers(Project):
             ("--gpu-architecture compute_35 -code sm_35,sm_80", "8.0 9.0+PTX", f"{target(80)} {target(90)}"),
             (f"-gencode=arch=compute_70,code=sm_70 {live}", "", live),
             (f"--generate-code arch=compute_61,code=compute_61 {live}", "8.6", live),
+            ("-ptx -arch=sm_35", "8.0 9.0", "-ptx -arch=sm_80"),
+            ("-arch=sm_100", "9.0", "-arch=sm_100"),
             (live, "10.0", f"{live} {target(100)}"),
         ):
             with self.subTest(given):

@@ -20,7 +20,7 @@ _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 
 def mend_architectures(nvcc: str, arguments: list[str]) -> list[str]:
     options = find_options(arguments, *_ARCH, *_CODE, *_GENCODE)
-    if not options or not all(_TARGET.search(option.value) or option.name in _ARCH for option in options):
+    if not options:
         return arguments
     listed = subprocess.run([nvcc, "--list-gpu-arch"], capture_output=True, text=True, check=False).stdout
     supported = _numbers(listed)
@@ -32,15 +32,14 @@ def mend_architectures(nvcc: str, arguments: list[str]) -> list[str]:
         # -arch and -code mean something only together.
         dead = [option for option in options if option in dead or option.name not in _GENCODE]
     live = [option for option in options if option not in dead]
-    users_list = os.environ.get(USERS_ARCH_LIST, "")
-    asked = [int(major + minor) for major, minor in re.findall(r"(\d+)\.(\d)", users_list)]
-    wanted = {min(number, max(supported)) for number in asked or _gpus() if number >= min(supported)}
-    if asked and not wanted:
-        raise ValueError(
-            f"{ARCH_LIST} is {users_list!r}, and this nvcc supports nothing older than sm_{min(supported)}"
-        )
-    missing = sorted(number for number in wanted if not _runs_on(live, number))
+    # A build that names only later GPUs than this one is meant for another machine.
+    oldest = min((number for option in options for number in _numbers(option.value)), default=0)
+    missing = sorted(number for number in _wanted(supported) if number > oldest and not _runs_on(live, number))
     if not live and not missing:
+        if _asked():
+            raise ValueError(
+                f"{ARCH_LIST} has {_names(_asked())}; this nvcc has nothing older than sm_{min(supported)}"
+            )
         missing = [min(supported)]
 
     dropped = {index for option in dead for index in range(option.start, option.stop)}
@@ -48,10 +47,24 @@ def mend_architectures(nvcc: str, arguments: list[str]) -> list[str]:
     if dead:
         old = {number for option in dead for number in _numbers(option.value) if number < min(supported)}
         report(f"dropped {_names(sorted(old))}, which this nvcc no longer supports")
-    if missing:
+    if {"-ptx", "--ptx", "-cubin", "--cubin"} & set(arguments):
+        # These outputs hold one architecture.
+        missing = [] if live else missing[:1]
+        mended += [f"-arch=sm_{number}" for number in missing]
+    else:
         mended += [f"-gencode=arch=compute_{number},code=[sm_{number},compute_{number}]" for number in missing]
+    if missing:
         report(f"compiling for {_names(missing)}; {ARCH_LIST} chooses others")
     return mended
+
+
+def _wanted(supported: list[int]) -> set[int]:
+    """The user's list, or else the visible GPUs. One that is newer than nvcc runs the PTX of its newest."""
+    return {min(number, max(supported)) for number in _asked() or _gpus() if number >= min(supported)}
+
+
+def _asked() -> list[int]:
+    return [int(major + minor) for major, minor in re.findall(r"(\d+)\.(\d)", os.environ.get(USERS_ARCH_LIST, ""))]
 
 
 def _numbers(text: str) -> list[int]:

@@ -3,24 +3,18 @@
 import os
 import sys
 
-
-def _start() -> None:
+# A build may start an older Python for its own purposes, so even Python 2 must be able to read this file.
+if sys.version_info >= (3, 8):  # noqa: UP036
     from importlib import machinery, util
 
     here = os.path.dirname(os.path.abspath(__file__))
-    others = [folder for folder in sys.path if os.path.abspath(folder) != here]
-    for name, folders in (("thc_torch", [os.path.dirname(os.path.dirname(here))]), ("sitecustomize", others)):
-        # The second is the file of this name that this one hides.
-        spec = machinery.PathFinder.find_spec(name, folders)
-        if spec and spec.loader and (name == "sitecustomize" or name not in sys.modules):
-            sys.modules[name] = util.module_from_spec(spec)
-            spec.loader.exec_module(sys.modules[name])
+    ours = machinery.PathFinder.find_spec("thc_torch", [os.path.dirname(os.path.dirname(here))])
+    hidden = machinery.PathFinder.find_spec(__name__, [path for path in sys.path if os.path.abspath(path) != here])
+    for spec in (hidden,) if "thc_torch" in sys.modules else (ours, hidden):
+        if spec and spec.loader:
+            sys.modules[spec.name] = util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[spec.name])
 
     from thc_torch._activate import activate
 
     activate()
-
-
-# A build may start an older Python for its own purposes.
-if sys.version_info >= (3, 8):  # noqa: UP036
-    _start()
