@@ -7,6 +7,8 @@
 #include <c10/util/SmallVector.h>
 #include <torch/csrc/api/include/torch/version.h>
 
+#include <memory>
+
 #include "memory.hpp"
 
 namespace thc_torch {

@@ -8,7 +8,7 @@
 #include <c10/core/StreamGuard.h>
 #include <dlfcn.h>
 
-#include <memory>
+#include <map>
 
 #include "types.hpp"
 
@@ -58,13 +58,16 @@ class SideStream {
   }
 
  private:
-  void order(const c10::Stream &first, const c10::Stream &second) {
-    event_.record(first);
-    event_.block(second);
+  static void order(const c10::Stream &first, const c10::Stream &second) {
+    // One for each device, used under the interpreter's lock. Never destroyed, since the driver may go first at exit.
+    static auto &events = *new std::map<int, c10::Event>;
+    auto found = events.find(first.device_index());
+    if (found == events.end()) found = events.emplace(first.device_index(), c10::kCUDA).first;
+    found->second.record(first);
+    found->second.block(second);
   }
 
   c10::Stream side_, null_;
-  c10::Event event_{c10::kCUDA};
   THCStream *replaced_ = nullptr;
 };
 
