@@ -1,13 +1,14 @@
 # What code written for Torch7 and PyTorch 0.3 needs of the headers and the library.
 thc_test(extension.c SOURCES host_half.c LIBRARIES THC::state)
 thc_test(kernels.cu LIBRARIES THC::state)
-thc_test(host_views.c)
 thc_test(generic_code.c)
 target_include_directories(legacy_generic_code PRIVATE .)
 
 add_library(tiny_th SHARED tiny/th.c)
 set_target_properties(tiny_th PROPERTIES OUTPUT_NAME TH SOVERSION 0)
 target_include_directories(tiny_th INTERFACE tiny tiny/TH)
+
+thc_test(host_views.c)
 
 thc_test(ignoring_th.c)
 target_compile_options(legacy_ignoring_th PRIVATE

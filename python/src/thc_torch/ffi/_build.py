@@ -62,8 +62,8 @@ def create_extension(
 
     cuda = _toolkit() if with_cuda else None
     ours = {
-        "include_dirs": [*_classic_folders(), *([str(cuda / "include")] if cuda else [])],
-        "extra_compile_args": _COMPILE_FLAGS,
+        "include_dirs": _classic_folders(),
+        "extra_compile_args": [*_COMPILE_FLAGS, *(_cuda_headers(cuda) if cuda else [])],
         "extra_link_args": [load_bridge().__spec__.origin, "-lstdc++", "-lm", *(_cuda_libraries(cuda) if cuda else [])],
     }
     for key, values in ours.items():
@@ -116,6 +116,11 @@ def _toolkit() -> Path:
         if home and Path(home, "include/cuda_runtime.h").exists():
             return Path(home)
     raise OSError("with_cuda=True needs the CUDA toolkit: put its nvcc on the PATH, or set CUDA_HOME")
+
+
+def _cuda_headers(cuda: Path) -> list[str]:
+    """As a system folder, because some are full of warnings in C. Naming /usr/include so would change its rank."""
+    return [] if cuda == Path("/usr") else [f"-isystem{cuda}/include"]
 
 
 def _cuda_libraries(cuda: Path) -> list[str]:
