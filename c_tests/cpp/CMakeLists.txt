@@ -16,6 +16,7 @@ thc_test(storages.cpp)
 thc_test(dialect_from_c.c LIBRARIES dialect_1x)
 thc_test(dialect_allocators.cpp LIBRARIES dialect_1x)
 thc_test(aten.cpp SOURCES aten_unit.cpp LIBRARIES aten_without_cuda cpp_classic_unit)
+thc_test(c10_core.cpp LIBRARIES aten_without_cuda)
 thc_test(aten_kernels.cu LIBRARIES THC::aten)
 add_subdirectory(cpp_opaque_1x)
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "child.h"
 #include "support.hpp"
 #include "units.hpp"
 
@@ -22,6 +23,11 @@ TEST(the_pools_go_round_thirty_two_streams_each) {
   CHECK_EQUAL(streams.size(), 64);
   CHECK(getStreamFromPool(true).priority() < getStreamFromPool(false).priority());
   CHECK_THROWS(THC_ERROR_ARGUMENT, "65536 is not a device", getStreamFromPool(false, 65536));
+}
+
+TEST(a_pool_priority_is_a_number_or_a_truth_value) {
+  CHECK(getStreamFromPool(1).priority() == 0 && getStreamFromPool(true).priority() == -1);
+  CHECK(getStreamFromPool(-1, 0).priority() == -1 && CUDAStream::priority_range() == std::make_tuple(0, -3));
 }
 
 TEST(the_c_interface_has_the_same_current_stream) {
@@ -49,6 +55,8 @@ TEST(a_stream_survives_packing_and_unwrapping) {
   for (const CUDAStream &stream : {getStreamFromPool(false, 1), getDefaultCUDAStream(1), getDefaultCUDAStream(0)}) {
     const c10::Stream plain = stream;
     CHECK(CUDAStream::unpack(stream.pack()) == stream && CUDAStream(plain) == stream);
+    const c10::StreamData3 packed = stream.pack3();
+    CHECK(CUDAStream::unpack3(packed.stream_id, packed.device_index, packed.device_type) == stream);
     CHECK(getStreamFromExternal(stream, stream.device_index()) == stream && plain.device() == stream.device());
   }
   CHECK(getDefaultCUDAStream(0) != getDefaultCUDAStream(1));
@@ -85,6 +93,19 @@ TEST(an_event_is_created_by_its_first_record_and_moves) {
   CHECK(!event.isCreated());
   event.record();
   CHECK(events.insert(std::move(event)).second);
+}
+
+TEST(an_event_that_was_only_created_is_still_recorded_once) {
+  const CUDAStream stream = getStreamFromPool();
+  CUDAEvent event;
+  event.create(0);
+  CHECK(event.event() != nullptr && event.device_index() == 0 && event.query() && !event.happened());
+  Gate *gate = gate_close(stream.internals());
+  event.recordOnce(stream);
+  CHECK(!event.query());
+  gate_open_after(gate, HOLD_MILLISECONDS);
+  stream_synchronize(stream.stream());
+  CHECK(event.happened());
 }
 
 TEST(only_events_without_the_disabling_flag_are_timed) {
@@ -177,6 +198,34 @@ TEST(the_caching_allocator_reuses_holds_back_and_empties) {
   CUDACachingAllocator::emptyCache();
   CHECK_EQUAL(device_stats(0).reserved, 0);
   CHECK_THROWS(THC_ERROR_OUT_OF_MEMORY, "cuda runtime error (2)", CUDACachingAllocator::raw_alloc(size_t(1) << 52));
+}
+
+TEST(the_allocator_reports_its_figures_and_takes_a_fraction) {
+  setenv("THC_HOST_MEMORY", "1g", 1);
+  CUDACachingAllocator::raw_delete(CUDACachingAllocator::raw_alloc(8 * MiB));
+  const at::DataPtr kept = CUDACachingAllocator::get()->allocate(2 * MiB);
+  const CUDACachingAllocator::DeviceStats stats = CUDACachingAllocator::getDeviceStats(0);
+  CHECK(stats.allocated_bytes[0].current == 2 * MiB && stats.allocated_bytes[0].peak == 8 * MiB);
+  CHECK_EQUAL(stats.reserved_bytes[0].current, device_stats(0).reserved);
+  CUDACachingAllocator::resetPeakStats(0);
+  CHECK_EQUAL(CUDACachingAllocator::maxMemoryAllocated(0), 2 * MiB);
+  CUDACachingAllocator::setMemoryFraction(0.001, 0);
+  CHECK_THROWS_A(c10::CUDAOutOfMemoryError, CUDACachingAllocator::raw_alloc(512 * MiB));
+  CHECK_THROWS(THC_ERROR_STATE, "invalid fraction", CUDACachingAllocator::setMemoryFraction(1.5, 0));
+}
+
+TEST(checks_throw_their_own_classes_and_warnings_go_to_stderr) {
+  CHECK_THROWS_A(c10::IndexError, TORCH_CHECK_INDEX(false));
+  CHECK_THROWS_A(c10::ValueError, TORCH_CHECK_VALUE(false, "no"));
+  CHECK_THROWS_A(c10::CUDAError, C10_CUDA_CHECK(1));
+  CHECK_THROWS(THC_ERROR_DRIVER, "CUDA error: status 7 when calling `3 + 4`", TORCH_CUDABLAS_CHECK(3 + 4));
+  start_capture();
+  for (int turn = 1; turn <= 2; turn++) {
+    TORCH_WARN_ONCE("once ", turn);
+    TORCH_WARN("turn ", turn);
+  }
+  end_capture();
+  CHECK(std::string(captured_stderr) == "Warning: once 1\nWarning: turn 1\nWarning: turn 2\n");
 }
 
 TEST(checks_evaluate_once_and_throw) {

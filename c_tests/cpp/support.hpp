@@ -20,6 +20,16 @@
     }                                                                                          \
   } while (0)
 
+// The statement must throw an exception of this class.
+#define CHECK_THROWS_A(Thrown, ...)                                     \
+  do {                                                                  \
+    try {                                                               \
+      __VA_ARGS__;                                                      \
+      check_fail(__FILE__, __LINE__, "%s did not throw", #__VA_ARGS__); \
+    } catch (const Thrown &) {                                          \
+    }                                                                   \
+  } while (0)
+
 // A value that a held-back stream is about to change from 1 to 2, and a copy of it that another stream makes.
 class Handover {
  public:

@@ -8,6 +8,9 @@ THC_API void THCudaByteStorage_clearFlag(THCState *state, THCAnyStorage *storage
 
 static inline THCStream *THCStream_new1x(void) { return THCStream_fromPool(0, -1); }
 
+/* An empty storage of bytes. */
+static inline THCAnyStorage *THCStorage_new(THCState *state) { return THCStorage_newWithSize(state, THC_BYTE, 0); }
+
 /* Goes through a storage, so that a failure is raised as any other: by the thread's mode, and with its own kind. */
 static inline void *THCudaMalloc1x(THCState *state, size_t bytes) {
   const ptrdiff_t size = bytes > (size_t)PTRDIFF_MAX ? PTRDIFF_MAX : (ptrdiff_t)bytes;
@@ -32,6 +35,8 @@ extern "C++" {
 
 inline c10::Allocator *THCCachingAllocator_get1x() { return thc::detail::cachingAllocator(); }
 inline c10::Allocator *getTHCCachingHostAllocator() { return thc::detail::allocatorOver(&THCCachingHostAllocator); }
+inline c10::Allocator *getTHCudaHostAllocator() { return thc::detail::allocatorOver(&THCudaHostAllocator); }
+inline c10::Allocator *getTHCUVAAllocator() { return thc::detail::allocatorOver(&THCUVAAllocator); }
 
 inline c10::Allocator *THCState_getDeviceAllocator1x(THCState *state) {
   return thc::detail::allocatorOver(THCState_getDeviceAllocator(state));

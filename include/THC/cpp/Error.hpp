@@ -17,11 +17,33 @@ class Error : public std::runtime_error {
 
   THCError code() const noexcept { return code_; }
 
+  // c10's names for what().
+  std::string msg() const { return what(); }
+  const char *what_without_backtrace() const noexcept { return what(); }
+
  private:
   THCError code_;
 };
 
+// Every error whose code is THC_ERROR_OUT_OF_MEMORY.
+class OutOfMemoryError : public Error {
+ public:
+  explicit OutOfMemoryError(const std::string &message) : Error(THC_ERROR_OUT_OF_MEMORY, message) {}
+};
+
+// Every error whose code is THC_ERROR_DRIVER.
+class DriverError : public Error {
+ public:
+  explicit DriverError(const std::string &message) : Error(THC_ERROR_DRIVER, message) {}
+};
+
 namespace detail {
+
+[[noreturn]] inline void throwError(THCError code, const std::string &message) {
+  if (code == THC_ERROR_OUT_OF_MEMORY) throw OutOfMemoryError(message);
+  if (code == THC_ERROR_DRIVER) throw DriverError(message);
+  throw Error(code, message);
+}
 
 // While one lives, this thread's failures reach no handler.
 class ErrorsReturn {
@@ -38,9 +60,10 @@ class ErrorsReturn {
 };
 
 [[noreturn]] inline void throwLastError() {
-  const Error error(THC_lastError(), THC_lastErrorMessage());
+  const THCError code = THC_lastError();
+  const std::string message = THC_lastErrorMessage();
   THC_clearError();
-  throw error;
+  throwError(code, message);
 }
 
 // For a function that gives NULL only when it fails, which spares a look at the last error.

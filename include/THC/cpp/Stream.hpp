@@ -21,7 +21,7 @@ class Stream {
   static Stream create(int device = -1, int flags = cudaStreamNonBlocking, int priority = 0) {
     return adopt(detail::make(THCStream_newOnDevice, device, flags, priority));
   }
-  // A negative priority takes the urgent pool.
+  // There is a pool for each priority from 0 to -3. Others are clamped.
   static Stream fromPool(int priority = 0, int device = -1) {
     return adopt(detail::make(THCStream_fromPool, priority, device));
   }

@@ -13,6 +13,12 @@ inline bool is_available() { return device_count() > 0; }
 inline Allocator *getCUDADeviceAllocator() { return CUDACachingAllocator::get(); }
 inline Allocator *getPinnedMemoryAllocator() { return getTHCCachingHostAllocator(); }
 
+// Unlike PyTorch's, it also turns the access on.
+inline bool canDeviceAccessPeer(int64_t device, int64_t peer) {
+  const int from = getDefaultCUDAStream(device).device_index(), to = getDefaultCUDAStream(peer).device_index();
+  return from != to && thc::detail::ask(THCState_getPeerToPeerAccess, nullptr, from, to) != 0;
+}
+
 // Only CUDA's headers say what a cudaDeviceProp is.
 #ifdef THC_HAS_CUDA_HEADERS
 
@@ -36,6 +42,12 @@ inline cudaDeviceProp *getDeviceProperties(int64_t device) {
 
 inline cudaDeviceProp *getCurrentDeviceProperties() { return getDeviceProperties(-1); }
 inline int warp_size() { return getCurrentDeviceProperties()->warpSize; }
+
+inline Device getDeviceFromPtr(void *pointer) {
+  cudaPointerAttributes attributes;
+  AT_CUDA_CHECK(cudaPointerGetAttributes(&attributes, pointer));
+  return Device(kCUDA, attributes.device);
+}
 
 #endif
 

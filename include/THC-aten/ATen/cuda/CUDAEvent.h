@@ -36,13 +36,25 @@ struct CUDAEvent {
 
   void record() { record(getCurrentCUDAStream()); }
   void record(const CUDAStream &stream) {
-    if (isCreated()) return event_.record(stream.thcStream());
-    thc::Event first = unrecorded();
-    first.record(stream.thcStream());
-    event_ = std::move(first);
+    if (isCreated()) {
+      event_.record(stream.thcStream());
+    } else {
+      thc::Event first = unrecorded();
+      first.record(stream.thcStream());
+      event_ = std::move(first);
+    }
+    isOnlyCreated_ = false;
   }
   void recordOnce(const CUDAStream &stream) {
-    if (!isCreated()) record(stream);
+    if (!wasRecorded()) record(stream);
+  }
+  // Ties the event to a device ahead of its first record.
+  void create(int64_t device) {
+    if (isCreated()) return;
+    thc::Event first = unrecorded();
+    thc::detail::createNativeEvent(first, thc::detail::deviceIndex(device));
+    event_ = std::move(first);
+    isOnlyCreated_ = true;
   }
 
   // The stream waits for the event. The caller does not.
@@ -54,19 +66,21 @@ struct CUDAEvent {
   }
   bool query() const { return !isCreated() || event_.query(); }
   // Unlike query, false until recorded.
-  bool happened() const { return isCreated() && event_.query(); }
+  bool happened() const { return wasRecorded() && event_.query(); }
 
   // In milliseconds, from this event to `end`.
   float elapsed_time(const CUDAEvent &end) const { return static_cast<float>(shared().elapsedTime(end.shared())); }
 
  private:
+  bool wasRecorded() const noexcept { return isCreated() && !isOnlyCreated_; }
   thc::Event unrecorded() const {
     return thc::Event((flags_ & cudaEventDisableTiming ? 0 : THC_EVENT_TIMING) |
                       (flags_ & cudaEventBlockingSync ? THC_EVENT_BLOCKING_SYNC : 0));
   }
-  thc::Event shared() const { return isCreated() ? thc::Event::share(event_.handle()) : unrecorded(); }
+  thc::Event shared() const { return wasRecorded() ? thc::Event::share(event_.handle()) : unrecorded(); }
 
   unsigned int flags_ = DEFAULT_FLAGS;
+  bool isOnlyCreated_ = false;
   thc::Event event_ = thc::Event::adopt(nullptr);
 };
 

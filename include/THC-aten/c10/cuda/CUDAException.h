@@ -16,8 +16,13 @@ inline void checkCudaCode(cudaError_t code, const char *file, int line) {
 #else
   const std::string meaning = str("code ", code);
 #endif
-  throw Error(code == cudaErrorMemoryAllocation ? THC_ERROR_OUT_OF_MEMORY : THC_ERROR_DRIVER,
-              str("CUDA error: ", meaning, " at ", file, ":", line));
+  thc::detail::throwError(code == cudaErrorMemoryAllocation ? THC_ERROR_OUT_OF_MEMORY : THC_ERROR_DRIVER,
+                          str("CUDA error: ", meaning, " at ", file, ":", line));
+}
+
+// For cuBLAS and cuSPARSE, whose success is 0.
+inline void checkLibraryStatus(int status, const char *call) {
+  if (status != 0) throw CUDAError(str("CUDA error: status ", status, " when calling `", call, "`"));
 }
 
 }  // namespace cuda
@@ -27,3 +32,5 @@ inline void checkCudaCode(cudaError_t code, const char *file, int line) {
 #define C10_CUDA_CHECK_WARN(...) THCudaCheckWarn((__VA_ARGS__))
 #define C10_CUDA_KERNEL_LAUNCH_CHECK() C10_CUDA_CHECK(cudaGetLastError())
 #define AT_CUDA_CHECK C10_CUDA_CHECK
+#define TORCH_CUDABLAS_CHECK(...) ::c10::cuda::checkLibraryStatus((__VA_ARGS__), #__VA_ARGS__)
+#define TORCH_CUDASPARSE_CHECK TORCH_CUDABLAS_CHECK

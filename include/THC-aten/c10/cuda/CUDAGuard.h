@@ -2,6 +2,7 @@
 #pragma once
 
 #include <c10/cuda/CUDAStream.h>
+#include <c10/cuda/impl/CUDAGuardImpl.h>
 #include <c10/util/Optional.h>
 
 #include <deque>

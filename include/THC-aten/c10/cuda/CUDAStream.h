@@ -1,6 +1,7 @@
 // CUDAStream and the functions that give one, which the 1.x dialect has already, and their pointer forms.
 #pragma once
 
+#include <c10/core/DeviceGuard.h>
 #include <c10/cuda/CUDAFunctions.h>
 
 using CUDAStreamInternals = THCStream;

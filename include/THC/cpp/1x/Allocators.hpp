@@ -16,8 +16,8 @@ inline THCDeviceAllocator *cachingTable() noexcept { return THCCachingAllocator_
 
 [[noreturn]] inline void throwRefusal(bool isOutOfMemory, size_t bytes) {
   if (THC_lastError() != THC_OK) throwLastError();
-  throw Error(isOutOfMemory ? THC_ERROR_OUT_OF_MEMORY : THC_ERROR_DRIVER,
-              "the caller's allocator refused " + std::to_string(bytes) + " bytes");
+  throwError(isOutOfMemory ? THC_ERROR_OUT_OF_MEMORY : THC_ERROR_DRIVER,
+             "the caller's allocator refused " + std::to_string(bytes) + " bytes");
 }
 
 inline void *obtain(THCDeviceAllocator *table, size_t bytes, cudaStream_t stream) {

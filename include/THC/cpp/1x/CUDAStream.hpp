@@ -4,6 +4,7 @@
 #ifndef THC_CPP_1X_CUDA_STREAM_INC
 #define THC_CPP_1X_CUDA_STREAM_INC
 
+#include <algorithm>
 #include <tuple>
 
 #include "../Stream.hpp"
@@ -14,9 +15,17 @@ namespace c10 {
 // The cudaStream_t as a number, so 0 for a default stream.
 using StreamId = int64_t;
 
+struct StreamData3 {
+  StreamId stream_id;
+  DeviceIndex device_index;
+  DeviceType device_type;
+};
+
 namespace cuda {
 class CUDAStream;
-}
+// The pools' priorities: 0 to -3.
+constexpr int max_compile_time_stream_priorities = 4;
+}  // namespace cuda
 
 class Stream final {
  public:
@@ -35,11 +44,20 @@ class Stream final {
   DeviceType device_type() const noexcept { return kCUDA; }
   DeviceIndex device_index() const { return static_cast<DeviceIndex>(stream_.device()); }
   StreamId id() const { return reinterpret_cast<StreamId>(stream_.native()); }
+  void *native_handle() const { return stream_.native(); }
 
   bool query() const { return stream_.query(); }
   void synchronize() const { stream_.synchronize(); }
+  // Takes a c10::Event.
+  template <class Event>
+  void wait(const Event &event) const {
+    event.block(*this);
+  }
 
-  // The number does not keep the stream alive.
+  // None of these keeps the stream alive.
+  uint64_t hash() const { return pack(); }
+  StreamData3 pack3() const { return {id(), device_index(), device_type()}; }
+  static Stream unpack3(StreamId id, int64_t device, DeviceType type) { return Stream(UNSAFE, Device(type, device), id); }
   uint64_t pack() const { return static_cast<uint64_t>(device_index()) << kIdBits | static_cast<uint64_t>(id()); }
   static Stream unpack(uint64_t bits) {
     const uint64_t id = bits & ((uint64_t(1) << kIdBits) - 1);
@@ -87,12 +105,17 @@ class CUDAStream {
   const thc::Stream &thcStream() const noexcept { return stream_.stream_; }
 
   Device device() const { return stream_.device(); }
+  DeviceType device_type() const noexcept { return kCUDA; }
   DeviceIndex device_index() const { return stream_.device_index(); }
   StreamId id() const { return stream_.id(); }
   int priority() const { return thcStream().priority(); }
 
-  // The least and the greatest, which PyTorch's two pools have.
-  static std::tuple<int, int> priority_range() { return std::make_tuple(0, -1); }
+  // The least and the greatest priority of the current device's pools.
+  static std::tuple<int, int> priority_range() {
+    int least = 0, greatest = 0;
+    thc::detail::run(THCStream_priorityRange, -1, &least, &greatest);
+    return std::make_tuple(least, (std::max)(greatest, 1 - max_compile_time_stream_priorities));
+  }
 
   bool query() const { return stream_.query(); }
   void synchronize() const { stream_.synchronize(); }
@@ -104,6 +127,10 @@ class CUDAStream {
 
   uint64_t pack() const { return stream_.pack(); }
   static CUDAStream unpack(uint64_t bits) { return CUDAStream(Stream::unpack(bits)); }
+  StreamData3 pack3() const { return stream_.pack3(); }
+  static CUDAStream unpack3(StreamId id, int64_t device, DeviceType type) {
+    return CUDAStream(Stream::unpack3(id, device, type));
+  }
 
   bool operator==(const CUDAStream &other) const noexcept { return stream_ == other.stream_; }
   bool operator!=(const CUDAStream &other) const noexcept { return stream_ != other.stream_; }
@@ -114,8 +141,13 @@ class CUDAStream {
 
 inline std::ostream &operator<<(std::ostream &out, const CUDAStream &stream) { return out << stream.unwrap(); }
 
+// A lower priority is more urgent. It is clamped to priority_range(), so 1 is not urgent, though `true` is.
+inline CUDAStream getStreamFromPool(int priority, int64_t device = -1) {
+  return CUDAStream(thc::Stream::fromPool(priority, thc::detail::deviceIndex(device)));
+}
+
 inline CUDAStream getStreamFromPool(bool isHighPriority = false, int64_t device = -1) {
-  return CUDAStream(thc::Stream::fromPool(isHighPriority ? -1 : 0, thc::detail::deviceIndex(device)));
+  return getStreamFromPool(isHighPriority ? -1 : 0, device);
 }
 
 inline CUDAStream getStreamFromExternal(cudaStream_t stream, int64_t device) {

@@ -15,6 +15,9 @@ namespace c10 {
 namespace cuda {}
 
 using Error = thc::Error;
+using OutOfMemoryError = thc::OutOfMemoryError;
+using CUDAOutOfMemoryError = thc::OutOfMemoryError;
+using CUDAError = thc::DriverError;
 using DeviceIndex = int16_t;
 
 enum class DeviceType : int16_t { CPU = 0, CUDA = 1 };
