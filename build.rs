@@ -47,7 +47,7 @@ fn main() -> Result<()> {
     // `nodelete`, because threads and exit hooks outlive a `dlclose`. Only functions bind locally:
     // callers compare the addresses of the allocator tables.
     for flag in ["-soname,libTHC.so.0", "-z,nodelete", "-Bsymbolic-functions"] {
-        // The form for cdylibs alone would reach those of dependent crates too.
+        // Not `rustc-link-arg-cdylib`, which Cargo also passes to the cdylibs of crates that depend on this one.
         println!("cargo::rustc-link-arg=-Wl,{flag}");
     }
     cc::Build::new()
@@ -78,7 +78,10 @@ fn read(modules: &[&str]) -> Result<String> {
     let mut source = String::new();
     for module in modules {
         let text = fs::read_to_string(format!("src/ffi/{module}.rs"))?;
-        source.extend(text.lines().filter(|line| !line.starts_with("//!")).flat_map(|line| [line, "\n"]));
+        for line in text.lines().filter(|line| !line.starts_with("//!")) {
+            source += line;
+            source += "\n";
+        }
     }
     Ok(source)
 }
@@ -92,21 +95,18 @@ fn with_other_type(source: &str, other: &str) -> String {
 
 /// cbindgen expands no macros. So `THCStorage_!(get)` becomes the name "THCStorage_(get)", which is C's macro.
 fn with_literal_names(source: &str) -> String {
-    let literal = |line: &str| {
-        let name = line.strip_prefix("#[unsafe(export_name = ")?.strip_suffix(")]")?.replace('!', "");
-        NAME_MACROS
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
-            .then(|| format!("#[unsafe(export_name = \"{name}\")]"))
-    };
-    source
-        .lines()
-        .map(|line| {
-            literal(line)
-                .unwrap_or_else(|| line.replace("_state:", "state:").replace("*mut DLManaged", "*mut THCDLManaged"))
-                + "\n"
-        })
-        .collect()
+    let mut result = String::new();
+    for line in source.lines() {
+        let name = line.strip_prefix("#[unsafe(export_name = ").and_then(|rest| rest.strip_suffix(")]"));
+        result += &match name.map(|name| name.replace('!', "")) {
+            Some(name) if NAME_MACROS.iter().any(|prefix| name.starts_with(prefix)) => {
+                format!("#[unsafe(export_name = \"{name}\")]")
+            }
+            _ => line.replace("_state:", "state:").replace("*mut DLManaged", "*mut THCDLManaged"),
+        };
+        result += "\n";
+    }
+    result
 }
 
 fn write_header(out: &Path, name: &str, source: &str, items: cbindgen::ItemType) -> Result<()> {

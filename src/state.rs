@@ -1,4 +1,4 @@
-//! What belongs to one `THCState`: indexed streams, scratch space and leave to use peers.
+//! What belongs to one `THCState`: indexed streams, scratch space and which peers it may use.
 //!
 //! Each is made on first use, so that a state creates no context on a device that it never uses.
 
@@ -16,18 +16,19 @@ use std::sync::{Arc, Mutex};
 const MAX_INDEXED_STREAMS: usize = 1 << 16;
 
 #[derive(Default)]
-struct Inner {
+struct Contents {
     /// The flags of streams 1, 2 and so on.
     flags: Vec<u32>,
     /// By device and index.
     streams: BTreeMap<(usize, usize), Owned<Stream>>,
+    /// By device and stream index: the address, and the context that it is valid in.
     scratch: BTreeMap<(usize, usize), (&'static Context, usize)>,
-    /// Device and peer.
+    /// Each is a device, and a peer that it may not use.
     refused_peers: BTreeSet<(usize, usize)>,
 }
 
 #[derive(Default)]
-pub struct Resources(Mutex<Inner>);
+pub struct Resources(Mutex<Contents>);
 
 /// As in THC: room for a reduction's partial results.
 pub fn scratch_bytes(device: i32) -> Result<usize> {
@@ -52,29 +53,29 @@ impl Resources {
         Ok(())
     }
 
-    fn checked(&self, index: i32, phrase: &str) -> Result<usize> {
+    fn checked_index(&self, index: i32, phrase: &str) -> Result<usize> {
         let count = self.stream_count();
         let valid = usize::try_from(index).ok().filter(|index| *index <= count);
         valid.ok_or_else(|| Error::invalid(format!("{index} is not a {phrase}, valid range is: (0, {count})")))
     }
 
     pub fn stream(&self, device: i32, index: i32) -> Result<Owned<Stream>> {
-        let (device, index) = (runtime::get()?.device(device)?.index, self.checked(index, "stream")?);
+        let (device, index) = (runtime::get()?.device(device)?.index, self.checked_index(index, "stream")?);
         if index == 0 {
             return Ok(Owned::share(default_stream(device)));
         }
-        let mut inner = self.0.hold();
-        if let Some(stream) = inner.streams.get(&(device, index)).filter(|stream| !stream.is_stale()) {
+        let mut contents = self.0.hold();
+        if let Some(stream) = contents.streams.get(&(device, index)).filter(|stream| !stream.is_stale()) {
             return Ok(stream.clone());
         }
-        let stream = Stream::new(device as i32, inner.flags.get(index - 1).copied().unwrap_or(0), 0)?;
-        inner.streams.insert((device, index), stream.clone());
+        let stream = Stream::new(device as i32, contents.flags.get(index - 1).copied().unwrap_or(0), 0)?;
+        contents.streams.insert((device, index), stream.clone());
         Ok(stream)
     }
 
-    /// On every device.
+    /// Makes the indexed stream this thread's current one on every device.
     pub fn set_current_index(self: &Arc<Self>, index: i32) -> Result<()> {
-        self.checked(index, "valid stream")?;
+        self.checked_index(index, "valid stream")?;
         // The current device's stream is made now, so that a failure changes nothing.
         self.stream(device::CURRENT, index)?;
         let weak = Arc::downgrade(self);
@@ -91,18 +92,22 @@ impl Resources {
         if stream.raw().is_default() {
             return Ok(Some(0));
         }
-        Ok(self.0.hold().streams.iter().find(|entry| std::ptr::eq(entry.1.object(), stream)).map(|entry| entry.0.1))
+        let contents = self.0.hold();
+        let found = contents.streams.iter().find(|(_, indexed)| std::ptr::eq(indexed.object(), stream));
+        Ok(found.map(|((_device, index), _)| *index))
     }
 
     pub fn scratch(&self, device: i32, index: i32) -> Result<usize> {
         let queue = self.stream(device, index)?.enter()?.0;
         let key = (queue.context.device(), index as usize);
-        let mut inner = self.0.hold();
-        if let Some((_, address)) = inner.scratch.get(&key).filter(|space| space.0.is(queue.context)) {
+        let mut contents = self.0.hold();
+        if let Some((context, address)) = contents.scratch.get(&key)
+            && context.is(queue.context)
+        {
             return Ok(*address);
         }
         let address = queue.allocate(scratch_bytes(key.0 as i32)?)?;
-        inner.scratch.insert(key, (queue.context, address));
+        contents.scratch.insert(key, (queue.context, address));
         Ok(address)
     }
 
@@ -122,18 +127,19 @@ impl Resources {
     /// A refusal is this state's alone. The driver's access stays on, for other states and libraries.
     pub fn set_peer_access(&self, device: i32, peer: i32, allowed: bool) -> Result<()> {
         let runtime = runtime::get()?;
-        let pair = (runtime.device(device)?.index, runtime.device(peer)?.index);
-        if pair.0 == pair.1 {
-            let refusal =
-                || Error::invalid(format!("cannot enable or disable p2p access for the same device, {}", pair.0));
-            return allowed.then_some(()).ok_or_else(refusal);
-        }
-        if !allowed {
-            self.0.hold().refused_peers.insert(pair);
-        } else if runtime.context_of(pair.0)?.enable_peer(runtime.context_of(pair.1)?)? {
-            self.0.hold().refused_peers.remove(&pair);
+        let (device, peer) = (runtime.device(device)?.index, runtime.device(peer)?.index);
+        if device == peer {
+            if !allowed {
+                return Err(Error::invalid(format!(
+                    "cannot enable or disable p2p access for the same device, {device}"
+                )));
+            }
+        } else if !allowed {
+            self.0.hold().refused_peers.insert((device, peer));
+        } else if runtime.context_of(device)?.enable_peer(runtime.context_of(peer)?)? {
+            self.0.hold().refused_peers.remove(&(device, peer));
         } else {
-            return Err(Error::state(format!("p2p access not supported for {} accessing {}", pair.0, pair.1)));
+            return Err(Error::state(format!("p2p access not supported for {device} accessing {peer}")));
         }
         Ok(())
     }
@@ -144,8 +150,12 @@ impl Drop for Resources {
         if runtime::for_freeing().is_none() {
             return;
         }
-        let inner = self.0.hold();
-        inner.scratch.values().for_each(|(context, address)| _ = allocator::free_in(context, *address));
-        inner.streams.values().for_each(|stream| current::abandon(stream));
+        let contents = self.0.hold();
+        for (context, address) in contents.scratch.values() {
+            allocator::free_in(context, *address);
+        }
+        for stream in contents.streams.values() {
+            current::abandon(stream);
+        }
     }
 }

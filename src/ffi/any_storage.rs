@@ -37,10 +37,8 @@ pub unsafe extern "C-unwind" fn THCStorage_set(
 ) {
     call("THCStorage_set", || {
         let storage = object(storage, 1)?;
-        storage.set(
-            index,
-            Value::new(storage.scalar(), slice(value.cast(), storage.scalar().bytes() as isize, "value", 3)?),
-        )
+        let bytes = slice(value.cast(), storage.scalar().bytes() as isize, "value", 3)?;
+        storage.set(index, Value::new(storage.scalar(), bytes))
     })
 }
 
@@ -55,7 +53,8 @@ pub unsafe extern "C-unwind" fn THCStorage_get(
     call("THCStorage_get", || {
         let storage = object(storage, 1)?;
         let place = slice_mut(value.cast(), storage.scalar().bytes() as isize, "pointer for the result", 3)?;
-        storage.get(storage.scalar(), index).map(|element| place.copy_from_slice(normalised(element).bytes()))
+        place.copy_from_slice(normalised(storage.get(storage.scalar(), index)?).bytes());
+        Ok(())
     })
 }
 
@@ -114,7 +113,8 @@ pub unsafe extern "C-unwind" fn THCStorage_view(_state: *mut THCState, storage: 
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCStorage_resize(state: *mut THCState, storage: *mut c_void, size: isize) {
     allocating("THCStorage_resize", state, || {
-        object(storage, 1).and_then(|storage| storage.resize(byte_count(size, storage.scalar())?))
+        let storage = object(storage, 1)?;
+        storage.resize(byte_count(size, storage.scalar())?)
     })
 }
 

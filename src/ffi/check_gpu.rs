@@ -12,7 +12,7 @@ unsafe extern "C-unwind" {
     pub fn thc_check_gpu(state: *mut THCState, count: c_uint, ...) -> c_int;
 }
 
-/// The instruction that goes on in another function with every argument in place.
+/// A tail call, which leaves the arguments in their registers and on the stack.
 #[cfg(target_arch = "x86_64")]
 macro_rules! jump {
     () => {
@@ -40,11 +40,16 @@ std::arch::global_asm!(
 
 unsafe extern "C-unwind" fn is_within_reach(state: *mut THCState, tensor: *mut THCAnyTensor) -> c_int {
     call("checkGPU", || {
-        let storage = optional(tensor, 3)?.map(|tensor| tensor.view()).transpose()?.and_then(|view| view.storage);
-        let (state, current) = (ready(state)?, runtime::get()?.current_device()?.0 as c_int);
-        let Some(device) = storage.map(|storage| storage.device()).filter(|device| *device != current) else {
-            return Ok(1);
+        let storage = match optional(tensor, 3)? {
+            Some(tensor) => tensor.view()?.storage,
+            None => None,
         };
+        let state = ready(state)?;
+        let current = runtime::get()?.current_device()?.0 as c_int;
+        let device = storage.map_or(current, |storage| storage.device());
+        if device == current {
+            return Ok(1);
+        }
         Ok((state.kernel_peer_access.load(Relaxed) != 0 && state.resources()?.peer_access(current, device)?).into())
     })
 }

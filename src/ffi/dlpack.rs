@@ -72,15 +72,19 @@ struct Export {
 pub fn export(view: View, scalar: Scalar) -> Result<*mut DLManagedTensorVersioned> {
     unsafe extern "C-unwind" fn delete(managed: *mut DLManagedTensorVersioned) {
         freeing("a DLPack deleter", || {
-            let export = (!managed.is_null()).then(|| Box::from_raw(managed.cast::<Export>()));
-            export.and_then(|export| export.storage).inspect(|storage| storage.unpin());
+            if !managed.is_null()
+                && let Some(storage) = Box::from_raw(managed.cast::<Export>()).storage
+            {
+                storage.unpin();
+            }
             Ok(())
         })
     }
     let (region, device_type) = (view.region(scalar)?, own_device_type()?);
-    let device = region
-        .as_ref()
-        .map_or(Ok(runtime::get()?.current_device()?.0), |region| Ok::<_, crate::Error>(region.context.device()))?;
+    let device = match &region {
+        Some(region) => region.context.device(),
+        None => runtime::get()?.current_device()?.0,
+    };
     // DLPack's tensor of no dimensions has one element, and THC's has none.
     let (sizes, strides) = if region.is_some() {
         (view.shape.sizes().to_vec(), view.shape.strides().to_vec())
@@ -101,7 +105,10 @@ pub fn export(view: View, scalar: Scalar) -> Result<*mut DLManagedTensorVersione
         strides: strides.as_ptr(),
         offset_bytes: 0,
     };
-    let storage = view.storage.filter(|_| region.is_some()).inspect(|storage| storage.pin()).map(Owned::share);
+    let storage = if region.is_some() { view.storage.map(Owned::share) } else { None };
+    if let Some(storage) = &storage {
+        storage.pin();
+    }
     Ok(Box::into_raw(Box::new(Export { managed, storage, sizes, strides })).cast())
 }
 
@@ -117,7 +124,9 @@ static mut IMPORTED: THCDeviceAllocator = THCDeviceAllocator {
 
 unsafe extern "C-unwind" fn give_back(managed: *mut c_void, _data: *mut c_void) -> cudaError_t {
     let managed = managed.cast::<DLManagedTensorVersioned>();
-    (*managed).deleter.inspect(|deleter| deleter(managed));
+    if let Some(deleter) = (*managed).deleter {
+        deleter(managed);
+    }
     0
 }
 
@@ -149,23 +158,20 @@ pub unsafe fn import(pointer: *mut DLManagedTensorVersioned, supply: Supply) -> 
     let device = runtime::get()?.device(managed.device)?.index;
 
     let sizes = if rank == 0 { &[1] } else { slice(managed.sizes, rank as isize, "DLPack tensor's shape", 1)? };
-    let strides = (rank > 0 && !managed.strides.is_null())
-        .then(|| slice(managed.strides, rank as isize, "strides", 1))
-        .transpose()?;
+    let has_strides = rank > 0 && !managed.strides.is_null();
+    let strides = if has_strides { Some(slice(managed.strides, rank as isize, "strides", 1)?) } else { None };
     require!(sizes.iter().all(|size| *size >= 0), 1, "invalid size: the DLPack tensor is {}", Sizes(sizes));
-    let backwards = strides.filter(|strides| strides.iter().zip(sizes).any(|(stride, size)| *stride < 0 && *size > 1));
-    require!(
-        backwards.is_none(),
-        1,
-        "a THC tensor cannot have negative strides: {}",
-        Sizes(backwards.unwrap_or_default())
-    );
+    if let Some(strides) = strides {
+        let runs_backwards = strides.iter().zip(sizes).any(|(stride, size)| *stride < 0 && *size > 1);
+        require!(!runs_backwards, 1, "a THC tensor cannot have negative strides: {}", Sizes(strides));
+    }
     let shape = Shape::default().resized(if sizes.contains(&0) { &[] } else { sizes }, strides)?;
 
     let data =
         if managed.data.is_null() { 0 } else { (managed.data as usize).wrapping_add(managed.offset_bytes as usize) };
     let allocator = Allocator { table: &raw const IMPORTED as usize, context: pointer as usize, builtin: false };
-    let storage = Storage::adopting(scalar, data, shape.measure()?.1 as isize, allocator, Some(device))?;
+    let storage = Storage::adopting(scalar, data, shape.measure()?.needed as isize, allocator, Some(device))?;
+    // Without FREEMEM for now, so that a failure does not call the deleter.
     storage.flag.store(REFCOUNTED, Relaxed);
     let tensor = Tensor::new(View { storage: Some(storage.object()), shape }, supply)?;
     storage.start_loan(device_type != CPU);

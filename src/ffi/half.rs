@@ -23,21 +23,19 @@ pub extern "C" fn THC_half2float(value: THCHalf) -> f32 {
 /// Converts device memory on the current stream.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCFloat2Half(_state: *mut THCState, to: *mut THCHalf, from: *mut f32, count: isize) {
-    call("THCFloat2Half", || convert((to as usize, Scalar::Half), (from as usize, Scalar::Float), count))
+    call("THCFloat2Half", || convert(to as usize, Scalar::Half, from as usize, Scalar::Float, count))
 }
 
 /// Converts device memory on the current stream.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCHalf2Float(_state: *mut THCState, to: *mut f32, from: *mut THCHalf, count: isize) {
-    call("THCHalf2Float", || convert((to as usize, Scalar::Float), (from as usize, Scalar::Half), count))
+    call("THCHalf2Float", || convert(to as usize, Scalar::Float, from as usize, Scalar::Half, count))
 }
 
-fn convert(target: (usize, Scalar), source: (usize, Scalar), count: isize) -> Result<()> {
-    Storage::borrowing(target.1, target.0, count)?.copy(
-        target.1,
-        &*Storage::borrowing(source.1, source.0, count)?,
-        source.1,
-    )
+fn convert(target: usize, to: Scalar, source: usize, from: Scalar, count: isize) -> Result<()> {
+    let target = Storage::borrowing(to, target, count)?;
+    let source = Storage::borrowing(from, source, count)?;
+    target.copy(to, &source, from)
 }
 
 /// Whether the current device computes with halves: compute capability 5.3 and later.

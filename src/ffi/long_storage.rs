@@ -25,22 +25,20 @@ pub unsafe fn new(values: &[i64]) -> Result<*mut THLongStorage> {
     }
     static mut ALLOCATOR: THAllocator = THAllocator { malloc: Some(malloc), realloc: Some(realloc), free: Some(free) };
 
-    let (storage, data) =
-        (libc::malloc(size_of::<THStorage>()).cast::<THStorage>(), libc::malloc(size_of_val(values).max(1)));
+    let storage = libc::malloc(size_of::<THStorage>()).cast::<THStorage>();
+    let data = libc::malloc(size_of_val(values).max(1));
     if storage.is_null() || data.is_null() {
         libc::free(storage.cast());
         libc::free(data);
         return Err(Error::out_of_memory("no host memory for a size storage"));
     }
     data.cast::<i64>().copy_from(values.as_ptr(), values.len());
-    let (size, flag, allocator) =
-        (values.len() as isize, (REFCOUNTED | RESIZABLE | FREEMEM) as c_char, &raw mut ALLOCATOR);
     storage.write(THStorage {
         data,
-        size,
+        size: values.len() as isize,
         refcount: 1,
-        flag,
-        allocator,
+        flag: (REFCOUNTED | RESIZABLE | FREEMEM) as c_char,
+        allocator: &raw mut ALLOCATOR,
         allocator_context: null_mut(),
         view: null_mut(),
     });

@@ -1,7 +1,7 @@
 //! Every cast between a C handle and its Rust object, and the checks of other pointers.
 
 use super::types::{THCAnyStorage, THCAnyTensor, THCEvent, THCStream};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::event::Event;
 use crate::handle::{self, Handle, Owned};
 use crate::runtime;
@@ -35,9 +35,10 @@ pub fn null(what: &str, position: i32) -> Error {
 
 #[cold]
 fn not_live<T: Handle>(object: *const T, freed: bool, position: i32) -> Error {
-    let message = match freed {
-        true => format!("use after free: the {} {object:p} has been freed", T::NAME),
-        false => format!("invalid argument: {object:p} is not a {}", T::NAME),
+    let message = if freed {
+        format!("use after free: the {} {object:p} has been freed", T::NAME)
+    } else {
+        format!("invalid argument: {object:p} is not a {}", T::NAME)
     };
     Error::argument(position, message).naming_the_function()
 }
@@ -75,7 +76,10 @@ pub fn given<C: Opaque>(object: Owned<C::Object>) -> *mut C {
 /// NULL is ignored.
 #[inline]
 pub unsafe fn retain<C: Opaque>(handle: *const C) -> Result<()> {
-    optional(handle, 1).map(|object| _ = object.inspect(|object| object.retain()))
+    if let Some(object) = optional(handle, 1)? {
+        object.retain();
+    }
+    Ok(())
 }
 
 /// NULL is ignored.
@@ -103,14 +107,16 @@ pub unsafe fn stream_or_current(handle: *const THCStream, position: i32) -> Resu
     optional(handle, position)?.map_or_else(|| current::get(device::CURRENT), Ok)
 }
 
-/// Some callers point `size` or `stride` at an array of their own, which then counts.
+/// Some callers point `size` or `stride` at an array of their own. Its values are then copied into the tensor's.
 pub unsafe fn tensor(handle: *const THCAnyTensor, position: i32) -> Result<&'static Tensor> {
     let tensor = object(handle, position)?;
     let rank = tensor.rank.load(Relaxed).clamp(0, MAX_DIMS as i32) as isize;
     for (pointer, own) in [(&tensor.size, &tensor.sizes), (&tensor.stride, &tensor.strides)] {
         if pointer.load(Relaxed) != own.as_ptr() as usize {
             let values = slice(pointer.load(Relaxed) as *const i64, rank, "tensor's shape", position)?;
-            own.iter().zip(values).for_each(|(slot, value)| slot.store(*value, Relaxed));
+            for (slot, value) in own.iter().zip(values) {
+                slot.store(*value, Relaxed);
+            }
         }
     }
     Ok(tensor)
@@ -122,21 +128,21 @@ pub unsafe fn view(handle: *const THCAnyTensor, position: i32) -> Result<View> {
 
 fn checked_length<T>(start: *const T, count: isize, what: &str, position: i32) -> Result<usize> {
     let fits = |bytes: isize| bytes >= 0 && (start as usize).checked_add(bytes as usize).is_some();
-    match count.checked_mul(size_of::<T>() as isize).is_some_and(fits) {
-        false => Err(Error::argument(position, format!("invalid size: the {what} cannot have {count} elements"))),
-        true if count > 0 && start.is_null() => Err(null(what, position)),
-        true if !start.is_aligned() => {
-            Err(Error::argument(position, format!("invalid argument: the {what} is misaligned")))
-        }
-        true => Ok(count as usize),
+    if !count.checked_mul(size_of::<T>() as isize).is_some_and(fits) {
+        return Err(Error::argument(position, format!("invalid size: the {what} cannot have {count} elements")));
     }
+    if count > 0 && start.is_null() {
+        return Err(null(what, position));
+    }
+    require!(start.is_aligned(), position, "invalid argument: the {what} is misaligned");
+    Ok(count as usize)
 }
 
 /// The pointer may be NULL where `count` is 0.
 pub unsafe fn slice<'a, T>(start: *const T, count: isize, what: &str, position: i32) -> Result<&'a [T]> {
     match checked_length(start, count, what, position)? {
         0 => Ok(&[]),
-        // SAFETY: checked above, but for the length, which is the caller's word.
+        // SAFETY: the pointer was checked above. That the memory is this long is the caller's promise.
         count => Ok(unsafe { std::slice::from_raw_parts(start, count) }),
     }
 }
@@ -145,7 +151,7 @@ pub unsafe fn slice<'a, T>(start: *const T, count: isize, what: &str, position: 
 pub unsafe fn slice_mut<'a, T>(start: *mut T, count: isize, what: &str, position: i32) -> Result<&'a mut [T]> {
     match checked_length(start, count, what, position)? {
         0 => Ok(&mut []),
-        // SAFETY: checked above, but for the length, which is the caller's word.
+        // SAFETY: the pointer was checked above. That the memory is this long is the caller's promise.
         count => Ok(unsafe { std::slice::from_raw_parts_mut(start, count) }),
     }
 }

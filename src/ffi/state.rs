@@ -20,14 +20,14 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 use std::sync::{Arc, Mutex};
 
-/// By key, not by pointer: callers copy states by value.
+/// Found by a key in the state, and not by the state's address, because callers copy states by value.
 static RESOURCES: Mutex<BTreeMap<usize, Arc<Resources>>> = Mutex::new(BTreeMap::new());
 static LAST_KEY: AtomicUsize = AtomicUsize::new(0);
 /// With `THC_DEBUG`, freed states stay here, with `FREED` for their number of devices.
 static QUARANTINE: Mutex<Vec<&'static THCState>> = Mutex::new(Vec::new());
 const FREED: c_int = c_int::MIN;
 
-/// A state that skipped `THCudaInit` gets it now.
+/// The state, initialised now if its owner has not called `THCudaInit`.
 #[inline]
 pub(super) unsafe fn ready<'a>(state: *const THCState) -> Result<&'a THCState> {
     let state = or_default(state);
@@ -57,6 +57,7 @@ impl THCState {
     fn initialise(&self) -> Result<()> {
         self.check_live()?;
         let devices = runtime::get()?.devices.len();
+        // Only an allocator that the caller has not set gets its default.
         let _ = self.host_allocator.compare_exchange(null_mut(), &raw mut THCudaHostAllocator, Relaxed, Relaxed);
         let _ = self.uva_allocator.compare_exchange(null_mut(), &raw mut THCUVAAllocator, Relaxed, Relaxed);
         let _ = self.device_allocator.compare_exchange(null_mut(), THCCachingAllocator_get(), Relaxed, Relaxed);
@@ -75,6 +76,7 @@ impl THCState {
 
     fn drop_resources(&self) {
         if runtime::for_freeing().is_some() {
+            // Dropped after the lock is released, as that calls the driver.
             let resources = RESOURCES.hold().remove(&self.resources.swap(0, Relaxed));
             drop(resources);
         }
@@ -136,14 +138,21 @@ pub unsafe extern "C-unwind" fn THCudaShutdown(state: *mut THCState) {
             Stream::pool().describe_live(),
             Event::pool().describe_live(),
         ];
-        leaks.iter().flatten().for_each(|leak| warn(format_args!("still alive at THCudaShutdown: {leak}")));
-        runtime.trace.inspect(|trace| trace.flush());
+        for leak in leaks.iter().flatten() {
+            warn(format_args!("still alive at THCudaShutdown: {leak}"));
+        }
+        if let Some(trace) = runtime.trace {
+            trace.flush();
+        }
         runtime.pinned.empty();
         allocator::empty_cache()
     });
     let table = state.device_allocator.load(Relaxed);
-    if !device_allocator(table, None).builtin && state.check_live().is_ok() {
-        (*table).empty_cache.map(|empty_cache| empty_cache((*table).state));
+    if !device_allocator(table, None).builtin
+        && state.check_live().is_ok()
+        && let Some(empty_cache) = (*table).empty_cache
+    {
+        empty_cache((*table).state);
     }
 }
 
@@ -170,9 +179,8 @@ pub unsafe extern "C-unwind" fn THCState_getDeviceAllocator(state: *mut THCState
 /// NULL means the caching allocator.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_setDeviceAllocator(state: *mut THCState, allocator: *mut THCDeviceAllocator) {
-    or_default(state)
-        .device_allocator
-        .store(if allocator.is_null() { THCCachingAllocator_get() } else { allocator }, Relaxed);
+    let allocator = if allocator.is_null() { THCCachingAllocator_get() } else { allocator };
+    or_default(state).device_allocator.store(allocator, Relaxed);
 }
 
 /// As in THC, this tells whether the state's *pinned* allocator is the caching one.

@@ -48,7 +48,8 @@ pub unsafe extern "C-unwind" fn THCState_setCurrentStreamIndex(state: *mut THCSt
 pub unsafe extern "C-unwind" fn THCState_getCurrentDeviceScratchSpace(state: *mut THCState) -> *mut c_void {
     allocating("THCState_getCurrentDeviceScratchSpace", state, || {
         let resources = ready(state)?.resources()?;
-        Ok(resources.current_index()?.map_or(Ok(0), |index| resources.scratch(CURRENT, index as c_int))? as *mut c_void)
+        let Some(index) = resources.current_index()? else { return Ok(std::ptr::null_mut()) };
+        Ok(resources.scratch(CURRENT, index as c_int)? as *mut c_void)
     })
 }
 

@@ -53,10 +53,10 @@ unsafe fn tensor(tensor: *const THTensor, scalar: Scalar, position: i32) -> Resu
     let array = |start| slice(start, tensor.rank.clamp(0, MAX_DIMS as i32) as isize, "host tensor's shape", position);
     let (sizes, strides) = (array(tensor.size)?, array(tensor.stride)?);
     let shape = Shape::from_fields(tensor.rank, tensor.offset, |axis| (sizes[axis], strides[axis]))?;
-    let memory = tensor
-        .storage
-        .as_ref()
-        .map_or(Ok(&[][..]), |storage| elements(storage.data, scalar, storage.size, position))?;
+    let memory = match tensor.storage.as_ref() {
+        Some(storage) => elements(storage.data, scalar, storage.size, position)?,
+        None => &[],
+    };
     let layout = shape.locate(scalar, memory.as_ptr() as usize, memory.len() / scalar.bytes())?;
     Ok((shape, layout))
 }
@@ -67,7 +67,8 @@ pub unsafe fn upload_tensor(
     source: *const THTensor,
     from: Scalar,
 ) -> Result<()> {
-    let (target, (shape, layout)) = (view(target, 1)?, tensor(source, from, 2)?);
+    let target = view(target, 1)?;
+    let (shape, layout) = tensor(source, from, 2)?;
     check_same_count(&target.shape, &shape)?;
     let Some((region, layout)) = target.region(to)?.zip(layout) else { return Ok(()) };
     transfer::upload(
@@ -83,7 +84,8 @@ pub unsafe fn download_tensor(
     source: *mut THCAnyTensor,
     from: Scalar,
 ) -> Result<()> {
-    let ((shape, layout), source) = (tensor(target, to, 1)?, view(source, 2)?);
+    let (shape, layout) = tensor(target, to, 1)?;
+    let source = view(source, 2)?;
     check_same_count(&shape, &source.shape)?;
     let Some((region, layout)) = source.region(from)?.zip(layout) else { return Ok(()) };
     transfer::download(
@@ -101,7 +103,8 @@ pub unsafe fn copy_tensor_async(
     direction: Direction,
 ) -> Result<()> {
     let (device_position, host_position) = direction.order(1, 2);
-    let (device, (host, layout)) = (view(device, device_position)?, tensor(host, scalar, host_position)?);
+    let device = view(device, device_position)?;
+    let (host, layout) = tensor(host, scalar, host_position)?;
     let (target, source) = direction.order(&device.shape, &host);
     check_same_count(target, source)?;
     require!(
@@ -116,15 +119,15 @@ pub unsafe fn copy_tensor_async(
         "Source tensor must be contiguous: its strides are {}",
         Sizes(&source.strides())
     );
-    device
-        .region(scalar)?
-        .zip(layout)
-        .map_or(Ok(()), |(region, layout)| transfer::copy_pinned(&region, layout.address, direction))
+    let Some((region, layout)) = device.region(scalar)?.zip(layout) else { return Ok(()) };
+    transfer::copy_pinned(&region, layout.address, direction)
 }
 
+/// `part` is `None` when there is nothing to copy.
 pub fn copy_part_async(part: Option<Region>, host: *const c_void, direction: Direction) -> Result<()> {
-    match part {
-        Some(_) if host.is_null() => Err(null("host memory", 4)),
-        part => part.map_or(Ok(()), |region| transfer::copy_pinned(&region, host as usize, direction)),
+    let Some(region) = part else { return Ok(()) };
+    if host.is_null() {
+        return Err(null("host memory", 4));
     }
+    transfer::copy_pinned(&region, host as usize, direction)
 }

@@ -2,7 +2,7 @@
 
 mod shape;
 
-pub use shape::{Shape, Sizes, broadcast_sizes};
+pub use shape::{Extent, Shape, Sizes, broadcast_sizes};
 
 use crate::allocator::caller::Allocator;
 use crate::error::{Error, Result, require};
@@ -14,7 +14,7 @@ use crate::transfer::{self, Region};
 use crossbeam_utils::atomic::AtomicCell;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
-/// Begins with the classic `THCTensor`, which callers write to. So that part is always read afresh.
+/// Begins with the classic `THCTensor`. Callers write to those fields, so nothing derived from them is kept.
 #[derive(Default)]
 #[repr(C, align(64))]
 pub struct Tensor {
@@ -48,7 +48,7 @@ impl Handle for Tensor {
 
     fn release(&'static self) {
         if self.flag.load(Relaxed) & REFCOUNTED != 0 && self.count.decrement() {
-            self.storage.take().filter(|storage| handle::is_live(*storage)).inspect(|storage| storage.release());
+            self.replace_storage(None);
             handle::recycle(self);
         }
     }
@@ -58,7 +58,7 @@ impl Handle for Tensor {
     }
 }
 
-/// What a tensor is, apart from its handle.
+/// A copy of a tensor's storage pointer and shape. It holds no reference.
 #[derive(Clone, Default)]
 pub struct View {
     pub storage: Option<&'static Storage>,
@@ -81,16 +81,17 @@ impl Shape {
             "invalid tensor: {rank} dimensions is not in [0, {MAX_DIMS}]"
         );
         require!(offset >= 0, 2, "invalid tensor: its storage offset is {offset}");
-        let checked = |(size, stride): (i64, i64)| {
+        let mut shape = Self { offset: offset as usize, ..Self::default() };
+        for (size, stride) in (0..rank as usize).map(dim) {
             require!(size >= 0 && stride >= 0, 2, "invalid tensor: a dimension has size {size} and stride {stride}");
-            Ok(Dim { size: size as usize, stride: stride as usize })
-        };
-        Ok(Self { dims: (0..rank as usize).map(dim).map(checked).collect::<Result<_>>()?, offset: offset as usize })
+            shape.dims.push(Dim { size: size as usize, stride: stride as usize });
+        }
+        Ok(shape)
     }
 
     /// Where the elements lie, in a storage of `available` elements at `data`. `None` when there are none.
     pub fn locate(&self, scalar: Scalar, data: usize, available: usize) -> Result<Option<Strided>> {
-        let (count, needed) = self.measure()?;
+        let Extent { count, needed } = self.measure()?;
         require!(
             needed <= available,
             2,
@@ -109,22 +110,24 @@ impl View {
     /// `None` when there are no elements.
     pub fn region(&self, scalar: Scalar) -> Result<Option<Region>> {
         let (data, available) = self.storage.map_or((0, 0), |storage| (storage.data(), storage.count_of(scalar)));
-        self.shape
-            .locate(scalar, data, available)?
-            .zip(self.storage)
-            .map(|(view, storage)| storage.region_of(view))
-            .transpose()
+        match (self.storage, self.shape.locate(scalar, data, available)?) {
+            (Some(storage), Some(layout)) => storage.region_of(layout).map(Some),
+            _ => Ok(None),
+        }
     }
 
     /// Converts in row-major order. The shapes may differ.
     pub fn copy(&self, to: Scalar, source: &Self, from: Scalar) -> Result<()> {
         check_same_count(&self.shape, &source.shape)?;
-        self.region(to)?.zip(source.region(from)?).map_or(Ok(()), |(target, source)| transfer::copy(&target, &source))
+        if let (Some(target), Some(source)) = (self.region(to)?, source.region(from)?) {
+            transfer::copy(&target, &source)?;
+        }
+        Ok(())
     }
 }
 
 pub fn check_same_count(target: &Shape, source: &Shape) -> Result<()> {
-    let same = target.measure()?.0 == source.measure()?.0;
+    let same = target.measure()?.count == source.measure()?.count;
     require!(
         same,
         2,
@@ -141,13 +144,16 @@ impl Tensor {
         tensor.count.start();
         tensor.flag.store(REFCOUNTED, Relaxed);
         let tensor = Owned::adopt(tensor);
-        tensor.assign(view, supply).map(|()| tensor)
+        tensor.assign(view, supply)?;
+        Ok(tensor)
     }
 
     /// A contiguous copy, on the current device.
     pub fn cloned(source: &View, supply: Supply) -> Result<Owned<Self>> {
-        let clone = Self::new(View::default().reshaped(|empty| empty.resized(&source.shape.sizes(), None))?, supply)?;
-        clone.view()?.copy(supply.scalar, source, supply.scalar).map(|()| clone)
+        let shape = Shape::default().resized(&source.shape.sizes(), None)?;
+        let clone = Self::new(View { storage: None, shape }, supply)?;
+        clone.view()?.copy(supply.scalar, source, supply.scalar)?;
+        Ok(clone)
     }
 
     pub fn shape(&self) -> Result<Shape> {
@@ -165,8 +171,9 @@ impl Tensor {
 
     /// Creates or grows the storage as the shape needs. A failure changes nothing.
     pub fn assign(&self, view: View, supply: Supply) -> Result<()> {
-        let (View { storage, shape }, Supply { scalar, allocator }) = (view, supply);
-        let needed = shape.measure()?.1;
+        let View { storage, shape } = view;
+        let Supply { scalar, allocator } = supply;
+        let needed = shape.measure()?.needed;
         let storage = match storage {
             None if needed > 0 => Some(Storage::new(scalar, needed as isize, allocator)?),
             Some(storage) if needed > storage.count_of(scalar) => {
@@ -183,7 +190,16 @@ impl Tensor {
         self.stride.store(self.strides.as_ptr() as usize, Relaxed);
         self.rank.store(shape.dims.len() as i32, Relaxed);
         self.offset.store(shape.offset as isize, Relaxed);
-        self.storage.swap(storage.map(Owned::keep)).filter(|old| handle::is_live(*old)).inspect(|old| old.release());
+        self.replace_storage(storage);
         Ok(())
+    }
+
+    fn replace_storage(&self, storage: Option<Owned<Storage>>) {
+        // A caller may have freed the old one by hand.
+        if let Some(old) = self.storage.swap(storage.map(Owned::keep))
+            && handle::is_live(old)
+        {
+            old.release();
+        }
     }
 }

@@ -13,6 +13,13 @@ pub struct Shape {
     pub offset: usize,
 }
 
+/// How much a shape covers, in elements.
+pub struct Extent {
+    pub count: usize,
+    /// The size of the smallest storage that holds them.
+    pub needed: usize,
+}
+
 /// Sizes as THC prints them: `[2 x 3]`.
 pub struct Sizes<'a>(pub &'a [i64]);
 
@@ -22,8 +29,14 @@ impl fmt::Display for Sizes<'_> {
     }
 }
 
+/// `None` where C's signed sizes would overflow.
 fn product(a: usize, b: usize) -> Option<usize> {
     a.checked_mul(b).filter(|product| isize::try_from(*product).is_ok())
+}
+
+/// `None` where C's signed sizes would overflow.
+fn sum(a: usize, b: usize) -> Option<usize> {
+    a.checked_add(b).filter(|sum| isize::try_from(*sum).is_ok())
 }
 
 fn overflow(sizes: &[i64]) -> Error {
@@ -44,24 +57,31 @@ impl Shape {
         self.dims.iter().map(|dim| dim.stride as i64).collect()
     }
 
-    /// The element count and the storage size that is needed, unless either overflows.
-    pub fn measure(&self) -> Result<(usize, usize)> {
+    /// Fails if either figure overflows.
+    pub fn measure(&self) -> Result<Extent> {
         if self.dims.is_empty() || self.dims.iter().any(|dim| dim.size == 0) {
-            return Ok((0, 0));
+            return Ok(Extent { count: 0, needed: 0 });
         }
-        let count = self.dims.iter().try_fold(1, |count, dim| product(count, dim.size));
-        let last =
-            self.dims.iter().try_fold(self.offset, |last, dim| last.checked_add(product(dim.size - 1, dim.stride)?));
-        count.zip(last.and_then(|last| product(last.checked_add(1)?, 1))).ok_or_else(|| overflow(&self.sizes()))
+        let checked = || {
+            let (mut count, mut needed) = (1, sum(self.offset, 1)?);
+            for dim in &self.dims {
+                count = product(count, dim.size)?;
+                needed = sum(needed, product(dim.size - 1, dim.stride)?)?;
+            }
+            Some(Extent { count, needed })
+        };
+        checked().ok_or_else(|| overflow(&self.sizes()))
     }
 
     pub fn is_contiguous(&self) -> bool {
-        let mut expected = 1;
-        self.dims.iter().rev().filter(|dim| dim.size != 1).all(|dim| {
-            let fits = dim.stride == expected;
-            expected = expected.saturating_mul(dim.size);
-            fits
-        })
+        let mut dense_stride = 1;
+        for dim in self.dims.iter().rev() {
+            if dim.size != 1 && dim.stride != dense_stride {
+                return false;
+            }
+            dense_stride = dense_stride.saturating_mul(dim.size);
+        }
+        true
     }
 
     /// A size of 0 or less ends the shape, and a missing or negative stride is computed. Where the
@@ -74,18 +94,19 @@ impl Shape {
         if self.sizes()[..] == *sizes && self.dims.iter().enumerate().all(keeps_stride) {
             return Ok(self.clone());
         }
-        let (mut dims, mut dense_stride) = (ArrayVec::new(), Some(1));
-        for (index, size) in sizes.iter().enumerate().rev() {
-            let dim =
-                Dim { size: *size as usize, stride: given(index).or(dense_stride).ok_or_else(|| overflow(sizes))? };
-            dense_stride = product(dim.size, dim.stride);
-            dims.push(dim);
+        let mut dims = ArrayVec::new();
+        // `None` after an overflow, which matters only if the next stride is not given.
+        let mut dense_stride = Some(1);
+        for (index, &size) in sizes.iter().enumerate().rev() {
+            let stride = given(index).or(dense_stride).ok_or_else(|| overflow(sizes))?;
+            dense_stride = product(size as usize, stride);
+            dims.push(Dim { size: size as usize, stride });
         }
         dims.reverse();
         Ok(Self { dims, offset: self.offset })
     }
 
-    /// `phrase` and `position` are what THC reported.
+    /// Checks a caller's dimension. `phrase` and `position` are the message and the argument that THC reported.
     pub fn axis(&self, dimension: i32, phrase: &str, position: i32) -> Result<usize> {
         let rank = self.dims.len();
         require!(
@@ -96,6 +117,7 @@ impl Shape {
         Ok(dimension as usize)
     }
 
+    /// Moves the offset to `index` along `axis`.
     fn advance(&mut self, axis: usize, index: i64, position: i32) -> Result<()> {
         let Dim { size, stride } = self.dims[axis];
         require!(
@@ -103,7 +125,7 @@ impl Shape {
             position,
             "out of range: index {index} of dimension {axis} is not in [0, {size})"
         );
-        let offset = product(index as usize, stride).and_then(|step| product(step.checked_add(self.offset)?, 1));
+        let offset = product(index as usize, stride).and_then(|step| sum(self.offset, step));
         self.offset = offset.ok_or_else(|| overflow(&self.sizes()))?;
         Ok(())
     }
@@ -112,7 +134,10 @@ impl Shape {
     pub fn offset_of(mut self, indices: &[i64]) -> Result<usize> {
         let wanted = ["one dimension", "two dimensions", "three dimensions", "four dimensions"][indices.len() - 1];
         require!(self.dims.len() == indices.len(), 1, "tensor must have {wanted}, but has {}", self.dims.len());
-        indices.iter().enumerate().try_for_each(|(axis, index)| self.advance(axis, *index, 2)).map(|()| self.offset)
+        for (axis, index) in indices.iter().enumerate() {
+            self.advance(axis, *index, 2)?;
+        }
+        Ok(self.offset)
     }
 
     pub fn narrowed(mut self, dimension: i32, first: i64, size: i64) -> Result<Self> {
@@ -193,27 +218,8 @@ impl Shape {
             Sizes(&own),
             Sizes(&strides)
         );
-        require!(
-            sizes.iter().filter(|size| **size == -1).count() <= 1,
-            1,
-            "only one dimension can be inferred: {}",
-            Sizes(sizes)
-        );
-        let count = self.measure()?.0;
-        let mut known = sizes.iter().filter(|size| **size != -1);
-        let known =
-            known.try_fold(usize::from(!sizes.is_empty()), |known, size| product(known, usize::try_from(*size).ok()?));
-        let inferred = known.and_then(|known| match sizes.contains(&-1) {
-            true => count.checked_div(known).filter(|_| count % known == 0),
-            false => (known == count).then_some(0),
-        });
-        let Some(inferred) = inferred else {
-            return Err(Error::argument(
-                2,
-                format!("size '{}' is invalid for input with {count} elements", Sizes(sizes)),
-            ));
-        };
-        let sizes: Vec<_> = sizes.iter().map(|size| if *size == -1 { inferred as i64 } else { *size }).collect();
+        let count = self.measure()?.count;
+        let sizes = infer_sizes(sizes, count)?;
         Self { offset: self.offset, ..Self::default() }.resized(if count == 0 { &[] } else { &sizes }, None)
     }
 
@@ -229,30 +235,50 @@ impl Shape {
         check_rank(given, 1)?;
         let mut dims = ArrayVec::<Dim, MAX_DIMS>::new();
         for (axis, &wanted) in sizes.iter().enumerate().rev() {
-            let existing = axis.checked_sub(given - rank).map(|own| self.dims[own]);
-            let leading =
-                || dims.last().and_then(|next| product(next.size, next.stride)).map(|stride| Dim { size: 1, stride });
-            let dim = existing.or_else(leading).ok_or_else(|| overflow(sizes))?;
+            let is_new = axis < given - rank;
+            let old = if is_new {
+                let stride = dims.last().and_then(|next| product(next.size, next.stride));
+                Dim { size: 1, stride: stride.ok_or_else(|| overflow(sizes))? }
+            } else {
+                self.dims[axis - (given - rank)]
+            };
             let refusal =
-                |reason: String| Err(Error::invalid(format!("The expanded size of the tensor ({wanted}) {reason}")));
-            dims.push(match wanted {
-                -1 if existing.is_none() => {
-                    return refusal(format!("isn't allowed in a leading, non-existing dimension {axis}."));
-                }
-                _ if wanted == -1 || wanted == dim.size as i64 => dim,
-                1.. if dim.size == 1 => Dim { size: wanted as usize, stride: 0 },
-                _ if dim.size == 1 => return refusal(format!("must be positive at dimension {axis}.")),
-                _ => {
-                    return refusal(format!(
-                        "must match the existing size ({}) at non-singleton dimension {axis}.",
-                        dim.size
-                    ));
-                }
-            });
+                |reason: String| Error::invalid(format!("The expanded size of the tensor ({wanted}) {reason}"));
+            if wanted == -1 && is_new {
+                return Err(refusal(format!("isn't allowed in a leading, non-existing dimension {axis}.")));
+            }
+            if wanted == -1 || wanted == old.size as i64 {
+                dims.push(old);
+            } else if old.size != 1 {
+                let size = old.size;
+                return Err(refusal(format!(
+                    "must match the existing size ({size}) at non-singleton dimension {axis}."
+                )));
+            } else if wanted < 1 {
+                return Err(refusal(format!("must be positive at dimension {axis}.")));
+            } else {
+                dims.push(Dim { size: wanted as usize, stride: 0 });
+            }
         }
         dims.reverse();
         Ok(Self { dims, offset: self.offset })
     }
+}
+
+/// Replaces a size of -1 so that the sizes make `count` elements.
+fn infer_sizes(sizes: &[i64], count: usize) -> Result<Vec<i64>> {
+    let unknown_count = sizes.iter().filter(|size| **size == -1).count();
+    require!(unknown_count <= 1, 1, "only one dimension can be inferred: {}", Sizes(sizes));
+    let mismatch = || Error::argument(2, format!("size '{}' is invalid for input with {count} elements", Sizes(sizes)));
+    let mut known_count = usize::from(!sizes.is_empty());
+    for size in sizes.iter().filter(|size| **size != -1) {
+        known_count = usize::try_from(*size).ok().and_then(|size| product(known_count, size)).ok_or_else(mismatch)?;
+    }
+    let fits = if unknown_count == 0 { known_count == count } else { count.checked_rem(known_count) == Some(0) };
+    if !fits {
+        return Err(mismatch());
+    }
+    Ok(sizes.iter().map(|size| if *size == -1 { (count / known_count) as i64 } else { *size }).collect())
 }
 
 /// The sizes that all of `shapes` would expand to, aligned at their last dimensions.

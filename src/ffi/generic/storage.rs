@@ -126,12 +126,18 @@ pub unsafe extern "C-unwind" fn getDevice(_state: *mut THCState, storage: *const
 
 #[unsafe(export_name = THCStorage_!(setFlag))]
 pub unsafe extern "C-unwind" fn setFlag(_state: *mut THCState, storage: *mut THCStorage, flag: c_char) {
-    call(THCStorage_!(setFlag), || object(storage, 1).map(|storage| _ = storage.flag.fetch_or(flag as u8, Relaxed)))
+    call(THCStorage_!(setFlag), || {
+        object(storage, 1)?.flag.fetch_or(flag as u8, Relaxed);
+        Ok(())
+    })
 }
 
 #[unsafe(export_name = THCStorage_!(clearFlag))]
 pub unsafe extern "C-unwind" fn clearFlag(_state: *mut THCState, storage: *mut THCStorage, flag: c_char) {
-    call(THCStorage_!(clearFlag), || object(storage, 1).map(|storage| _ = storage.flag.fetch_and(!flag as u8, Relaxed)))
+    call(THCStorage_!(clearFlag), || {
+        object(storage, 1)?.flag.fetch_and(!flag as u8, Relaxed);
+        Ok(())
+    })
 }
 
 /// Keeps the common prefix. The memory is then on the current device, and `data` may have changed.

@@ -192,8 +192,8 @@ pub unsafe extern "C-unwind" fn resize(
     strides: *mut THLongStorage,
 ) {
     allocating(THCTensor_!(resize), state, || {
-        required_sizes(sizes)
-            .and_then(|_| resize_to(state, SCALAR, tensor, geometry(sizes, strides, "invalid stride", 3)?))
+        required_sizes(sizes)?;
+        resize_to(state, SCALAR, tensor, geometry(sizes, strides, "invalid stride", 3)?)
     })
 }
 
@@ -268,7 +268,11 @@ pub unsafe extern "C-unwind" fn resizeNd(
 /// Makes the tensor another view of the same elements.
 #[unsafe(export_name = THCTensor_!(set))]
 pub unsafe extern "C-unwind" fn set(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor) {
-    allocating(THCTensor_!(set), state, || view(source, 2).and_then(|_| set_view(state, SCALAR, tensor, source, &Ok)))
+    allocating(THCTensor_!(set), state, || {
+        // Unlike the other views, this one takes no NULL source.
+        view(source, 2)?;
+        set_view(state, SCALAR, tensor, source, &Ok)
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(setStorage))]
@@ -377,10 +381,16 @@ pub unsafe extern "C-unwind" fn setStorage4d(
 
 #[unsafe(export_name = THCTensor_!(setFlag))]
 pub unsafe extern "C-unwind" fn setFlag(_state: *mut THCState, tensor: *mut THCTensor, flag: c_char) {
-    call(THCTensor_!(setFlag), || object(tensor, 1).map(|tensor| _ = tensor.flag.fetch_or(flag as u8, Relaxed)))
+    call(THCTensor_!(setFlag), || {
+        object(tensor, 1)?.flag.fetch_or(flag as u8, Relaxed);
+        Ok(())
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(clearFlag))]
 pub unsafe extern "C-unwind" fn clearFlag(_state: *mut THCState, tensor: *mut THCTensor, flag: c_char) {
-    call(THCTensor_!(clearFlag), || object(tensor, 1).map(|tensor| _ = tensor.flag.fetch_and(!flag as u8, Relaxed)))
+    call(THCTensor_!(clearFlag), || {
+        object(tensor, 1)?.flag.fetch_and(!flag as u8, Relaxed);
+        Ok(())
+    })
 }

@@ -116,7 +116,8 @@ pub unsafe extern "C-unwind" fn copyIgnoringOverlaps(
 #[unsafe(export_name = THCTensor_!(freeCopyTo))]
 pub unsafe extern "C-unwind" fn freeCopyTo(state: *mut THCState, source: *mut THCTensor, target: *mut THCTensor) {
     allocating(THCTensor_!(freeCopyTo), state, || {
-        copy_tensor(target, SCALAR, source, SCALAR).and_then(|()| release(source))
+        copy_tensor(target, SCALAR, source, SCALAR)?;
+        release(source)
     })
 }
 

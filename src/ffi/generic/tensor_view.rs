@@ -180,7 +180,7 @@ pub unsafe extern "C-unwind" fn nDimension(_state: *mut THCState, tensor: *const
 
 #[unsafe(export_name = THCTensor_!(nElement))]
 pub unsafe extern "C-unwind" fn nElement(_state: *mut THCState, tensor: *const THCTensor) -> isize {
-    call(THCTensor_!(nElement), || Ok(view(tensor, 1)?.shape.measure()?.0 as isize))
+    call(THCTensor_!(nElement), || Ok(view(tensor, 1)?.shape.measure()?.count as isize))
 }
 
 #[unsafe(export_name = THCTensor_!(size))]

@@ -19,7 +19,8 @@ pub unsafe fn chosen_allocator(
 
 pub unsafe fn storage_of(state: *mut THCState, scalar: Scalar, elements: &[u8]) -> Result<*mut THCStorage> {
     let storage = Storage::new(scalar, (elements.len() / scalar.bytes()) as isize, allocator_of(state)?)?;
-    storage.write_all(scalar, elements, scalar).map(|()| given(storage))
+    storage.write_all(scalar, elements, scalar)?;
+    Ok(given(storage))
 }
 
 pub unsafe fn storage_of_file(
@@ -29,9 +30,10 @@ pub unsafe fn storage_of_file(
     size: isize,
     shared: c_int,
 ) -> Result<*mut THCStorage> {
-    let path = std::path::Path::new(OsStr::from_bytes(
-        path.as_ref().map(|_| CStr::from_ptr(path)).ok_or_else(|| null("path", 1))?.to_bytes(),
-    ));
+    if path.is_null() {
+        return Err(null("path", 1));
+    }
+    let path = std::path::Path::new(OsStr::from_bytes(CStr::from_ptr(path).to_bytes()));
     require!(
         shared == 0,
         3,
@@ -44,7 +46,8 @@ pub unsafe fn storage_of_file(
 /// From raw device memory.
 pub unsafe fn copy_raw(target: *mut THCStorage, scalar: Scalar, source: *mut c_void) -> Result<()> {
     let target = object(target, 1)?;
-    target.copy(scalar, &*Storage::borrowing(scalar, source as usize, target.count_of(scalar) as isize)?, scalar)
+    let source = Storage::borrowing(scalar, source as usize, target.count_of(scalar) as isize)?;
+    target.copy(scalar, &source, scalar)
 }
 
 pub unsafe fn copy_storage(target: *mut THCStorage, to: Scalar, source: *mut THCStorage, from: Scalar) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::strided::Dim;
 use crate::tensor::{Sizes, Supply, broadcast_sizes};
 use crate::transfer;
 
-/// Sizes, and perhaps strides.
+/// The sizes, and the strides if the caller gave any.
 pub type Geometry<'a> = (&'a [i64], Option<&'a [i64]>);
 
 pub unsafe fn copy_tensor(target: *mut THCTensor, to: Scalar, source: *mut THCTensor, from: Scalar) -> Result<()> {
@@ -38,8 +38,8 @@ pub unsafe fn set_view(
     source: *mut THCTensor,
     change: &dyn Fn(Shape) -> Result<Shape>,
 ) -> Result<()> {
-    let (own, source) = (tensor(target, 1)?, view(if source.is_null() { target } else { source }, 2)?);
-    own.assign(source.reshaped(change)?, supply(state, scalar)?)
+    let source = if source.is_null() { target } else { source };
+    tensor(target, 1)?.assign(view(source, 2)?.reshaped(change)?, supply(state, scalar)?)
 }
 
 pub unsafe fn resize_to(
@@ -97,7 +97,8 @@ pub unsafe fn geometry<'a>(
 
 pub unsafe fn geometry_of_arrays<'a>(rank: c_int, sizes: *mut c_long, strides: *mut c_long) -> Result<Geometry<'a>> {
     let array = |start: *mut c_long| slice(start, rank as isize, "array of sizes", 3);
-    Ok((array(sizes)?, (!strides.is_null()).then(|| array(strides)).transpose()?))
+    let sizes = array(sizes)?;
+    Ok((sizes, if strides.is_null() { None } else { Some(array(strides)?) }))
 }
 
 pub unsafe fn required_sizes<'a>(sizes: *const THLongStorage) -> Result<&'a [i64]> {
@@ -112,18 +113,16 @@ pub unsafe fn dim(handle: *const THCTensor, dimension: c_int) -> Result<Dim> {
 
 pub unsafe fn first_element(handle: *const THCTensor, scalar: Scalar) -> Result<*mut c_void> {
     let View { storage, shape } = view(handle, 1)?;
-    Ok(storage.map_or(0, |storage| storage.data().wrapping_add(shape.offset.wrapping_mul(scalar.bytes())))
-        as *mut c_void)
+    let Some(storage) = storage else { return Ok(null_mut()) };
+    Ok(storage.data().wrapping_add(shape.offset.wrapping_mul(scalar.bytes())) as *mut c_void)
 }
 
 pub unsafe fn contiguous(state: *mut THCState, scalar: Scalar, handle: *mut THCTensor) -> Result<*mut THCTensor> {
     let source = view(handle, 1)?;
     if source.shape.is_contiguous() {
-        tensor(handle, 1).map(Owned::share)
-    } else {
-        Tensor::cloned(&source, supply(state, scalar)?)
+        return Ok(given(Owned::share(tensor(handle, 1)?)));
     }
-    .map(given)
+    Tensor::cloned(&source, supply(state, scalar)?).map(given)
 }
 
 /// Every shape is worked out before the first result is changed.
@@ -146,11 +145,19 @@ pub unsafe fn broadcast(
         return Err(Error::argument(index as i32, format!("can't expand empty tensor {index}")));
     }
     let sizes = broadcast_sizes(&views.iter().map(|view| view.shape.clone()).collect::<Vec<_>>());
+    // A result may also be a source, and hold the last reference to a storage that a later result needs.
     let _kept_alive: Vec<_> = views.iter().filter_map(|view| view.storage).map(Owned::share).collect();
-    let expanded = views.into_iter().map(|view| view.reshaped(|shape| shape.expanded(&sizes)));
-    let expanded: Vec<View> =
-        expanded.map(|view| view.and_then(|view| view.region(scalar).map(|_| view))).collect::<Result<_>>()?;
-    results.into_iter().zip(expanded).try_for_each(|(result, view)| result.assign(view, supply))
+    let mut expanded = Vec::new();
+    for view in views {
+        let view = view.reshaped(|shape| shape.expanded(&sizes))?;
+        // A view that fits its storage is assigned without a failure.
+        view.region(scalar)?;
+        expanded.push(view);
+    }
+    for (result, view) in results.into_iter().zip(expanded) {
+        result.assign(view, supply)?;
+    }
+    Ok(())
 }
 
 unsafe fn element(handle: *const THCTensor, indices: &[i64]) -> Result<(&'static Storage, isize)> {
@@ -160,15 +167,20 @@ unsafe fn element(handle: *const THCTensor, indices: &[i64]) -> Result<(&'static
 }
 
 pub unsafe fn get_element(handle: *const THCTensor, scalar: Scalar, indices: &[i64]) -> Result<Value> {
-    element(handle, indices).and_then(|(storage, offset)| storage.get(scalar, offset))
+    let (storage, offset) = element(handle, indices)?;
+    storage.get(scalar, offset)
 }
 
 pub unsafe fn set_element(handle: *const THCTensor, indices: &[i64], value: Value) -> Result<()> {
-    element(handle, indices).and_then(|(storage, offset)| storage.set(offset, value))
+    let (storage, offset) = element(handle, indices)?;
+    storage.set(offset, value)
 }
 
 pub unsafe fn fill_tensor(handle: *const THCTensor, value: Value) -> Result<()> {
-    view(handle, 1)?.region(value.scalar)?.map_or(Ok(()), |region| transfer::fill(&region, value))
+    if let Some(region) = view(handle, 1)?.region(value.scalar)? {
+        transfer::fill(&region, value)?;
+    }
+    Ok(())
 }
 
 pub unsafe fn same_view(first: *const THCTensor, second: *const THCTensor) -> Result<bool> {
@@ -178,7 +190,8 @@ pub unsafe fn same_view(first: *const THCTensor, second: *const THCTensor) -> Re
 
 /// As in THC, a description that is too long ends in `...]`.
 pub unsafe fn size_description(handle: *const THCTensor) -> Result<THCDescBuff> {
-    let (mut buffer, mut text) = (THCDescBuff { text: [0; 64] }, Sizes(&view(handle, 1)?.shape.sizes()).to_string());
+    let mut buffer = THCDescBuff { text: [0; 64] };
+    let mut text = Sizes(&view(handle, 1)?.shape.sizes()).to_string();
     if text.len() >= buffer.text.len() {
         text.replace_range(buffer.text.len() - 5.., "...]");
     }
