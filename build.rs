@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
-const EXPORTS: [&str; 13] = [
+const EXPORTS: &[&str] = &[
     "errors",
     "state",
     "state_resources",
@@ -18,9 +18,11 @@ const EXPORTS: [&str; 13] = [
     "statistics",
     "half",
     "any_storage",
+    "generic/tensor_1x",
 ];
 const GENERIC_STORAGE: [&str; 2] = ["generic/storage", "generic/storage_copy"];
 const GENERIC_TENSOR: [&str; 3] = ["generic/tensor", "generic/tensor_view", "generic/tensor_data"];
+const CLASSIC_TENSOR: [&str; 2] = ["generic/classic_sizing", "generic/classic_views"];
 const NAME_MACROS: [&str; 4] = ["THCStorage_", "THCTensor_", "THStorage_", "THTensor_"];
 const TYPES: [&str; 12] = [
     "Byte",
@@ -63,9 +65,10 @@ fn main() -> Result<()> {
     write_header(&out, "THCHandles", &handles, cbindgen::ItemType::OpaqueItems)?;
     let pairs = read(&["generic/pair"])?;
     for (header, source) in [
-        ("THCFunctions", read(&EXPORTS)?),
+        ("THCFunctions", read(EXPORTS)?),
         ("THCStorage", read(&GENERIC_STORAGE)?),
         ("THCTensor", read(&GENERIC_TENSOR)?),
+        ("THCTensorClassic", read(&CLASSIC_TENSOR)?),
         ("THCConversions", TYPES.iter().map(|other| with_other_type(&pairs, other)).collect()),
     ] {
         write_header(&out, header, &with_literal_names(&source), cbindgen::ItemType::Functions)?;

@@ -36,10 +36,11 @@ static void name_the_crash(int number) {
 
 /* With `exported`, gives the tensor's DLPack export in its place. */
 static void *new_tensor(THCScalarType scalar, int rank, bool exported) {
+  THLongStorage shape = {.data = sizes, .size = rank};
 #define NEW_TENSOR(number, Infix)                                                 \
   if (scalar == number) {                                                         \
     void *tensor = THCuda##Infix##Tensor_new(NULL), *managed;                     \
-    THCuda##Infix##Tensor_resizeNd(NULL, tensor, rank, sizes, NULL);              \
+    THC1xTensor_resize(NULL, number, tensor, &shape, NULL);                       \
     THCuda##Infix##Tensor_zero(NULL, tensor);                                     \
     if (!exported) return tensor;                                                 \
     managed = THCuda##Infix##Tensor_toDLPack(NULL, tensor);                       \
@@ -50,11 +51,12 @@ static void *new_tensor(THCScalarType scalar, int rank, bool exported) {
   abort();
 }
 
+/* A function that takes the type as an argument is given Float. */
 static THCScalarType scalar_in(const char *function) {
 #define MATCH(number, Infix) \
   if (strstr(function, "THCuda" #Infix "Tensor_")) return number;
   TYPES(MATCH)
-  abort();
+  return THC_FLOAT;
 }
 
 static void *new_event(void) {

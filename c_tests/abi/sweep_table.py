@@ -39,6 +39,7 @@ POINTERS = {
 OPTIONAL = (
     r"_(free|retain)\.|_(narrow|select|transpose|unfold|squeeze|squeeze1d|unsqueeze1d|expand)\.source"
     r"|_(newWithStorage|setStorage)\w*\.storage|_(newWithSize|newWithStorage|setStorage)\.sizes|\.strides|_checkGPU\."
+    r"|THC1xTensor_new\."
 )
 # These raise by design, or need a CUDA runtime or a second device.
 NEVER_SUCCEED = r"THC_raise|DeviceProperties|setPeerToPeerAccess"
@@ -70,13 +71,15 @@ def describe_integer(function: str, parameter: Parameter) -> str:
     # The length of a caller's array is its own word.
     if function.endswith("_expandNd") or function in ("THCFloat2Half", "THCHalf2Float"):
         highest = "0"
-    good = int(bool(re.fullmatch(r"(size|stride)\d?|count|step|bytes|rank", parameter.name)))
+    good = "1" if re.fullmatch(r"(size|stride)\d?|count|step|bytes|rank", parameter.name) else "0"
+    if parameter.name == "scalarType" and function.startswith("THC1x"):
+        good = "THC_FLOAT"
     checked = re.fullmatch(r"device|peer|index|dimension|first|second|x\d|scalarType|mode|flags", parameter.name)
     return f"INTEGER, {'AN_ERROR' if checked else 'ANYTHING'}, {good}, {lowest}, {highest}"
 
 
 def describe_pointer(function: str, parameter: Parameter) -> tuple[str, str, str]:
-    c_type, name = parameter
+    c_type, name = parameter.type.replace("THCAny", "THCuda"), parameter.name
     handle = "NO_ERROR" if re.search(OPTIONAL, f"{function}.{name}") else "AN_ERROR_NAMING_THE_FUNCTION"
     if c_type in POINTERS:
         return (*POINTERS[c_type], "0")
@@ -159,11 +162,13 @@ def table(names: list[str], headers: str) -> str:
         succeeds = not re.search(NEVER_SUCCEED, name)
         rank = re.search(r"_[gs]et(\d)d$", name)
         rows.append(
-            f'{{"{name}", (void (*)(void)){name}, call{caller}, {owned_result(name, result)}, '
+            f'{{"{name}", symbol_{name}, call{caller}, {owned_result(name, result)}, '
             f"{int(succeeds)}, {rank[1] if rank else 2}, {len(parameters)}, list{described}}},"
         )
     return "\n".join(
         ['#include "sweep.h"']
+        # By symbol, because the headers send a few names to another.
+        + [f'void symbol_{name}(void) __asm__("{name}");' for name in names]
         + [
             f"static void *call{number}(void (*function)(void), const Argument *arguments) {{ {body} }}"
             for body, number in callers.items()

@@ -4,6 +4,10 @@
 
 #include "THCStorage.h"
 
+#ifdef THC_DIALECT_1X
+#include "generic/THCAnyTensor1x.h"
+#endif
+
 #define THC_GENERIC_FILE "generic/THCTensor.h"
 #include "THCGenerateEveryType.h"
 

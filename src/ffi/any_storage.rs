@@ -11,7 +11,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
-fn scalar(number: THCScalarType) -> Result<Scalar> {
+pub(super) fn scalar(number: THCScalarType) -> Result<Scalar> {
     Scalar::from_number(number)
         .ok_or_else(|| Error::argument(1, format!("invalid scalar type: {number} is not a THCScalarType")))
 }

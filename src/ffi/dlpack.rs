@@ -10,7 +10,7 @@ use crate::runtime;
 use crate::scalar::Scalar;
 use crate::storage::{REFCOUNTED, Storage};
 use crate::strided::MAX_DIMS;
-use crate::tensor::{Shape, Sizes, Supply, Tensor, View};
+use crate::tensor::{Dialect, Shape, Sizes, Supply, Tensor, View};
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
@@ -85,12 +85,9 @@ pub fn export(view: View, scalar: Scalar) -> Result<*mut DLManagedTensorVersione
         Some(region) => region.context.device(),
         None => runtime::get()?.current_device()?.0,
     };
-    // DLPack's tensor of no dimensions has one element, and THC's has none.
-    let (sizes, strides) = if region.is_some() {
-        (view.shape.sizes().to_vec(), view.shape.strides().to_vec())
-    } else {
-        (vec![0], vec![1])
-    };
+    // DLPack's rules for shapes are those of the 1.x dialect.
+    let shape = view.shape.clone().seen_by(Dialect::PyTorch1x);
+    let (sizes, strides) = (shape.sizes().to_vec(), shape.strides().to_vec());
     let managed = DLManagedTensorVersioned {
         version: [1, 0],
         manager: null_mut(),
@@ -131,7 +128,11 @@ unsafe extern "C-unwind" fn give_back(managed: *mut c_void, _data: *mut c_void) 
 }
 
 /// Takes ownership only if it succeeds.
-pub unsafe fn import(pointer: *mut DLManagedTensorVersioned, supply: Supply) -> Result<Owned<Tensor>> {
+pub unsafe fn import(
+    dialect: Dialect,
+    pointer: *mut DLManagedTensorVersioned,
+    supply: Supply,
+) -> Result<Owned<Tensor>> {
     let (managed, scalar) = (pointer.as_ref().ok_or_else(|| null("DLPack tensor", 1))?, supply.scalar);
     require!(
         managed.version[0] == 1,
@@ -157,7 +158,7 @@ pub unsafe fn import(pointer: *mut DLManagedTensorVersioned, supply: Supply) -> 
     require!((0..=MAX_DIMS as i32).contains(&rank), 1, "too many dimensions: {rank} is not in [0, {MAX_DIMS}]");
     let device = runtime::get()?.device(managed.device)?.index;
 
-    let sizes = if rank == 0 { &[1] } else { slice(managed.sizes, rank as isize, "DLPack tensor's shape", 1)? };
+    let sizes = slice(managed.sizes, rank as isize, "DLPack tensor's shape", 1)?;
     let has_strides = rank > 0 && !managed.strides.is_null();
     let strides = if has_strides { Some(slice(managed.strides, rank as isize, "strides", 1)?) } else { None };
     require!(sizes.iter().all(|size| *size >= 0), 1, "invalid size: the DLPack tensor is {}", Sizes(sizes));
@@ -165,7 +166,13 @@ pub unsafe fn import(pointer: *mut DLManagedTensorVersioned, supply: Supply) -> 
         let runs_backwards = strides.iter().zip(sizes).any(|(stride, size)| *stride < 0 && *size > 1);
         require!(!runs_backwards, 1, "a THC tensor cannot have negative strides: {}", Sizes(strides));
     }
-    let shape = Shape::default().resized(if sizes.contains(&0) { &[] } else { sizes }, strides)?;
+    // The classic dialect has no scalars, and only one empty shape.
+    let sizes = match dialect {
+        Dialect::Classic if rank == 0 => &[1],
+        Dialect::Classic if sizes.contains(&0) => &[][..],
+        _ => sizes,
+    };
+    let shape = Shape::default().resized(dialect, sizes, strides)?;
 
     let data =
         if managed.data.is_null() { 0 } else { (managed.data as usize).wrapping_add(managed.offset_bytes as usize) };

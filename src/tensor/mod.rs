@@ -1,8 +1,10 @@
 //! Tensors: a shape over a storage. No arithmetic.
 
 mod shape;
+mod views;
 
-pub use shape::{Extent, Shape, Sizes, broadcast_sizes};
+pub use shape::{Dialect, Extent, Shape, Sizes};
+pub use views::broadcast_sizes;
 
 use crate::allocator::caller::Allocator;
 use crate::error::{Error, Result, require};
@@ -12,7 +14,7 @@ use crate::storage::{REFCOUNTED, Storage, byte_count};
 use crate::strided::{Dim, MAX_DIMS, Strided};
 use crate::transfer::{self, Region};
 use crossbeam_utils::atomic::AtomicCell;
-use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 /// Begins with the classic `THCTensor`. Callers write to those fields, so nothing derived from them is kept.
 #[derive(Default)]
@@ -26,6 +28,8 @@ pub struct Tensor {
     pub(crate) count: Count,
     pub(crate) flag: AtomicU8,
     pub(crate) tag: Tag<Self>,
+    /// Tells a scalar from the classic empty tensor. Both have rank 0, and with another rank it is ignored.
+    pub(crate) is_scalar: AtomicBool,
     /// What `size` and `stride` point to.
     pub(crate) sizes: [AtomicI64; MAX_DIMS],
     pub(crate) strides: [AtomicI64; MAX_DIMS],
@@ -98,7 +102,15 @@ impl Shape {
             "invalid tensor: {} needs {needed} elements, and its storage has {available}",
             Sizes(&self.sizes())
         );
-        Ok((count > 0).then(|| Strided::new(data.wrapping_add(self.offset * scalar.bytes()), scalar, &self.dims)))
+        if count == 0 {
+            return Ok(None);
+        }
+        let address = data.wrapping_add(self.offset * scalar.bytes());
+        Ok(Some(if count == 1 {
+            Strided::dense(address, scalar, 1)
+        } else {
+            Strided::new(address, scalar, &self.dims)
+        }))
     }
 }
 
@@ -150,7 +162,7 @@ impl Tensor {
 
     /// A contiguous copy, on the current device.
     pub fn cloned(source: &View, supply: Supply) -> Result<Owned<Self>> {
-        let shape = Shape::default().resized(&source.shape.sizes(), None)?;
+        let shape = Shape::default().resized_as(&source.shape)?;
         let clone = Self::new(View { storage: None, shape }, supply)?;
         clone.view()?.copy(supply.scalar, source, supply.scalar)?;
         Ok(clone)
@@ -158,7 +170,9 @@ impl Tensor {
 
     pub fn shape(&self) -> Result<Shape> {
         let dim = |axis: usize| (self.sizes[axis].load(Relaxed), self.strides[axis].load(Relaxed));
-        Shape::from_fields(self.rank.load(Relaxed), self.offset.load(Relaxed), dim)
+        let mut shape = Shape::from_fields(self.rank.load(Relaxed), self.offset.load(Relaxed), dim)?;
+        shape.is_scalar = shape.dims.is_empty() && self.is_scalar.load(Relaxed);
+        Ok(shape)
     }
 
     pub fn view(&self) -> Result<View> {
@@ -175,7 +189,7 @@ impl Tensor {
         let Supply { scalar, allocator } = supply;
         let needed = shape.measure()?.needed;
         let storage = match storage {
-            None if needed > 0 => Some(Storage::new(scalar, needed as isize, allocator)?),
+            None if !shape.is_blank() => Some(Storage::new(scalar, needed as isize, allocator)?),
             Some(storage) if needed > storage.count_of(scalar) => {
                 storage.resize(byte_count(needed as isize, scalar)?)?;
                 Some(Owned::share(storage))
@@ -189,6 +203,7 @@ impl Tensor {
         self.size.store(self.sizes.as_ptr() as usize, Relaxed);
         self.stride.store(self.strides.as_ptr() as usize, Relaxed);
         self.rank.store(shape.dims.len() as i32, Relaxed);
+        self.is_scalar.store(shape.is_scalar, Relaxed);
         self.offset.store(shape.offset as isize, Relaxed);
         self.replace_storage(storage);
         Ok(())

@@ -516,3 +516,120 @@ THC_API void THCStorage_resizeBytes(THCState *state, void *storage, ptrdiff_t by
 THC_API void THCStorage_retain(THCState *state, void *storage);
 
 THC_API void THCStorage_free(THCState *state, void *storage);
+
+/*
+ The functions whose names start so are behind the tensor functions of the 1.x dialect: call those instead.
+ */
+THC_API
+THCAnyTensor *THC1xTensor_new(THCState *state,
+                              THCScalarType scalarType,
+                              THCAnyStorage *storage,
+                              ptrdiff_t offset,
+                              THLongStorage *sizes,
+                              THLongStorage *strides);
+
+THC_API
+void THC1xTensor_setStorage(THCState *state,
+                            THCScalarType scalarType,
+                            THCAnyTensor *tensor,
+                            THCAnyStorage *storage,
+                            ptrdiff_t offset,
+                            THLongStorage *sizes,
+                            THLongStorage *strides);
+
+THC_API
+void THC1xTensor_resize(THCState *state,
+                        THCScalarType scalarType,
+                        THCAnyTensor *tensor,
+                        THLongStorage *sizes,
+                        THLongStorage *strides);
+
+THC_API void THC1xTensor_resizeAs(THCState *state, THCScalarType scalarType, THCAnyTensor *tensor, THCAnyTensor *model);
+
+THC_API
+THCAnyTensor *THC1xTensor_fromDLPack(THCState *state,
+                                     THCScalarType scalarType,
+                                     THCDLManagedTensorVersioned *managed);
+
+THC_API
+void THC1xTensor_narrow(THCState *state,
+                        THCScalarType scalarType,
+                        THCAnyTensor *tensor,
+                        THCAnyTensor *source,
+                        int dimension,
+                        long first,
+                        long size);
+
+THC_API
+THCAnyTensor *THC1xTensor_newNarrow(THCState *state,
+                                    THCScalarType scalarType,
+                                    THCAnyTensor *tensor,
+                                    int dimension,
+                                    long first,
+                                    long size);
+
+THC_API
+void THC1xTensor_select(THCState *state,
+                        THCScalarType scalarType,
+                        THCAnyTensor *tensor,
+                        THCAnyTensor *source,
+                        int dimension,
+                        long index);
+
+THC_API
+THCAnyTensor *THC1xTensor_newSelect(THCState *state,
+                                    THCScalarType scalarType,
+                                    THCAnyTensor *tensor,
+                                    int dimension,
+                                    long index);
+
+THC_API
+void THC1xTensor_unfold(THCState *state,
+                        THCScalarType scalarType,
+                        THCAnyTensor *tensor,
+                        THCAnyTensor *source,
+                        int dimension,
+                        long size,
+                        long step);
+
+THC_API
+THCAnyTensor *THC1xTensor_newUnfold(THCState *state,
+                                    THCScalarType scalarType,
+                                    THCAnyTensor *tensor,
+                                    int dimension,
+                                    long size,
+                                    long step);
+
+THC_API void THC1xTensor_squeeze(THCState *state, THCScalarType scalarType, THCAnyTensor *tensor, THCAnyTensor *source);
+
+THC_API
+void THC1xTensor_squeeze1d(THCState *state,
+                           THCScalarType scalarType,
+                           THCAnyTensor *tensor,
+                           THCAnyTensor *source,
+                           int dimension);
+
+THC_API
+void THC1xTensor_unsqueeze1d(THCState *state,
+                             THCScalarType scalarType,
+                             THCAnyTensor *tensor,
+                             THCAnyTensor *source,
+                             int dimension);
+
+THC_API
+THCAnyTensor *THC1xTensor_newView(THCState *state,
+                                  THCScalarType scalarType,
+                                  THCAnyTensor *tensor,
+                                  THLongStorage *sizes);
+
+THC_API int THC1xTensor_nDimension(THCState *state, const THCAnyTensor *tensor);
+
+THC_API long THC1xTensor_size(THCState *state, const THCAnyTensor *tensor, int dimension);
+
+THC_API long THC1xTensor_stride(THCState *state, const THCAnyTensor *tensor, int dimension);
+
+/*
+ Behind the classic THCTensor_(newView). One size may be -1. As from PyTorch 0.4.0 on, the tensor need not be
+ contiguous, as long as no new dimension spans a gap.
+ */
+THC_API THCAnyTensor *THCTensor_newView(THCState *state, THCAnyTensor *tensor, THLongStorage *sizes);

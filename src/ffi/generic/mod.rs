@@ -2,10 +2,11 @@
 //!
 //! The files here are ordinary modules, compiled twelve times. `build.rs` gives cbindgen each one
 //! once, and the C preprocessor repeats the result in the same way. `pair.rs` is compiled for
-//! every pair of types.
+//! every pair of types. `shared` and `tensor_1x.rs` take the type as a value, and are compiled once.
 #![allow(clippy::duplicate_mod)]
 
 mod shared;
+mod tensor_1x;
 
 /// Has `$then` make a module for each type: its name, its infix in device names, and its C type.
 macro_rules! for_each_type {
@@ -50,6 +51,7 @@ macro_rules! type_module {
             use super::shared::*;
             type real = $real;
             const SCALAR: Scalar = Scalar::$name;
+            const RULES: Rules = Rules { scalar: SCALAR, dialect: Dialect::Classic };
 
             macro_rules! Real {
                 () => {
@@ -67,6 +69,8 @@ macro_rules! type_module {
                 };
             }
 
+            mod classic_sizing;
+            mod classic_views;
             mod storage;
             mod storage_copy;
             mod tensor;

@@ -7,6 +7,12 @@ pub unsafe extern "C-unwind" fn data(_state: *mut THCState, tensor: *const THCTe
     call(THCTensor_!(data), || first_element(tensor, SCALAR).map(|data| data.cast()))
 }
 
+/// Only the 1.x dialect makes scalars.
+#[unsafe(export_name = THCTensor_!(get0d))]
+pub unsafe extern "C-unwind" fn get0d(_state: *mut THCState, tensor: *const THCTensor) -> real {
+    call(THCTensor_!(get0d), || get_element(tensor, SCALAR, &[]).map(from_value))
+}
+
 #[unsafe(export_name = THCTensor_!(get1d))]
 pub unsafe extern "C-unwind" fn get1d(_state: *mut THCState, tensor: *const THCTensor, x0: c_long) -> real {
     call(THCTensor_!(get1d), || get_element(tensor, SCALAR, &[x0]).map(from_value))
@@ -38,6 +44,11 @@ pub unsafe extern "C-unwind" fn get4d(
     x3: c_long,
 ) -> real {
     call(THCTensor_!(get4d), || get_element(tensor, SCALAR, &[x0, x1, x2, x3]).map(from_value))
+}
+
+#[unsafe(export_name = THCTensor_!(set0d))]
+pub unsafe extern "C-unwind" fn set0d(_state: *mut THCState, tensor: *mut THCTensor, value: real) {
+    call(THCTensor_!(set0d), || set_element(tensor, &[], to_value(SCALAR, value)))
 }
 
 #[unsafe(export_name = THCTensor_!(set1d))]

@@ -1,53 +1,6 @@
-//! The shapes of tensors of one element type, and views of them.
+//! The shapes of tensors of one element type, and the views on which the dialects agree.
 
 use super::*;
-
-/// In this and the functions like it, a NULL source is the tensor itself.
-#[unsafe(export_name = THCTensor_!(narrow))]
-pub unsafe extern "C-unwind" fn narrow(
-    state: *mut THCState,
-    tensor: *mut THCTensor,
-    source: *mut THCTensor,
-    dimension: c_int,
-    first: c_long,
-    size: c_long,
-) {
-    call(THCTensor_!(narrow), || {
-        set_view(state, SCALAR, tensor, source, &|shape| shape.narrowed(dimension, first, size))
-    })
-}
-
-#[unsafe(export_name = THCTensor_!(newNarrow))]
-pub unsafe extern "C-unwind" fn newNarrow(
-    state: *mut THCState,
-    tensor: *mut THCTensor,
-    dimension: c_int,
-    first: c_long,
-    size: c_long,
-) -> *mut THCTensor {
-    call(THCTensor_!(newNarrow), || new_view(state, SCALAR, tensor, &|shape| shape.narrowed(dimension, first, size)))
-}
-
-#[unsafe(export_name = THCTensor_!(select))]
-pub unsafe extern "C-unwind" fn select(
-    state: *mut THCState,
-    tensor: *mut THCTensor,
-    source: *mut THCTensor,
-    dimension: c_int,
-    index: c_long,
-) {
-    call(THCTensor_!(select), || set_view(state, SCALAR, tensor, source, &|shape| shape.selected(dimension, index)))
-}
-
-#[unsafe(export_name = THCTensor_!(newSelect))]
-pub unsafe extern "C-unwind" fn newSelect(
-    state: *mut THCState,
-    tensor: *mut THCTensor,
-    dimension: c_int,
-    index: c_long,
-) -> *mut THCTensor {
-    call(THCTensor_!(newSelect), || new_view(state, SCALAR, tensor, &|shape| shape.selected(dimension, index)))
-}
 
 #[unsafe(export_name = THCTensor_!(transpose))]
 pub unsafe extern "C-unwind" fn transpose(
@@ -68,31 +21,6 @@ pub unsafe extern "C-unwind" fn newTranspose(
     second: c_int,
 ) -> *mut THCTensor {
     call(THCTensor_!(newTranspose), || new_view(state, SCALAR, tensor, &|shape| shape.transposed(first, second)))
-}
-
-#[unsafe(export_name = THCTensor_!(unfold))]
-pub unsafe extern "C-unwind" fn unfold(
-    state: *mut THCState,
-    tensor: *mut THCTensor,
-    source: *mut THCTensor,
-    dimension: c_int,
-    size: c_long,
-    step: c_long,
-) {
-    call(THCTensor_!(unfold), || {
-        set_view(state, SCALAR, tensor, source, &|shape| shape.unfolded(dimension, size, step))
-    })
-}
-
-#[unsafe(export_name = THCTensor_!(newUnfold))]
-pub unsafe extern "C-unwind" fn newUnfold(
-    state: *mut THCState,
-    tensor: *mut THCTensor,
-    dimension: c_int,
-    size: c_long,
-    step: c_long,
-) -> *mut THCTensor {
-    call(THCTensor_!(newUnfold), || new_view(state, SCALAR, tensor, &|shape| shape.unfolded(dimension, size, step)))
 }
 
 #[unsafe(export_name = THCTensor_!(expand))]
@@ -127,42 +55,13 @@ pub unsafe extern "C-unwind" fn expandNd(
     call(THCTensor_!(expandNd), || broadcast(state, SCALAR, results, sources, count))
 }
 
-/// The tensor must be contiguous. One size may be -1.
-#[unsafe(export_name = THCTensor_!(newView))]
-pub unsafe extern "C-unwind" fn newView(
-    state: *mut THCState,
-    tensor: *mut THCTensor,
-    sizes: *mut THLongStorage,
-) -> *mut THCTensor {
-    call(THCTensor_!(newView), || new_view(state, SCALAR, tensor, &|shape| shape.viewed(required_sizes(sizes)?)))
+/// A view of a contiguous tensor, with its first two dimensions as one.
+#[unsafe(export_name = THCTensor_!(newFoldBatchDim))]
+pub unsafe extern "C-unwind" fn newFoldBatchDim(state: *mut THCState, tensor: *mut THCTensor) -> *mut THCTensor {
+    call(THCTensor_!(newFoldBatchDim), || new_view(state, SCALAR, tensor, &|shape| shape.with_batch_folded()))
 }
 
-#[unsafe(export_name = THCTensor_!(squeeze))]
-pub unsafe extern "C-unwind" fn squeeze(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor) {
-    call(THCTensor_!(squeeze), || set_view(state, SCALAR, tensor, source, &|shape| Ok(shape.squeezed())))
-}
-
-#[unsafe(export_name = THCTensor_!(squeeze1d))]
-pub unsafe extern "C-unwind" fn squeeze1d(
-    state: *mut THCState,
-    tensor: *mut THCTensor,
-    source: *mut THCTensor,
-    dimension: c_int,
-) {
-    call(THCTensor_!(squeeze1d), || set_view(state, SCALAR, tensor, source, &|shape| shape.squeezed_at(dimension)))
-}
-
-#[unsafe(export_name = THCTensor_!(unsqueeze1d))]
-pub unsafe extern "C-unwind" fn unsqueeze1d(
-    state: *mut THCState,
-    tensor: *mut THCTensor,
-    source: *mut THCTensor,
-    dimension: c_int,
-) {
-    call(THCTensor_!(unsqueeze1d), || set_view(state, SCALAR, tensor, source, &|shape| shape.unsqueezed_at(dimension)))
-}
-
-/// Borrowed. NULL until the tensor has had elements.
+/// Borrowed. For a classic tensor, NULL until it has had elements.
 #[unsafe(export_name = THCTensor_!(storage))]
 pub unsafe extern "C-unwind" fn storage(_state: *mut THCState, tensor: *const THCTensor) -> *mut THCStorage {
     call(THCTensor_!(storage), || Ok(view(tensor, 1)?.storage.map_or(null_mut(), borrowed)))
@@ -173,24 +72,9 @@ pub unsafe extern "C-unwind" fn storageOffset(_state: *mut THCState, tensor: *co
     call(THCTensor_!(storageOffset), || Ok(object(tensor, 1)?.offset.load(Relaxed)))
 }
 
-#[unsafe(export_name = THCTensor_!(nDimension))]
-pub unsafe extern "C-unwind" fn nDimension(_state: *mut THCState, tensor: *const THCTensor) -> c_int {
-    call(THCTensor_!(nDimension), || Ok(object(tensor, 1)?.rank.load(Relaxed)))
-}
-
 #[unsafe(export_name = THCTensor_!(nElement))]
 pub unsafe extern "C-unwind" fn nElement(_state: *mut THCState, tensor: *const THCTensor) -> isize {
     call(THCTensor_!(nElement), || Ok(view(tensor, 1)?.shape.measure()?.count as isize))
-}
-
-#[unsafe(export_name = THCTensor_!(size))]
-pub unsafe extern "C-unwind" fn size(_state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
-    call(THCTensor_!(size), || Ok(dim(tensor, dimension)?.size as c_long))
-}
-
-#[unsafe(export_name = THCTensor_!(stride))]
-pub unsafe extern "C-unwind" fn stride(_state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
-    call(THCTensor_!(stride), || Ok(dim(tensor, dimension)?.stride as c_long))
 }
 
 #[unsafe(export_name = THCTensor_!(refcount))]
@@ -231,7 +115,7 @@ pub unsafe extern "C-unwind" fn isSameSizeAs(
     tensor: *const THCTensor,
     other: *const THCTensor,
 ) -> c_int {
-    call(THCTensor_!(isSameSizeAs), || Ok((view(tensor, 1)?.shape.sizes() == view(other, 2)?.shape.sizes()).into()))
+    call(THCTensor_!(isSameSizeAs), || Ok(view(tensor, 1)?.shape.has_sizes_of(&view(other, 2)?.shape).into()))
 }
 
 #[unsafe(export_name = THCTensor_!(isSetTo))]

@@ -16,7 +16,7 @@ pub use crate::ffi::types::*;
 pub(super) use crate::ffi::{dlpack, long_storage, th_objects};
 pub use crate::scalar::Scalar;
 pub use crate::storage::{Storage, byte_count};
-pub use crate::tensor::{Shape, Tensor, View};
+pub use crate::tensor::{Dialect, Shape, Tensor, View};
 pub use crate::transfer::Direction;
 pub use std::ffi::{c_char, c_int, c_long, c_void};
 pub use std::ptr::null_mut;

@@ -12,6 +12,13 @@ use crate::transfer;
 /// The sizes, and the strides if the caller gave any.
 pub type Geometry<'a> = (&'a [i64], Option<&'a [i64]>);
 
+/// What a call that sets sizes must know of its caller.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub scalar: Scalar,
+    pub dialect: Dialect,
+}
+
 pub unsafe fn copy_tensor(target: *mut THCTensor, to: Scalar, source: *mut THCTensor, from: Scalar) -> Result<()> {
     view(target, 1)?.copy(to, &view(source, 2)?, from)
 }
@@ -44,40 +51,57 @@ pub unsafe fn set_view(
 
 pub unsafe fn resize_to(
     state: *mut THCState,
-    scalar: Scalar,
+    rules: Rules,
     target: *mut THCTensor,
     (sizes, strides): Geometry<'_>,
 ) -> Result<()> {
-    set_view(state, scalar, target, target, &|shape| shape.resized(sizes, strides))
+    set_view(state, rules.scalar, target, target, &|shape| shape.resized(rules.dialect, sizes, strides))
 }
 
-unsafe fn placed(old: Shape, storage: *mut THCStorage, offset: isize, (sizes, strides): Geometry<'_>) -> Result<View> {
+pub unsafe fn resize_as(
+    state: *mut THCState,
+    scalar: Scalar,
+    target: *mut THCTensor,
+    model: *mut THCTensor,
+) -> Result<()> {
+    let model = view(model, 2)?.shape;
+    set_view(state, scalar, target, target, &|shape| shape.resized_as(&model))
+}
+
+unsafe fn placed(
+    dialect: Dialect,
+    old: Shape,
+    storage: *mut THCStorage,
+    offset: isize,
+    (sizes, strides): Geometry<'_>,
+) -> Result<View> {
     let offset = usize::try_from(offset)
         .map_err(|_| Error::invalid(format!("Tensor: invalid storage offset: {offset} is negative")))?;
-    Ok(View { storage: optional(storage, 2)?, shape: Shape { offset, ..old }.resized(sizes, strides)? })
+    Ok(View { storage: optional(storage, 2)?, shape: Shape { offset, ..old }.resized(dialect, sizes, strides)? })
 }
 
 /// With no storage, a new one is made.
 pub unsafe fn new_on(
     state: *mut THCState,
-    scalar: Scalar,
+    rules: Rules,
     storage: *mut THCStorage,
     offset: isize,
     geometry: Geometry<'_>,
 ) -> Result<*mut THCTensor> {
-    Tensor::new(placed(Shape::default(), storage, offset, geometry)?, supply(state, scalar)?).map(given)
+    let view = placed(rules.dialect, Shape::default(), storage, offset, geometry)?;
+    Tensor::new(view, supply(state, rules.scalar)?).map(given)
 }
 
 pub unsafe fn set_on(
     state: *mut THCState,
-    scalar: Scalar,
+    rules: Rules,
     target: *mut THCTensor,
     storage: *mut THCStorage,
     offset: isize,
     geometry: Geometry<'_>,
 ) -> Result<()> {
     let target = tensor(target, 1)?;
-    target.assign(placed(target.shape()?, storage, offset, geometry)?, supply(state, scalar)?)
+    target.assign(placed(rules.dialect, target.shape()?, storage, offset, geometry)?, supply(state, rules.scalar)?)
 }
 
 /// `phrase` and `position` are what THC reported when the two had different lengths.
@@ -106,8 +130,8 @@ pub unsafe fn required_sizes<'a>(sizes: *const THLongStorage) -> Result<&'a [i64
         .ok_or_else(|| Error::argument(2, "invalid size: the sizes are NULL").naming_the_function())
 }
 
-pub unsafe fn dim(handle: *const THCTensor, dimension: c_int) -> Result<Dim> {
-    let shape = view(handle, 1)?.shape;
+pub unsafe fn dim(dialect: Dialect, handle: *const THCTensor, dimension: c_int) -> Result<Dim> {
+    let shape = view(handle, 1)?.shape.seen_by(dialect);
     Ok(shape.dims[shape.axis(dimension, "out of range", 2)?])
 }
 
@@ -141,7 +165,7 @@ pub unsafe fn broadcast(
     };
     let (results, supply) = (all(results, 1)?, supply(state, scalar)?);
     let views: Vec<View> = all(sources, 2)?.into_iter().map(Tensor::view).collect::<Result<_>>()?;
-    if let Some(index) = views.iter().position(|view| view.shape.dims.is_empty()) {
+    if let Some(index) = views.iter().position(|view| view.shape.is_blank()) {
         return Err(Error::argument(index as i32, format!("can't expand empty tensor {index}")));
     }
     let sizes = broadcast_sizes(&views.iter().map(|view| view.shape.clone()).collect::<Vec<_>>());

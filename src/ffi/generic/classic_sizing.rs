@@ -1,0 +1,327 @@
+//! Making and resizing tensors of one element type, by the classic rules. `tensor_1x.rs` has the later ones.
+
+use super::*;
+
+#[unsafe(export_name = THCTensor_!(new))]
+pub unsafe extern "C-unwind" fn new_empty(state: *mut THCState) -> *mut THCTensor {
+    call(THCTensor_!(new), || new_on(state, RULES, null_mut(), 0, (&[], None)))
+}
+
+/// A size of 0 or less ends the shape. Strides that are NULL or negative are computed.
+#[unsafe(export_name = THCTensor_!(newWithSize))]
+pub unsafe extern "C-unwind" fn newWithSize(
+    state: *mut THCState,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithSize), state, || {
+        new_on(state, RULES, null_mut(), 0, geometry(sizes, strides, "inconsistent size", 4)?)
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(newWithSize1d))]
+pub unsafe extern "C-unwind" fn newWithSize1d(state: *mut THCState, size0: c_long) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithSize1d), state, || new_on(state, RULES, null_mut(), 0, (&[size0], None)))
+}
+
+#[unsafe(export_name = THCTensor_!(newWithSize2d))]
+pub unsafe extern "C-unwind" fn newWithSize2d(state: *mut THCState, size0: c_long, size1: c_long) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithSize2d), state, || new_on(state, RULES, null_mut(), 0, (&[size0, size1], None)))
+}
+
+#[unsafe(export_name = THCTensor_!(newWithSize3d))]
+pub unsafe extern "C-unwind" fn newWithSize3d(
+    state: *mut THCState,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithSize3d), state, || {
+        new_on(state, RULES, null_mut(), 0, (&[size0, size1, size2], None))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(newWithSize4d))]
+pub unsafe extern "C-unwind" fn newWithSize4d(
+    state: *mut THCState,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+    size3: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithSize4d), state, || {
+        new_on(state, RULES, null_mut(), 0, (&[size0, size1, size2, size3], None))
+    })
+}
+
+/// Retains the storage, and grows it if the shape needs more.
+#[unsafe(export_name = THCTensor_!(newWithStorage))]
+pub unsafe extern "C-unwind" fn newWithStorage(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage), state, || {
+        new_on(state, RULES, storage, offset, geometry(sizes, strides, "inconsistent size", 4)?)
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(newWithStorage1d))]
+pub unsafe extern "C-unwind" fn newWithStorage1d(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage1d), state, || {
+        new_on(state, RULES, storage, offset, (&[size0], Some(&[stride0])))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(newWithStorage2d))]
+pub unsafe extern "C-unwind" fn newWithStorage2d(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage2d), state, || {
+        new_on(state, RULES, storage, offset, (&[size0, size1], Some(&[stride0, stride1])))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(newWithStorage3d))]
+pub unsafe extern "C-unwind" fn newWithStorage3d(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+    size2: c_long,
+    stride2: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage3d), state, || {
+        new_on(state, RULES, storage, offset, (&[size0, size1, size2], Some(&[stride0, stride1, stride2])))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(newWithStorage4d))]
+pub unsafe extern "C-unwind" fn newWithStorage4d(
+    state: *mut THCState,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+    size2: c_long,
+    stride2: c_long,
+    size3: c_long,
+    stride3: c_long,
+) -> *mut THCTensor {
+    allocating(THCTensor_!(newWithStorage4d), state, || {
+        new_on(
+            state,
+            RULES,
+            storage,
+            offset,
+            (&[size0, size1, size2, size3], Some(&[stride0, stride1, stride2, stride3])),
+        )
+    })
+}
+
+/// Takes ownership, unless it fails. The deleter is called when the storage is freed.
+#[unsafe(export_name = THCTensor_!(fromDLPack))]
+pub unsafe extern "C-unwind" fn fromDLPack(
+    state: *mut THCState,
+    managed: *mut DLManagedTensorVersioned,
+) -> *mut THCTensor {
+    call(THCTensor_!(fromDLPack), || dlpack::import(Dialect::Classic, managed, supply(state, SCALAR)?).map(given))
+}
+
+/// Grows the storage if need be, and never shrinks it.
+#[unsafe(export_name = THCTensor_!(resize))]
+pub unsafe extern "C-unwind" fn resize(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) {
+    allocating(THCTensor_!(resize), state, || {
+        required_sizes(sizes)?;
+        resize_to(state, RULES, tensor, geometry(sizes, strides, "invalid stride", 3)?)
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(resize1d))]
+pub unsafe extern "C-unwind" fn resize1d(state: *mut THCState, tensor: *mut THCTensor, size0: c_long) {
+    allocating(THCTensor_!(resize1d), state, || resize_to(state, RULES, tensor, (&[size0], None)))
+}
+
+#[unsafe(export_name = THCTensor_!(resize2d))]
+pub unsafe extern "C-unwind" fn resize2d(state: *mut THCState, tensor: *mut THCTensor, size0: c_long, size1: c_long) {
+    allocating(THCTensor_!(resize2d), state, || resize_to(state, RULES, tensor, (&[size0, size1], None)))
+}
+
+#[unsafe(export_name = THCTensor_!(resize3d))]
+pub unsafe extern "C-unwind" fn resize3d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+) {
+    allocating(THCTensor_!(resize3d), state, || resize_to(state, RULES, tensor, (&[size0, size1, size2], None)))
+}
+
+#[unsafe(export_name = THCTensor_!(resize4d))]
+pub unsafe extern "C-unwind" fn resize4d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+    size3: c_long,
+) {
+    allocating(THCTensor_!(resize4d), state, || resize_to(state, RULES, tensor, (&[size0, size1, size2, size3], None)))
+}
+
+#[unsafe(export_name = THCTensor_!(resize5d))]
+pub unsafe extern "C-unwind" fn resize5d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    size0: c_long,
+    size1: c_long,
+    size2: c_long,
+    size3: c_long,
+    size4: c_long,
+) {
+    allocating(THCTensor_!(resize5d), state, || {
+        resize_to(state, RULES, tensor, (&[size0, size1, size2, size3, size4], None))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(resizeNd))]
+pub unsafe extern "C-unwind" fn resizeNd(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    rank: c_int,
+    sizes: *mut c_long,
+    strides: *mut c_long,
+) {
+    allocating(THCTensor_!(resizeNd), state, || {
+        resize_to(state, RULES, tensor, geometry_of_arrays(rank, sizes, strides)?)
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(setStorage))]
+pub unsafe extern "C-unwind" fn setStorage(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) {
+    allocating(THCTensor_!(setStorage), state, || {
+        set_on(state, RULES, tensor, storage, offset, geometry(sizes, strides, "inconsistent size/stride sizes", 5)?)
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(setStorageNd))]
+pub unsafe extern "C-unwind" fn setStorageNd(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    rank: c_int,
+    sizes: *mut c_long,
+    strides: *mut c_long,
+) {
+    allocating(THCTensor_!(setStorageNd), state, || {
+        set_on(state, RULES, tensor, storage, offset, geometry_of_arrays(rank, sizes, strides)?)
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(setStorage1d))]
+pub unsafe extern "C-unwind" fn setStorage1d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+) {
+    allocating(THCTensor_!(setStorage1d), state, || {
+        set_on(state, RULES, tensor, storage, offset, (&[size0], Some(&[stride0])))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(setStorage2d))]
+pub unsafe extern "C-unwind" fn setStorage2d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+) {
+    allocating(THCTensor_!(setStorage2d), state, || {
+        set_on(state, RULES, tensor, storage, offset, (&[size0, size1], Some(&[stride0, stride1])))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(setStorage3d))]
+pub unsafe extern "C-unwind" fn setStorage3d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+    size2: c_long,
+    stride2: c_long,
+) {
+    allocating(THCTensor_!(setStorage3d), state, || {
+        set_on(state, RULES, tensor, storage, offset, (&[size0, size1, size2], Some(&[stride0, stride1, stride2])))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(setStorage4d))]
+pub unsafe extern "C-unwind" fn setStorage4d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    storage: *mut THCStorage,
+    offset: isize,
+    size0: c_long,
+    stride0: c_long,
+    size1: c_long,
+    stride1: c_long,
+    size2: c_long,
+    stride2: c_long,
+    size3: c_long,
+    stride3: c_long,
+) {
+    allocating(THCTensor_!(setStorage4d), state, || {
+        set_on(
+            state,
+            RULES,
+            tensor,
+            storage,
+            offset,
+            (&[size0, size1, size2, size3], Some(&[stride0, stride1, stride2, stride3])),
+        )
+    })
+}

@@ -1,0 +1,140 @@
+//! The dimensions and views of tensors of one element type, by the classic rules. `tensor_1x.rs` has the later ones.
+
+use super::*;
+
+/// In this and the functions like it, a NULL source is the tensor itself.
+#[unsafe(export_name = THCTensor_!(narrow))]
+pub unsafe extern "C-unwind" fn narrow(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+    first: c_long,
+    size: c_long,
+) {
+    call(THCTensor_!(narrow), || {
+        set_view(state, SCALAR, tensor, source, &|shape| shape.narrowed(Dialect::Classic, dimension, first, size))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(newNarrow))]
+pub unsafe extern "C-unwind" fn newNarrow(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    dimension: c_int,
+    first: c_long,
+    size: c_long,
+) -> *mut THCTensor {
+    call(THCTensor_!(newNarrow), || {
+        new_view(state, SCALAR, tensor, &|shape| shape.narrowed(Dialect::Classic, dimension, first, size))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(select))]
+pub unsafe extern "C-unwind" fn select(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+    index: c_long,
+) {
+    call(THCTensor_!(select), || {
+        set_view(state, SCALAR, tensor, source, &|shape| shape.selected(Dialect::Classic, dimension, index))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(newSelect))]
+pub unsafe extern "C-unwind" fn newSelect(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    dimension: c_int,
+    index: c_long,
+) -> *mut THCTensor {
+    call(THCTensor_!(newSelect), || {
+        new_view(state, SCALAR, tensor, &|shape| shape.selected(Dialect::Classic, dimension, index))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(unfold))]
+pub unsafe extern "C-unwind" fn unfold(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+    size: c_long,
+    step: c_long,
+) {
+    call(THCTensor_!(unfold), || {
+        set_view(state, SCALAR, tensor, source, &|shape| shape.unfolded(Dialect::Classic, dimension, size, step))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(newUnfold))]
+pub unsafe extern "C-unwind" fn newUnfold(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    dimension: c_int,
+    size: c_long,
+    step: c_long,
+) -> *mut THCTensor {
+    call(THCTensor_!(newUnfold), || {
+        new_view(state, SCALAR, tensor, &|shape| shape.unfolded(Dialect::Classic, dimension, size, step))
+    })
+}
+
+// For built programs. In source, `THCTensor.h` makes this name `THCTensor_newView`, which takes more tensors.
+/// cbindgen:ignore
+#[unsafe(export_name = THCTensor_!(newView))]
+pub unsafe extern "C-unwind" fn newView(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    sizes: *mut THLongStorage,
+) -> *mut THCTensor {
+    call(THCTensor_!(newView), || {
+        new_view(state, SCALAR, tensor, &|shape| shape.viewed_if_contiguous(required_sizes(sizes)?))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(squeeze))]
+pub unsafe extern "C-unwind" fn squeeze(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor) {
+    call(THCTensor_!(squeeze), || {
+        set_view(state, SCALAR, tensor, source, &|shape| Ok(shape.squeezed(Dialect::Classic)))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(squeeze1d))]
+pub unsafe extern "C-unwind" fn squeeze1d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+) {
+    call(THCTensor_!(squeeze1d), || {
+        set_view(state, SCALAR, tensor, source, &|shape| shape.squeezed_at(Dialect::Classic, dimension))
+    })
+}
+
+#[unsafe(export_name = THCTensor_!(unsqueeze1d))]
+pub unsafe extern "C-unwind" fn unsqueeze1d(
+    state: *mut THCState,
+    tensor: *mut THCTensor,
+    source: *mut THCTensor,
+    dimension: c_int,
+) {
+    call(THCTensor_!(unsqueeze1d), || set_view(state, SCALAR, tensor, source, &|shape| shape.unsqueezed_at(dimension)))
+}
+
+#[unsafe(export_name = THCTensor_!(nDimension))]
+pub unsafe extern "C-unwind" fn nDimension(_state: *mut THCState, tensor: *const THCTensor) -> c_int {
+    call(THCTensor_!(nDimension), || Ok(object(tensor, 1)?.rank.load(Relaxed)))
+}
+
+#[unsafe(export_name = THCTensor_!(size))]
+pub unsafe extern "C-unwind" fn size(_state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
+    call(THCTensor_!(size), || Ok(dim(Dialect::Classic, tensor, dimension)?.size as c_long))
+}
+
+#[unsafe(export_name = THCTensor_!(stride))]
+pub unsafe extern "C-unwind" fn stride(_state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
+    call(THCTensor_!(stride), || Ok(dim(Dialect::Classic, tensor, dimension)?.stride as c_long))
+}

@@ -1,0 +1,285 @@
+//! The tensor functions that PyTorch changed after cutorch, for every element type.
+
+use super::shared::*;
+use crate::error::Result;
+use crate::ffi::any_storage::scalar;
+use crate::ffi::pointers::null;
+
+const DIALECT: Dialect = Dialect::PyTorch1x;
+/// `THC_TYPE_OF_STORAGE` of the headers.
+const TYPE_OF_STORAGE: THCScalarType = 14;
+
+unsafe fn rules(number: THCScalarType, tensor: *const THCAnyTensor) -> Result<Rules> {
+    let scalar = match number {
+        TYPE_OF_STORAGE => view(tensor, 1)?.storage.ok_or_else(|| null("tensor's storage", 1))?.scalar(),
+        number => scalar(number)?,
+    };
+    Ok(Rules { scalar, dialect: DIALECT })
+}
+
+/// No sizes at all give an empty vector, while a list of none gives a scalar.
+unsafe fn geometry_or_empty<'a>(
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+    phrase: &str,
+    position: i32,
+) -> Result<Geometry<'a>> {
+    if sizes.is_null() { Ok((&[0], None)) } else { geometry(sizes, strides, phrase, position) }
+}
+
+unsafe fn new_view_1x(
+    state: *mut THCState,
+    number: THCScalarType,
+    source: *mut THCAnyTensor,
+    change: &dyn Fn(Shape) -> Result<Shape>,
+) -> Result<*mut THCAnyTensor> {
+    new_view(state, rules(number, source)?.scalar, source, &|shape| change(shape.seen_by(DIALECT)))
+}
+
+unsafe fn set_view_1x(
+    state: *mut THCState,
+    number: THCScalarType,
+    target: *mut THCAnyTensor,
+    source: *mut THCAnyTensor,
+    change: &dyn Fn(Shape) -> Result<Shape>,
+) -> Result<()> {
+    let scalar = rules(number, if source.is_null() { target } else { source })?.scalar;
+    set_view(state, scalar, target, source, &|shape| change(shape.seen_by(DIALECT)))
+}
+
+/// The functions whose names start so are behind the tensor functions of the 1.x dialect: call those instead.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_new(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    storage: *mut THCAnyStorage,
+    offset: isize,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) -> *mut THCAnyTensor {
+    allocating("THC1xTensor_new", state, || {
+        let geometry = geometry_or_empty(sizes, strides, "inconsistent size", 4)?;
+        new_on(state, rules(scalarType, null_mut())?, storage, offset, geometry)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_setStorage(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    storage: *mut THCAnyStorage,
+    offset: isize,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) {
+    allocating("THC1xTensor_setStorage", state, || {
+        let geometry = geometry_or_empty(sizes, strides, "inconsistent size/stride sizes", 5)?;
+        set_on(state, rules(scalarType, tensor)?, tensor, storage, offset, geometry)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_resize(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    sizes: *mut THLongStorage,
+    strides: *mut THLongStorage,
+) {
+    allocating("THC1xTensor_resize", state, || {
+        required_sizes(sizes)?;
+        resize_to(state, rules(scalarType, tensor)?, tensor, geometry(sizes, strides, "invalid stride", 3)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_resizeAs(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    model: *mut THCAnyTensor,
+) {
+    allocating("THC1xTensor_resizeAs", state, || resize_as(state, rules(scalarType, tensor)?.scalar, tensor, model))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_fromDLPack(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    managed: *mut DLManagedTensorVersioned,
+) -> *mut THCAnyTensor {
+    call("THC1xTensor_fromDLPack", || {
+        dlpack::import(DIALECT, managed, supply(state, rules(scalarType, null_mut())?.scalar)?).map(given)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_narrow(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    source: *mut THCAnyTensor,
+    dimension: c_int,
+    first: c_long,
+    size: c_long,
+) {
+    call("THC1xTensor_narrow", || {
+        set_view_1x(state, scalarType, tensor, source, &|shape| shape.narrowed(DIALECT, dimension, first, size))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_newNarrow(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    dimension: c_int,
+    first: c_long,
+    size: c_long,
+) -> *mut THCAnyTensor {
+    call("THC1xTensor_newNarrow", || {
+        new_view_1x(state, scalarType, tensor, &|shape| shape.narrowed(DIALECT, dimension, first, size))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_select(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    source: *mut THCAnyTensor,
+    dimension: c_int,
+    index: c_long,
+) {
+    call("THC1xTensor_select", || {
+        set_view_1x(state, scalarType, tensor, source, &|shape| shape.selected(DIALECT, dimension, index))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_newSelect(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    dimension: c_int,
+    index: c_long,
+) -> *mut THCAnyTensor {
+    call("THC1xTensor_newSelect", || {
+        new_view_1x(state, scalarType, tensor, &|shape| shape.selected(DIALECT, dimension, index))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_unfold(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    source: *mut THCAnyTensor,
+    dimension: c_int,
+    size: c_long,
+    step: c_long,
+) {
+    call("THC1xTensor_unfold", || {
+        set_view_1x(state, scalarType, tensor, source, &|shape| shape.unfolded(DIALECT, dimension, size, step))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_newUnfold(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    dimension: c_int,
+    size: c_long,
+    step: c_long,
+) -> *mut THCAnyTensor {
+    call("THC1xTensor_newUnfold", || {
+        new_view_1x(state, scalarType, tensor, &|shape| shape.unfolded(DIALECT, dimension, size, step))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_squeeze(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    source: *mut THCAnyTensor,
+) {
+    call("THC1xTensor_squeeze", || set_view_1x(state, scalarType, tensor, source, &|shape| Ok(shape.squeezed(DIALECT))))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_squeeze1d(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    source: *mut THCAnyTensor,
+    dimension: c_int,
+) {
+    call("THC1xTensor_squeeze1d", || {
+        set_view_1x(state, scalarType, tensor, source, &|shape| shape.squeezed_at(DIALECT, dimension))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_unsqueeze1d(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    source: *mut THCAnyTensor,
+    dimension: c_int,
+) {
+    call("THC1xTensor_unsqueeze1d", || {
+        set_view_1x(state, scalarType, tensor, source, &|shape| shape.unsqueezed_at(dimension))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_newView(
+    state: *mut THCState,
+    scalarType: THCScalarType,
+    tensor: *mut THCAnyTensor,
+    sizes: *mut THLongStorage,
+) -> *mut THCAnyTensor {
+    call("THC1xTensor_newView", || {
+        new_view_1x(state, scalarType, tensor, &|shape| shape.viewed(DIALECT, required_sizes(sizes)?))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_nDimension(_state: *mut THCState, tensor: *const THCAnyTensor) -> c_int {
+    call("THC1xTensor_nDimension", || Ok(view(tensor, 1)?.shape.seen_by(DIALECT).dims.len() as c_int))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_size(
+    _state: *mut THCState,
+    tensor: *const THCAnyTensor,
+    dimension: c_int,
+) -> c_long {
+    call("THC1xTensor_size", || Ok(dim(DIALECT, tensor, dimension)?.size as c_long))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_stride(
+    _state: *mut THCState,
+    tensor: *const THCAnyTensor,
+    dimension: c_int,
+) -> c_long {
+    call("THC1xTensor_stride", || Ok(dim(DIALECT, tensor, dimension)?.stride as c_long))
+}
+
+/// Behind the classic THCTensor_(newView). One size may be -1. As from PyTorch 0.4.0 on, the tensor need not be
+/// contiguous, as long as no new dimension spans a gap.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCTensor_newView(
+    state: *mut THCState,
+    tensor: *mut THCAnyTensor,
+    sizes: *mut THLongStorage,
+) -> *mut THCAnyTensor {
+    call("THCTensor_newView", || {
+        // No view needs more bytes than its source, so the element type does not matter.
+        new_view(state, Scalar::Byte, tensor, &|shape| shape.viewed(Dialect::Classic, required_sizes(sizes)?))
+    })
+}
