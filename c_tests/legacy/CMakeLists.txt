@@ -2,6 +2,7 @@
 thc_test(extension.c SOURCES host_half.c LIBRARIES THC::state)
 thc_test(kernels.cu LIBRARIES THC::state)
 thc_test(pytorch_040.c)
+thc_test(written_heads.c)
 thc_test(generic_code.c)
 target_include_directories(legacy_generic_code PRIVATE .)
 

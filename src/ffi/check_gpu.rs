@@ -2,6 +2,7 @@
 
 use super::call::call;
 use super::pointers::optional;
+use super::quick;
 use super::state::ready;
 use super::types::*;
 use crate::runtime;
@@ -38,14 +39,26 @@ std::arch::global_asm!(
     sym is_within_reach
 );
 
-unsafe extern "C-unwind" fn is_within_reach(state: *mut THCState, tensor: *mut THCAnyTensor) -> c_int {
-    call("checkGPU", || {
+/// `known_device` keeps the current device from one tensor to the next, as asking the driver is most of the cost.
+unsafe extern "C-unwind" fn is_within_reach(
+    state: *mut THCState,
+    tensor: *mut THCAnyTensor,
+    known_device: *mut c_int,
+) -> c_int {
+    if let Some((_, storage)) = quick::with_storage(tensor) {
+        let has_one_device = or_default(state).device_count.load(Relaxed) == 1;
+        if storage.device() == if has_one_device { 0 } else { *known_device } {
+            return 1;
+        }
+    }
+    call("checkGPU", move || {
         let storage = match optional(tensor, 3)? {
             Some(tensor) => tensor.view()?.storage,
             None => None,
         };
         let state = ready(state)?;
         let current = runtime::get()?.current_device()?.0 as c_int;
+        *known_device = current;
         let device = storage.map_or(current, |storage| storage.device());
         if device == current {
             return Ok(1);

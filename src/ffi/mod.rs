@@ -29,6 +29,7 @@ mod long_storage;
 mod lookup;
 mod memory;
 mod pointers;
+mod quick;
 mod raise;
 mod state;
 mod state_resources;

@@ -40,10 +40,12 @@ impl Handle for Tensor {
     const LIVE: u32 = u32::from_be_bytes(*b"tnsr");
     handle::pool!(Tensor);
 
+    #[inline]
     fn tag(&self) -> &Tag<Self> {
         &self.tag
     }
 
+    #[inline]
     fn retain(&self) {
         if self.flag.load(Relaxed) & REFCOUNTED != 0 {
             self.count.increment();

@@ -155,7 +155,13 @@ pub unsafe extern "C-unwind" fn resize(
     sizes: *mut THLongStorage,
     strides: *mut THLongStorage,
 ) {
-    allocating(THCTensor_!(resize), state, || {
+    if sizes
+        .as_ref()
+        .is_some_and(|sizes| quick::has_geometry(tensor, SCALAR, sizes.size, sizes.data.cast(), !strides.is_null()))
+    {
+        return;
+    }
+    allocating(THCTensor_!(resize), state, move || {
         required_sizes(sizes)?;
         resize_to(state, RULES, tensor, geometry(sizes, strides, "invalid stride", 3)?)
     })
@@ -163,12 +169,18 @@ pub unsafe extern "C-unwind" fn resize(
 
 #[unsafe(export_name = THCTensor_!(resize1d))]
 pub unsafe extern "C-unwind" fn resize1d(state: *mut THCState, tensor: *mut THCTensor, size0: c_long) {
-    allocating(THCTensor_!(resize1d), state, || resize_to(state, RULES, tensor, (&[size0], None)))
+    if quick::has_sizes(tensor, SCALAR, &[size0]) {
+        return;
+    }
+    allocating(THCTensor_!(resize1d), state, move || resize_to(state, RULES, tensor, (&[size0], None)))
 }
 
 #[unsafe(export_name = THCTensor_!(resize2d))]
 pub unsafe extern "C-unwind" fn resize2d(state: *mut THCState, tensor: *mut THCTensor, size0: c_long, size1: c_long) {
-    allocating(THCTensor_!(resize2d), state, || resize_to(state, RULES, tensor, (&[size0, size1], None)))
+    if quick::has_sizes(tensor, SCALAR, &[size0, size1]) {
+        return;
+    }
+    allocating(THCTensor_!(resize2d), state, move || resize_to(state, RULES, tensor, (&[size0, size1], None)))
 }
 
 #[unsafe(export_name = THCTensor_!(resize3d))]
@@ -179,7 +191,10 @@ pub unsafe extern "C-unwind" fn resize3d(
     size1: c_long,
     size2: c_long,
 ) {
-    allocating(THCTensor_!(resize3d), state, || resize_to(state, RULES, tensor, (&[size0, size1, size2], None)))
+    if quick::has_sizes(tensor, SCALAR, &[size0, size1, size2]) {
+        return;
+    }
+    allocating(THCTensor_!(resize3d), state, move || resize_to(state, RULES, tensor, (&[size0, size1, size2], None)))
 }
 
 #[unsafe(export_name = THCTensor_!(resize4d))]
@@ -191,7 +206,12 @@ pub unsafe extern "C-unwind" fn resize4d(
     size2: c_long,
     size3: c_long,
 ) {
-    allocating(THCTensor_!(resize4d), state, || resize_to(state, RULES, tensor, (&[size0, size1, size2, size3], None)))
+    if quick::has_sizes(tensor, SCALAR, &[size0, size1, size2, size3]) {
+        return;
+    }
+    allocating(THCTensor_!(resize4d), state, move || {
+        resize_to(state, RULES, tensor, (&[size0, size1, size2, size3], None))
+    })
 }
 
 #[unsafe(export_name = THCTensor_!(resize5d))]
@@ -204,7 +224,10 @@ pub unsafe extern "C-unwind" fn resize5d(
     size3: c_long,
     size4: c_long,
 ) {
-    allocating(THCTensor_!(resize5d), state, || {
+    if quick::has_sizes(tensor, SCALAR, &[size0, size1, size2, size3, size4]) {
+        return;
+    }
+    allocating(THCTensor_!(resize5d), state, move || {
         resize_to(state, RULES, tensor, (&[size0, size1, size2, size3, size4], None))
     })
 }
@@ -217,7 +240,10 @@ pub unsafe extern "C-unwind" fn resizeNd(
     sizes: *mut c_long,
     strides: *mut c_long,
 ) {
-    allocating(THCTensor_!(resizeNd), state, || {
+    if quick::has_geometry(tensor, SCALAR, rank as isize, sizes, !strides.is_null()) {
+        return;
+    }
+    allocating(THCTensor_!(resizeNd), state, move || {
         resize_to(state, RULES, tensor, geometry_of_arrays(rank, sizes, strides)?)
     })
 }

@@ -126,15 +126,24 @@ pub unsafe extern "C-unwind" fn unsqueeze1d(
 
 #[unsafe(export_name = THCTensor_!(nDimension))]
 pub unsafe extern "C-unwind" fn nDimension(_state: *mut THCState, tensor: *const THCTensor) -> c_int {
-    call(THCTensor_!(nDimension), || Ok(object(tensor, 1)?.rank.load(Relaxed)))
+    if let Some(tensor) = quick::live::<Tensor>(tensor) {
+        return tensor.rank.load(Relaxed);
+    }
+    call(THCTensor_!(nDimension), move || Ok(object(tensor, 1)?.rank.load(Relaxed)))
 }
 
 #[unsafe(export_name = THCTensor_!(size))]
 pub unsafe extern "C-unwind" fn size(_state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
-    call(THCTensor_!(size), || Ok(dim(Dialect::Classic, tensor, dimension)?.size as c_long))
+    if let Some(size) = quick::head(tensor).and_then(|head| head.size(dimension)) {
+        return size;
+    }
+    call(THCTensor_!(size), move || Ok(dim(Dialect::Classic, tensor, dimension)?.size as c_long))
 }
 
 #[unsafe(export_name = THCTensor_!(stride))]
 pub unsafe extern "C-unwind" fn stride(_state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
-    call(THCTensor_!(stride), || Ok(dim(Dialect::Classic, tensor, dimension)?.stride as c_long))
+    if let Some(stride) = quick::head(tensor).and_then(|head| head.stride(dimension)) {
+        return stride;
+    }
+    call(THCTensor_!(stride), move || Ok(dim(Dialect::Classic, tensor, dimension)?.stride as c_long))
 }

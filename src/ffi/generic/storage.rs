@@ -106,12 +106,18 @@ pub unsafe extern "C-unwind" fn free(_state: *mut THCState, storage: *mut THCSto
 
 #[unsafe(export_name = THCStorage_!(data))]
 pub unsafe extern "C-unwind" fn data(_state: *mut THCState, storage: *const THCStorage) -> *mut real {
-    call(THCStorage_!(data), || Ok(object(storage, 1)?.data() as *mut real))
+    if let Some(storage) = quick::live::<Storage>(storage) {
+        return storage.data() as *mut real;
+    }
+    call(THCStorage_!(data), move || Ok(object(storage, 1)?.data() as *mut real))
 }
 
 #[unsafe(export_name = THCStorage_!(size))]
 pub unsafe extern "C-unwind" fn size(_state: *mut THCState, storage: *const THCStorage) -> isize {
-    call(THCStorage_!(size), || Ok(object(storage, 1)?.count_of(SCALAR) as isize))
+    if let Some(storage) = quick::live::<Storage>(storage) {
+        return storage.count_of(SCALAR) as isize;
+    }
+    call(THCStorage_!(size), move || Ok(object(storage, 1)?.count_of(SCALAR) as isize))
 }
 
 #[unsafe(export_name = THCStorage_!(elementSize))]
@@ -121,7 +127,10 @@ pub extern "C" fn elementSize(_state: *mut THCState) -> c_int {
 
 #[unsafe(export_name = THCStorage_!(getDevice))]
 pub unsafe extern "C-unwind" fn getDevice(_state: *mut THCState, storage: *const THCStorage) -> c_int {
-    call(THCStorage_!(getDevice), || Ok(object(storage, 1)?.device()))
+    if let Some(storage) = quick::live::<Storage>(storage) {
+        return storage.device();
+    }
+    call(THCStorage_!(getDevice), move || Ok(object(storage, 1)?.device()))
 }
 
 #[unsafe(export_name = THCStorage_!(setFlag))]

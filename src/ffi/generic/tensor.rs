@@ -16,7 +16,13 @@ pub unsafe extern "C-unwind" fn newClone(state: *mut THCState, tensor: *mut THCT
 /// The tensor itself, retained, if it is contiguous. Otherwise a clone.
 #[unsafe(export_name = THCTensor_!(newContiguous))]
 pub unsafe extern "C-unwind" fn newContiguous(state: *mut THCState, tensor: *mut THCTensor) -> *mut THCTensor {
-    allocating(THCTensor_!(newContiguous), state, || contiguous(state, SCALAR, tensor))
+    if let Some(own) = quick::live::<Tensor>(tensor)
+        && quick::head(tensor).and_then(quick::Head::is_contiguous) == Some(true)
+    {
+        own.retain();
+        return tensor;
+    }
+    allocating(THCTensor_!(newContiguous), state, move || contiguous(state, SCALAR, tensor))
 }
 
 /// Keeps the storage alive, and from being resized, until the deleter is called. Does not wait.
@@ -30,7 +36,10 @@ pub unsafe extern "C-unwind" fn toDLPack(
 
 #[unsafe(export_name = THCTensor_!(retain))]
 pub unsafe extern "C-unwind" fn retain(_state: *mut THCState, tensor: *mut THCTensor) {
-    call(THCTensor_!(retain), || add_reference(tensor))
+    if let Some(tensor) = quick::live::<Tensor>(tensor) {
+        return tensor.retain();
+    }
+    call(THCTensor_!(retain), move || add_reference(tensor))
 }
 
 #[unsafe(export_name = THCTensor_!(free))]
@@ -40,7 +49,10 @@ pub unsafe extern "C-unwind" fn free(_state: *mut THCState, tensor: *mut THCTens
 
 #[unsafe(export_name = THCTensor_!(resizeAs))]
 pub unsafe extern "C-unwind" fn resizeAs(state: *mut THCState, tensor: *mut THCTensor, model: *mut THCTensor) {
-    allocating(THCTensor_!(resizeAs), state, || resize_as(state, SCALAR, tensor, model))
+    if quick::has_sizes_of(tensor, SCALAR, model) {
+        return;
+    }
+    allocating(THCTensor_!(resizeAs), state, move || resize_as(state, SCALAR, tensor, model))
 }
 
 /// Makes the tensor another view of the same elements.

@@ -87,7 +87,12 @@ pub unsafe extern "C-unwind" fn THC1xTensor_resize(
     sizes: *mut THLongStorage,
     strides: *mut THLongStorage,
 ) {
-    allocating("THC1xTensor_resize", state, || {
+    if let (Some(scalar), Some(sizes)) = (Scalar::from_number(scalarType), sizes.as_ref())
+        && quick::has_geometry(tensor, scalar, sizes.size, sizes.data.cast(), !strides.is_null())
+    {
+        return;
+    }
+    allocating("THC1xTensor_resize", state, move || {
         required_sizes(sizes)?;
         resize_to(state, rules(scalarType, tensor)?, tensor, geometry(sizes, strides, "invalid stride", 3)?)
     })
@@ -249,7 +254,10 @@ pub unsafe extern "C-unwind" fn THC1xTensor_newView(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THC1xTensor_nDimension(_state: *mut THCState, tensor: *const THCAnyTensor) -> c_int {
-    call("THC1xTensor_nDimension", || Ok(view(tensor, 1)?.shape.seen_by(DIALECT).dims.len() as c_int))
+    if let Some(head) = quick::head(tensor) {
+        return head.rank();
+    }
+    call("THC1xTensor_nDimension", move || Ok(view(tensor, 1)?.shape.seen_by(DIALECT).dims.len() as c_int))
 }
 
 #[unsafe(no_mangle)]
@@ -258,7 +266,10 @@ pub unsafe extern "C-unwind" fn THC1xTensor_size(
     tensor: *const THCAnyTensor,
     dimension: c_int,
 ) -> c_long {
-    call("THC1xTensor_size", || Ok(dim(DIALECT, tensor, dimension)?.size as c_long))
+    if let Some(size) = quick::head(tensor).and_then(|head| head.size(dimension)) {
+        return size;
+    }
+    call("THC1xTensor_size", move || Ok(dim(DIALECT, tensor, dimension)?.size as c_long))
 }
 
 #[unsafe(no_mangle)]
@@ -267,7 +278,10 @@ pub unsafe extern "C-unwind" fn THC1xTensor_stride(
     tensor: *const THCAnyTensor,
     dimension: c_int,
 ) -> c_long {
-    call("THC1xTensor_stride", || Ok(dim(DIALECT, tensor, dimension)?.stride as c_long))
+    if let Some(stride) = quick::head(tensor).and_then(|head| head.stride(dimension)) {
+        return stride;
+    }
+    call("THC1xTensor_stride", move || Ok(dim(DIALECT, tensor, dimension)?.stride as c_long))
 }
 
 /// Behind the classic THCTensor_(newView). One size may be -1. As from PyTorch 0.4.0 on, the tensor need not be

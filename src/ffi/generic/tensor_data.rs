@@ -4,7 +4,10 @@ use super::*;
 
 #[unsafe(export_name = THCTensor_!(data))]
 pub unsafe extern "C-unwind" fn data(_state: *mut THCState, tensor: *const THCTensor) -> *mut real {
-    call(THCTensor_!(data), || first_element(tensor, SCALAR).map(|data| data.cast()))
+    if let Some(address) = quick::data(tensor, SCALAR) {
+        return address as *mut real;
+    }
+    call(THCTensor_!(data), move || first_element(tensor, SCALAR).map(|data| data.cast()))
 }
 
 /// Only the 1.x dialect makes scalars.

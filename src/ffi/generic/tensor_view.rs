@@ -64,17 +64,26 @@ pub unsafe extern "C-unwind" fn newFoldBatchDim(state: *mut THCState, tensor: *m
 /// Borrowed. For a classic tensor, NULL until it has had elements.
 #[unsafe(export_name = THCTensor_!(storage))]
 pub unsafe extern "C-unwind" fn storage(_state: *mut THCState, tensor: *const THCTensor) -> *mut THCStorage {
-    call(THCTensor_!(storage), || Ok(view(tensor, 1)?.storage.map_or(null_mut(), borrowed)))
+    if let Some((_, storage)) = quick::with_storage(tensor) {
+        return borrowed(storage);
+    }
+    call(THCTensor_!(storage), move || Ok(view(tensor, 1)?.storage.map_or(null_mut(), borrowed)))
 }
 
 #[unsafe(export_name = THCTensor_!(storageOffset))]
 pub unsafe extern "C-unwind" fn storageOffset(_state: *mut THCState, tensor: *const THCTensor) -> isize {
-    call(THCTensor_!(storageOffset), || Ok(object(tensor, 1)?.offset.load(Relaxed)))
+    if let Some(tensor) = quick::live::<Tensor>(tensor) {
+        return tensor.offset.load(Relaxed);
+    }
+    call(THCTensor_!(storageOffset), move || Ok(object(tensor, 1)?.offset.load(Relaxed)))
 }
 
 #[unsafe(export_name = THCTensor_!(nElement))]
 pub unsafe extern "C-unwind" fn nElement(_state: *mut THCState, tensor: *const THCTensor) -> isize {
-    call(THCTensor_!(nElement), || Ok(view(tensor, 1)?.shape.measure()?.count as isize))
+    if let Some(count) = quick::head(tensor).and_then(quick::Head::count) {
+        return count as isize;
+    }
+    call(THCTensor_!(nElement), move || Ok(view(tensor, 1)?.shape.measure()?.count as isize))
 }
 
 #[unsafe(export_name = THCTensor_!(refcount))]
@@ -106,7 +115,10 @@ pub unsafe extern "C-unwind" fn sizeDesc(_state: *mut THCState, tensor: *const T
 
 #[unsafe(export_name = THCTensor_!(isContiguous))]
 pub unsafe extern "C-unwind" fn isContiguous(_state: *mut THCState, tensor: *const THCTensor) -> c_int {
-    call(THCTensor_!(isContiguous), || Ok(view(tensor, 1)?.shape.is_contiguous().into()))
+    if let Some(is_contiguous) = quick::head(tensor).and_then(quick::Head::is_contiguous) {
+        return is_contiguous.into();
+    }
+    call(THCTensor_!(isContiguous), move || Ok(view(tensor, 1)?.shape.is_contiguous().into()))
 }
 
 #[unsafe(export_name = THCTensor_!(isSameSizeAs))]
@@ -115,7 +127,10 @@ pub unsafe extern "C-unwind" fn isSameSizeAs(
     tensor: *const THCTensor,
     other: *const THCTensor,
 ) -> c_int {
-    call(THCTensor_!(isSameSizeAs), || Ok(view(tensor, 1)?.shape.has_sizes_of(&view(other, 2)?.shape).into()))
+    if let Some((own, other)) = quick::head(tensor).zip(quick::head(other)) {
+        return own.has_sizes_of(other).into();
+    }
+    call(THCTensor_!(isSameSizeAs), move || Ok(view(tensor, 1)?.shape.has_sizes_of(&view(other, 2)?.shape).into()))
 }
 
 #[unsafe(export_name = THCTensor_!(isSetTo))]
@@ -139,7 +154,10 @@ pub unsafe extern "C-unwind" fn isSize(
 /// -1 without a storage.
 #[unsafe(export_name = THCTensor_!(getDevice))]
 pub unsafe extern "C-unwind" fn getDevice(_state: *mut THCState, tensor: *const THCTensor) -> c_int {
-    call(THCTensor_!(getDevice), || Ok(view(tensor, 1)?.storage.map_or(-1, Storage::device)))
+    if let Some((_, storage)) = quick::with_storage(tensor) {
+        return storage.device();
+    }
+    call(THCTensor_!(getDevice), move || Ok(view(tensor, 1)?.storage.map_or(-1, Storage::device)))
 }
 
 // Variadic, so `THCTensor.h` declares it.

@@ -13,7 +13,8 @@ pub use crate::ffi::pointers::{
 };
 pub use crate::ffi::state::allocator_of;
 pub use crate::ffi::types::*;
-pub(super) use crate::ffi::{dlpack, long_storage, th_objects};
+pub(super) use crate::ffi::{dlpack, long_storage, quick, th_objects};
+pub use crate::handle::Handle;
 pub use crate::scalar::Scalar;
 pub use crate::storage::{Storage, byte_count};
 pub use crate::tensor::{Dialect, Shape, Tensor, View};
