@@ -4,7 +4,7 @@
 
 #include <THC/THC.h>
 
-enum { MAX_PARAMETERS = 12 };
+enum { MAX_PARAMETERS = 18 };
 
 /* What a good argument or a result is. */
 typedef enum {

@@ -26,7 +26,7 @@ LIMITS = {
     "unsigned int": ("0", "0"),
 }
 BY_VALUE = r"(unsigned )?char|short|float|double|_Bool|THC(Half|BFloat16|ComplexFloat|ComplexDouble)"
-POINTER_TYPEDEFS = r"cuda(Stream|Event)_t|THC(ErrorHandler|ArgErrorHandler|GCHandler|SyncHook|Callback)"
+POINTER_TYPEDEFS = r"cuda(Stream|Event)_t|THC(BlasHandle|SparseHandle|ErrorHandler|ArgErrorHandler|GCHandler|SyncHook|Callback)"
 POINTERS = {
     "THCState *": ("STATE", "NO_ERROR"),
     "THCStream *": ("STREAM", "NO_ERROR"),
@@ -41,8 +41,8 @@ OPTIONAL = (
     r"|_(newWithStorage|setStorage)\w*\.storage|_(newWithSize|newWithStorage|setStorage)\.sizes|\.strides|_checkGPU\."
     r"|THC1xTensor_new\."
 )
-# These raise by design, or need a CUDA runtime or a second device.
-NEVER_SUCCEED = r"THC_raise|DeviceProperties|setPeerToPeerAccess"
+# These raise by design, or need a transposition's letter, a library of CUDA's, an original THC or a second device.
+NEVER_SUCCEED = r"THC_raise|DeviceProperties|Blas_.gemv|(Blas|Sparse)Handle$|getRngState|setPeerToPeerAccess"
 
 
 class Parameter(NamedTuple):
@@ -69,9 +69,11 @@ def parse_parameters(text: str) -> list[Parameter]:
 def describe_integer(function: str, parameter: Parameter) -> str:
     lowest, highest = LIMITS[parameter.type]
     # The length of a caller's array is its own word.
-    if function.endswith("_expandNd") or function in ("THCFloat2Half", "THCHalf2Float"):
+    if function.endswith("_expandNd") or re.search("^THC(Float2Half|Half2Float|udaBlas)", function):
         highest = "0"
     good = "1" if re.fullmatch(r"(size|stride)\d?|count|step|bytes|rank", parameter.name) else "0"
+    if parameter.name == "index" and "Handle" in function:
+        good = "1"
     if parameter.name == "scalarType" and function.startswith("THC1x"):
         good = "THC_FLOAT"
     checked = re.fullmatch(r"device|peer|index|dimension|first|second|x\d|scalarType|mode|flags", parameter.name)
@@ -94,6 +96,8 @@ def describe_pointer(function: str, parameter: Parameter) -> tuple[str, str, str
         return role, handle, scalar_type(match[2])
     if c_type == "long *" and name in ("sizes", "strides"):
         return "ONES", "AN_ERROR" if name == "sizes" else "NO_ERROR", "0"
+    if function.startswith("THCudaBlas"):
+        return "DEVICE_MEMORY", "ANYTHING", "0"
     if name in ("path", "file", "message"):
         return "PATH", "AN_ERROR" if name == "path" else "ANYTHING", "0"
     if re.search(r"_(newWithData\w*|rawCopy)$|^THC(Float2Half|Half2Float)$", function) and name != "context":

@@ -23,7 +23,7 @@ classic)
   ;;
 names)
   # Of the functions on host types, only copies from a device are THC's. The rest are libTH's.
-  ours='^(THC|__THCudaCheck|getStreamFromPool$|TH[A-Za-z0-9]+(Storage|Tensor)_copy(Async)?Cuda)'
+  ours='^(THC|__THCu(da|blas|sparse)Check|getStreamFromPool$|TH[A-Za-z0-9]+(Storage|Tensor)_copy(Async)?Cuda)'
   refuse "not a THC name" "$(echo "$exported" | grep -Ev "$ours")"
   refuse "libTH's own" "$(echo "$exported" | grep -E '^THC(har|omplex)' | grep -Ev '_copy(Async)?Cuda')"
   ;;

@@ -1,6 +1,7 @@
 # What code written for Torch7 and PyTorch 0.3 needs of the headers and the library.
 thc_test(extension.c SOURCES host_half.c LIBRARIES THC::state)
 thc_test(kernels.cu LIBRARIES THC::state)
+thc_test(blas.c)
 thc_test(pytorch_040.c)
 thc_test(written_heads.c)
 thc_test(generic_code.c)

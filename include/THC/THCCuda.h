@@ -23,6 +23,9 @@ extern "C++" {
 #if THC_HAS_HEADER(<cublas_v2.h>) && !defined(CUBLAS_H_)
 #include <cublas_v2.h>
 #endif
+#if THC_HAS_HEADER(<cusparse.h>)
+#include <cusparse.h>
+#endif
 #ifdef __cplusplus
 #include <cuda_fp16.h>
 }

@@ -22,6 +22,8 @@ THC_API THCDeviceAllocator THCIpcAllocator;
 
 #define THCudaCheck(error) __THCudaCheck(error, __FILE__, __LINE__)
 #define THCudaCheckWarn(error) __THCudaCheckWarn(error, __FILE__, __LINE__)
+#define THCublasCheck(status) __THCublasCheck(status, __FILE__, __LINE__)
+#define THCusparseCheck(status) __THCusparseCheck(status, __FILE__, __LINE__)
 #define THCAssertSameGPU(expression) \
   if (!(expression)) THError("arguments are located on different GPUs")
 

@@ -30,6 +30,11 @@ typedef pthread_mutex_t THCMutex;
 typedef struct THCAnyStorage THCAnyStorage;
 typedef struct THCAnyTensor THCAnyTensor;
 typedef struct cudaDeviceProp THCDeviceProperties;
+/* The same types as cublasHandle_t and cusparseHandle_t. */
+typedef struct cublasContext *THCBlasHandle;
+typedef struct cusparseContext *THCSparseHandle;
+/* Defined by the program's own THC. */
+typedef struct THCRNGState THCRNGState;
 struct THAllocator;
 /* Defined in dlpack.h. */
 typedef struct DLManagedTensorVersioned THCDLManagedTensorVersioned;

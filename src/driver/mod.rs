@@ -8,11 +8,14 @@
 //! `unsafe fn`, or a type that owns the memory.
 #![allow(unsafe_code)]
 
+pub mod blas;
 mod code;
 mod context_life;
 pub mod cuda;
 pub mod free_lock;
 pub mod host;
+pub mod loaded;
+pub mod math_library;
 mod pinned_memory;
 pub mod process;
 mod runtime_codes;

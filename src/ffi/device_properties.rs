@@ -1,54 +1,89 @@
-//! `cudaDeviceProp`, whose layout changes with the CUDA version.
+//! `cudaDeviceProp`, whose layout changes with the CUDA version. So only the program's own runtime can fill it.
 
-use super::call::call;
-use super::lookup;
+use super::original::{self, PrivateState, step};
 use super::types::*;
-use crate::driver::Code;
+use crate::config::MAX_DEVICES;
+use crate::driver::loaded::SymbolScope;
+use crate::driver::{Code, RawContext, process};
 use crate::error::{Error, Result};
 use crate::runtime;
-use crate::runtime::device::CURRENT;
-use crate::sync::Lock;
-use std::collections::BTreeMap;
-use std::ffi::{CStr, c_int, c_void};
-use std::sync::Mutex;
+use crate::runtime::device::{self, CURRENT};
+use std::ffi::c_int;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering::*};
 
-/// Asks the program's own CUDA runtime, as only that knows the layout which the program expects.
+/// By device. They are never freed, as callers keep the pointers.
+static KNOWN: [AtomicPtr<THCDeviceProperties>; MAX_DEVICES] = [const { AtomicPtr::new(null_mut()) }; MAX_DEVICES];
+
+/// Asks the program's own THC or CUDA runtime, as only that knows the layout which the program expects.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getDeviceProperties(
     _state: *mut THCState,
     device: c_int,
 ) -> *mut THCDeviceProperties {
-    call("THCState_getDeviceProperties", || properties(device))
+    properties("THCState_getDeviceProperties", device).unwrap_or(null_mut())
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCState_getCurrentDeviceProperties(_state: *mut THCState) -> *mut THCDeviceProperties {
-    call("THCState_getCurrentDeviceProperties", || properties(CURRENT))
+pub unsafe extern "C-unwind" fn THCState_getCurrentDeviceProperties(state: *mut THCState) -> *mut THCDeviceProperties {
+    // Every launch asks, and with one device the driver need not be.
+    let first = KNOWN[0].load(Acquire);
+    if !first.is_null() && or_default(state).device_count.load(Relaxed) == 1 && !process::is_forked() {
+        return first;
+    }
+    properties("THCState_getCurrentDeviceProperties", CURRENT).unwrap_or(null_mut())
 }
 
-fn properties(device: c_int) -> Result<*mut THCDeviceProperties> {
-    const RUNTIMES: [&CStr; 4] = [c"libcudart.so.13", c"libcudart.so.12", c"libcudart.so.11.0", c"libcudart.so"];
+unsafe fn properties(name: &str, device: c_int) -> Option<*mut THCDeviceProperties> {
+    let device = step(name, || Ok(runtime::get()?.device(device)?.index))?;
+    if KNOWN[device].load(Acquire).is_null() {
+        let answer =
+            match (original::function(c"THCudaInit"), original::function(c"THCState_getCurrentDeviceProperties")) {
+                (Some(init), Some(get_current)) => ask_original(name, device, init, get_current)?,
+                _ => step(name, || ask_shared_runtime(device))?,
+            };
+        let _ = KNOWN[device].compare_exchange(null_mut(), answer, AcqRel, Acquire);
+    }
+    Some(KNOWN[device].load(Acquire))
+}
+
+/// The original's runtime is usually static, and then has no symbol to call. But the original's `THCudaInit` asks it
+/// about every device. The cost is that of the original alone: from CUDA 12 on, each device gets a context.
+unsafe fn ask_original(
+    name: &str,
+    device: usize,
+    init: unsafe extern "C-unwind" fn(*mut THCState),
+    get_current: unsafe extern "C-unwind" fn(*mut THCState) -> *mut THCDeviceProperties,
+) -> Option<*mut THCDeviceProperties> {
+    static INITIALISED: AtomicPtr<THCState> = AtomicPtr::new(null_mut());
+    let callers_context: RawContext = step(name, || Ok(runtime::get()?.driver.current_context()?))?;
+    if INITIALISED.load(Acquire).is_null() {
+        let private = Box::leak(Box::new(PrivateState::new(null_mut()))).as_state();
+        init(private);
+        INITIALISED.store(private, Release);
+    }
+    step(name, || device::set(device as i32))?;
+    let answer = get_current(INITIALISED.load(Acquire));
+    step(name, || Ok(runtime::get()?.driver.set_current_context(callers_context)?))?;
+    Some(answer)
+}
+
+fn ask_shared_runtime(device: usize) -> Result<*mut THCDeviceProperties> {
     /// Several times the size of any version's struct.
     type Room = [u64; 512];
-    static KNOWN: Mutex<BTreeMap<usize, Box<Room>>> = Mutex::new(BTreeMap::new());
-    let device = runtime::get()?.device(device)?.index;
-    if let Some(known) = KNOWN.hold().get_mut(&device) {
-        return Ok(known.as_mut_ptr().cast());
-    }
+    let runtime = SymbolScope::having(c"cudaGetDeviceProperties", "libcudart");
     let names = [c"cudaGetDeviceProperties_v2", c"cudaGetDeviceProperties"];
-    let function = names.iter().find_map(|name| lookup::loaded_symbol(&RUNTIMES, name)).ok_or_else(|| {
+    // SAFETY: both names have this signature.
+    let function = names
+        .iter()
+        .find_map(|name| unsafe { runtime?.function::<unsafe extern "C" fn(*mut Room, c_int) -> c_int>(name) });
+    let function = function.ok_or_else(|| {
         Error::state("device properties come from the program's CUDA runtime, and no shared libcudart is loaded")
     })?;
     let mut room = Box::new([0; 512]);
-    // SAFETY: this is the function's signature, and the room is larger than what it writes.
-    let code = unsafe {
-        std::mem::transmute::<*mut c_void, unsafe extern "C" fn(*mut Room, c_int) -> c_int>(function)(
-            &mut *room,
-            device as c_int,
-        )
-    };
-    if code != 0 {
-        return Err(Code(code).into());
+    // SAFETY: the room is larger than what the function writes.
+    match unsafe { function(&mut *room, device as c_int) } {
+        0 => Ok(Box::into_raw(room).cast()),
+        code => Err(Code(code).into()),
     }
-    Ok(KNOWN.hold().entry(device).or_insert(room).as_mut_ptr().cast())
 }

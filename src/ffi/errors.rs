@@ -62,7 +62,7 @@ pub extern "C" fn THC_clearError() {
     ERRORS.with(|errors| errors.last.set(0));
 }
 
-unsafe fn text<'a>(pointer: *const c_char) -> Cow<'a, str> {
+pub(super) unsafe fn text<'a>(pointer: *const c_char) -> Cow<'a, str> {
     // SAFETY: by the exports' contract, it is NULL or a C string.
     if pointer.is_null() { "unknown".into() } else { unsafe { CStr::from_ptr(pointer) }.to_string_lossy() }
 }

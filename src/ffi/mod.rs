@@ -9,6 +9,7 @@
 #![allow(clippy::too_many_arguments)]
 
 mod any_storage;
+mod blas;
 mod call;
 mod check_gpu;
 mod collection;
@@ -18,6 +19,7 @@ mod device_properties;
 mod dlpack;
 mod errors;
 mod event;
+mod generators;
 // No unit test calls these, and they are most of the time to compile.
 #[cfg(not(test))]
 mod generic;
@@ -27,7 +29,9 @@ mod host_allocators;
 mod layout;
 mod long_storage;
 mod lookup;
+mod math_handles;
 mod memory;
+mod original;
 mod pointers;
 mod quick;
 mod raise;

@@ -3,6 +3,7 @@
 use super::call::{call, freeing};
 use super::host_allocators::{THCCachingHostAllocator, THCUVAAllocator, THCudaHostAllocator};
 use super::memory::{THCCachingAllocator_get, device_allocator};
+use super::original;
 use super::types::*;
 use crate::allocator::caller::Allocator;
 use crate::error::{Error, Result, warn};
@@ -15,7 +16,7 @@ use crate::sync::Lock;
 use crate::tensor::Tensor;
 use crate::{allocator, runtime};
 use std::collections::BTreeMap;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 use std::sync::{Arc, Mutex};
@@ -65,13 +66,20 @@ impl THCState {
         Ok(())
     }
 
-    pub(super) fn resources(&self) -> Result<Arc<Resources>> {
+    pub fn resources(&self) -> Result<Arc<Resources>> {
         runtime::get()?;
         let mut all = RESOURCES.hold();
         if self.resources.load(Relaxed) == 0 {
             self.resources.store(LAST_KEY.fetch_add(1, Relaxed) + 1, Relaxed);
         }
         Ok(all.entry(self.resources.load(Relaxed)).or_default().clone())
+    }
+
+    /// Takes the original THC's generators away, if it has made any.
+    fn take_generators(&self) -> Option<*mut c_void> {
+        runtime::for_freeing()?;
+        let address = RESOURCES.hold().get(&self.resources.load(Relaxed))?.generators.swap(0, AcqRel);
+        (address != 0).then_some(address as *mut c_void)
     }
 
     fn drop_resources(&self) {
@@ -124,11 +132,15 @@ pub unsafe extern "C-unwind" fn THCudaInit(state: *mut THCState) {
     call("THCudaInit", || or_default(state).initialise())
 }
 
-/// Releases the state's streams and scratch space, and empties its allocators' caches. Never raises.
+/// Releases the state's streams, scratch space, handles and generators, and empties its allocators' caches.
+/// Never raises.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCudaShutdown(state: *mut THCState) {
     let Some(runtime) = runtime::for_freeing() else { return };
     let state = or_default(state);
+    if let Some(generators) = state.take_generators() {
+        original::free_generators(state, generators);
+    }
     freeing("THCudaShutdown", || {
         state.check_live()?;
         state.drop_resources();

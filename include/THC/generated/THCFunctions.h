@@ -73,7 +73,8 @@ THC_API THCState *THCState_getDefault(void);
 THC_API void THCudaInit(THCState *state);
 
 /*
- Releases the state's streams and scratch space, and empties its allocators' caches. Never raises.
+ Releases the state's streams, scratch space, handles and generators, and empties its allocators' caches.
+ Never raises.
  */
 THC_API void THCudaShutdown(THCState *state);
 
@@ -143,6 +144,237 @@ THC_API int THCState_getKernelPeerToPeerAccessEnabled(THCState *state);
 THC_API void THCState_setKernelPeerToPeerAccessEnabled(THCState *state, int enable);
 
 /*
+ Makes cuBLAS handles 1 to `count` available on every device. A state starts with one.
+ */
+THC_API void THCState_reserveBlasHandles(THCState *state, int count);
+
+THC_API int THCState_getNumBlasHandles(THCState *state);
+
+/*
+ Created on first use, and destroyed by THCudaShutdown.
+ */
+THC_API THCBlasHandle THCState_getDeviceBlasHandle(THCState *state, int device, int index);
+
+/*
+ As in THC, the caller sets the handle's stream.
+ */
+THC_API THCBlasHandle THCState_getCurrentBlasHandle(THCState *state);
+
+THC_API int THCState_getCurrentBlasHandleIndex(THCState *state);
+
+/*
+ For this thread.
+ */
+THC_API void THCState_setCurrentBlasHandleIndex(THCState *state, int index);
+
+/*
+ This and the next five are for cuSPARSE what the six above are for cuBLAS.
+ */
+THC_API void THCState_reserveSparseHandles(THCState *state, int count);
+
+THC_API int THCState_getNumSparseHandles(THCState *state);
+
+THC_API THCSparseHandle THCState_getDeviceSparseHandle(THCState *state, int device, int index);
+
+THC_API THCSparseHandle THCState_getCurrentSparseHandle(THCState *state);
+
+THC_API int THCState_getCurrentSparseHandleIndex(THCState *state);
+
+THC_API void THCState_setCurrentSparseHandleIndex(THCState *state, int index);
+
+/*
+ Behind THCublasCheck. Never returns after a failure.
+ */
+THC_API void __THCublasCheck(int status, const char *file, int line);
+
+/*
+ Behind THCusparseCheck. Never returns after a failure.
+ */
+THC_API void __THCusparseCheck(int status, const char *file, int line);
+
+/*
+ The generators of the program's own THC, made on first use. Without one it fails: see thc-run.
+ */
+THC_API THCRNGState *THCState_getRngState(THCState *state);
+
+/*
+ Waits. The routines are column-major, take device memory, and run on the current stream.
+ */
+THC_API float THCudaBlas_Sdot(THCState *state, long n, float *x, long incx, float *y, long incy);
+
+THC_API double THCudaBlas_Ddot(THCState *state, long n, double *x, long incx, double *y, long incy);
+
+/*
+ y = alpha op(A) x + beta y, where A is m by n.
+ */
+THC_API
+void THCudaBlas_Sgemv(THCState *state,
+                      char trans,
+                      long m,
+                      long n,
+                      float alpha,
+                      float *a,
+                      long lda,
+                      float *x,
+                      long incx,
+                      float beta,
+                      float *y,
+                      long incy);
+
+THC_API
+void THCudaBlas_Dgemv(THCState *state,
+                      char trans,
+                      long m,
+                      long n,
+                      double alpha,
+                      double *a,
+                      long lda,
+                      double *x,
+                      long incx,
+                      double beta,
+                      double *y,
+                      long incy);
+
+/*
+ A += alpha x y', where A is m by n.
+ */
+THC_API
+void THCudaBlas_Sger(THCState *state,
+                     long m,
+                     long n,
+                     float alpha,
+                     float *x,
+                     long incx,
+                     float *y,
+                     long incy,
+                     float *a,
+                     long lda);
+
+THC_API
+void THCudaBlas_Dger(THCState *state,
+                     long m,
+                     long n,
+                     double alpha,
+                     double *x,
+                     long incx,
+                     double *y,
+                     long incy,
+                     double *a,
+                     long lda);
+
+/*
+ C = alpha op(A) op(B) + beta C, where C is m by n.
+ */
+THC_API
+void THCudaBlas_Sgemm(THCState *state,
+                      char transa,
+                      char transb,
+                      long m,
+                      long n,
+                      long k,
+                      float alpha,
+                      float *a,
+                      long lda,
+                      float *b,
+                      long ldb,
+                      float beta,
+                      float *c,
+                      long ldc);
+
+THC_API
+void THCudaBlas_Dgemm(THCState *state,
+                      char transa,
+                      char transb,
+                      long m,
+                      long n,
+                      long k,
+                      double alpha,
+                      double *a,
+                      long lda,
+                      double *b,
+                      long ldb,
+                      double beta,
+                      double *c,
+                      long ldc);
+
+/*
+ The three arrays are in device memory.
+ */
+THC_API
+void THCudaBlas_SgemmBatched(THCState *state,
+                             char transa,
+                             char transb,
+                             long m,
+                             long n,
+                             long k,
+                             float alpha,
+                             const float **a,
+                             long lda,
+                             const float **b,
+                             long ldb,
+                             float beta,
+                             float **c,
+                             long ldc,
+                             long batchCount);
+
+THC_API
+void THCudaBlas_DgemmBatched(THCState *state,
+                             char transa,
+                             char transb,
+                             long m,
+                             long n,
+                             long k,
+                             double alpha,
+                             const double **a,
+                             long lda,
+                             const double **b,
+                             long ldb,
+                             double beta,
+                             double **c,
+                             long ldc,
+                             long batchCount);
+
+THC_API
+void THCudaBlas_SgemmStridedBatched(THCState *state,
+                                    char transa,
+                                    char transb,
+                                    long m,
+                                    long n,
+                                    long k,
+                                    float alpha,
+                                    const float *a,
+                                    long lda,
+                                    long strideA,
+                                    const float *b,
+                                    long ldb,
+                                    long strideB,
+                                    float beta,
+                                    float *c,
+                                    long ldc,
+                                    long strideC,
+                                    long batchCount);
+
+THC_API
+void THCudaBlas_DgemmStridedBatched(THCState *state,
+                                    char transa,
+                                    char transb,
+                                    long m,
+                                    long n,
+                                    long k,
+                                    double alpha,
+                                    const double *a,
+                                    long lda,
+                                    long strideA,
+                                    const double *b,
+                                    long ldb,
+                                    long strideB,
+                                    double beta,
+                                    double *c,
+                                    long ldc,
+                                    long strideC,
+                                    long batchCount);
+
+/*
  The handler is called when memory runs out, and when the heap has grown much. It may free, and raise.
  */
 THC_API void THCSetGCHandler(THCState *state, THCGCHandler handler, void *data);
@@ -192,7 +424,7 @@ THC_API void THCDevice_restore(int previous);
 THC_API void THCDevice_synchronize(int device);
 
 /*
- Asks the program's own CUDA runtime, as only that knows the layout which the program expects.
+ Asks the program's own THC or CUDA runtime, as only that knows the layout which the program expects.
  */
 THC_API THCDeviceProperties *THCState_getDeviceProperties(THCState *state, int device);
 

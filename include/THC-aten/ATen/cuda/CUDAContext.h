@@ -51,5 +51,35 @@ inline Device getDeviceFromPtr(void *pointer) {
 
 #endif
 
+#if defined(CUBLAS_V2_H_) || defined(CUSPARSE_H_)
+namespace detail {
+
+// A state for each thread, so that no thread sets the stream of another's handle.
+inline THCState *stateOfThread() {
+  static thread_local const std::unique_ptr<THCState, void (*)(THCState *)> state(thc::detail::make(THCState_alloc),
+                                                                                  THCState_free);
+  return state.get();
+}
+
+}  // namespace detail
+#endif
+
+// These two set the handle to the current stream, so link their library.
+#ifdef CUBLAS_V2_H_
+inline cublasHandle_t getCurrentCUDABlasHandle() {
+  const cublasHandle_t handle = thc::detail::make(THCState_getCurrentBlasHandle, detail::stateOfThread());
+  TORCH_CUDABLAS_CHECK(cublasSetStream(handle, getCurrentCUDAStream()));
+  return handle;
+}
+#endif
+
+#ifdef CUSPARSE_H_
+inline cusparseHandle_t getCurrentCUDASparseHandle() {
+  const cusparseHandle_t handle = thc::detail::make(THCState_getCurrentSparseHandle, detail::stateOfThread());
+  TORCH_CUDASPARSE_CHECK(cusparseSetStream(handle, getCurrentCUDAStream()));
+  return handle;
+}
+#endif
+
 }  // namespace cuda
 }  // namespace at

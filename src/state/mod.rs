@@ -1,7 +1,11 @@
-//! What belongs to one `THCState`: indexed streams, scratch space and which peers it may use.
+//! What belongs to one `THCState`: indexed streams, scratch space, handles, generators and which peers it may use.
 //!
 //! Each is made on first use, so that a state creates no context on a device that it never uses.
 
+mod blas;
+mod handles;
+
+use crate::driver::math_library::MathLibrary;
 use crate::error::{Error, Result};
 use crate::handle::Owned;
 use crate::runtime::context::Context;
@@ -9,8 +13,10 @@ use crate::runtime::device;
 use crate::stream::{Stream, current, default_stream};
 use crate::sync::Lock;
 use crate::{allocator, runtime};
+use handles::Handles;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 const MAX_INDEXED_STREAMS: usize = 1 << 16;
@@ -27,8 +33,24 @@ struct Contents {
     refused_peers: BTreeSet<(usize, usize)>,
 }
 
-#[derive(Default)]
-pub struct Resources(Mutex<Contents>);
+pub struct Resources {
+    contents: Mutex<Contents>,
+    pub blas_handles: Handles,
+    pub sparse_handles: Handles,
+    /// The address of the original THC's random generators, or 0 before their first use.
+    pub generators: AtomicUsize,
+}
+
+impl Default for Resources {
+    fn default() -> Self {
+        Self {
+            contents: Mutex::default(),
+            blas_handles: Handles::new(MathLibrary::Blas),
+            sparse_handles: Handles::new(MathLibrary::Sparse),
+            generators: AtomicUsize::new(0),
+        }
+    }
+}
 
 /// As in THC: room for a reduction's partial results.
 pub fn scratch_bytes(device: i32) -> Result<usize> {
@@ -37,7 +59,7 @@ pub fn scratch_bytes(device: i32) -> Result<usize> {
 
 impl Resources {
     pub fn stream_count(&self) -> usize {
-        self.0.hold().flags.len()
+        self.contents.hold().flags.len()
     }
 
     /// Never lowers the count.
@@ -48,7 +70,7 @@ impl Resources {
                 format!("invalid number of streams: {count} is not in [0, {MAX_INDEXED_STREAMS}]"),
             ));
         };
-        let flags = &mut self.0.hold().flags;
+        let flags = &mut self.contents.hold().flags;
         flags.resize(count.max(flags.len()), non_blocking.into());
         Ok(())
     }
@@ -64,7 +86,7 @@ impl Resources {
         if index == 0 {
             return Ok(Owned::share(default_stream(device)));
         }
-        let mut contents = self.0.hold();
+        let mut contents = self.contents.hold();
         if let Some(stream) = contents.streams.get(&(device, index)).filter(|stream| !stream.is_stale()) {
             return Ok(stream.clone());
         }
@@ -92,7 +114,7 @@ impl Resources {
         if stream.raw().is_default() {
             return Ok(Some(0));
         }
-        let contents = self.0.hold();
+        let contents = self.contents.hold();
         let found = contents.streams.iter().find(|(_, indexed)| std::ptr::eq(indexed.object(), stream));
         Ok(found.map(|((_device, index), _)| *index))
     }
@@ -100,7 +122,7 @@ impl Resources {
     pub fn scratch(&self, device: i32, index: i32) -> Result<usize> {
         let queue = self.stream(device, index)?.enter()?.0;
         let key = (queue.context.device(), index as usize);
-        let mut contents = self.0.hold();
+        let mut contents = self.contents.hold();
         if let Some((context, address)) = contents.scratch.get(&key)
             && context.is(queue.context)
         {
@@ -118,7 +140,9 @@ impl Resources {
         if device == peer {
             return Ok(true);
         }
-        if self.0.hold().refused_peers.contains(&(device, peer)) || !runtime.driver.can_access_peer(device, peer)? {
+        if self.contents.hold().refused_peers.contains(&(device, peer))
+            || !runtime.driver.can_access_peer(device, peer)?
+        {
             return Ok(false);
         }
         Ok(runtime.context_of(device)?.enable_peer(runtime.context_of(peer)?)?)
@@ -135,9 +159,9 @@ impl Resources {
                 )));
             }
         } else if !allowed {
-            self.0.hold().refused_peers.insert((device, peer));
+            self.contents.hold().refused_peers.insert((device, peer));
         } else if runtime.context_of(device)?.enable_peer(runtime.context_of(peer)?)? {
-            self.0.hold().refused_peers.remove(&(device, peer));
+            self.contents.hold().refused_peers.remove(&(device, peer));
         } else {
             return Err(Error::state(format!("p2p access not supported for {device} accessing {peer}")));
         }
@@ -150,7 +174,7 @@ impl Drop for Resources {
         if runtime::for_freeing().is_none() {
             return;
         }
-        let contents = self.0.hold();
+        let contents = self.contents.hold();
         for (context, address) in contents.scratch.values() {
             allocator::free_in(context, *address);
         }

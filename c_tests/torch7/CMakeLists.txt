@@ -1,0 +1,36 @@
+# thc-run and the state functions behind it, with small stand-ins for a program's own THC and for CUDA's libraries.
+set(tree "${CMAKE_CURRENT_BINARY_DIR}/tree")
+
+function(stand_in target source name version folder)
+  add_library(${target} SHARED ${source})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY "${folder}" SKIP_BUILD_RPATH ON)
+endfunction()
+
+# As Torch7 installs itself, and as a build whose calls to itself are bound.
+stand_in(original_needs tiny_math.c tiny_math 0 "${tree}/lib")
+stand_in(original tiny_thc.c THC 0 "${tree}/lib")
+target_link_libraries(original PRIVATE original_needs)
+stand_in(bound_original tiny_thc.c THC 0 "${tree}/bound")
+target_link_libraries(bound_original PRIVATE original_needs -Wl,-Bsymbolic-functions)
+
+add_executable(torch7_program program.c)
+set_target_properties(torch7_program PROPERTIES OUTPUT_NAME program RUNTIME_OUTPUT_DIRECTORY "${tree}/elsewhere/bin")
+target_link_libraries(torch7_program PRIVATE original ${CMAKE_DL_LIBS} -Wl,--disable-new-dtags)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(thc_run "${THC_LIBRARY_DIR}/../bin/thc-run")
+if(EXISTS "${thc_run}")
+  thc_command_test(torch7.thc_run "${CMAKE_COMMAND}" -E env "THC_RUN=${thc_run}" "TREE=${tree}"
+    "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/test_thc_run.py" --verbose)
+else()
+  thc_skipped_test(torch7.thc_run "no thc-run beside the library")
+endif()
+
+# Under names of old versions, which only a search of what is loaded can find.
+foreach(name cublas cusparse)
+  stand_in(fake_${name} fake_cuda_library.c ${name} 8.0 "${tree}/cuda")
+endforeach()
+thc_test(handles.c)
+target_compile_definitions(torch7_handles PRIVATE FAKE_CUDA="${tree}/cuda")
+add_dependencies(torch7_handles fake_cublas fake_cusparse)

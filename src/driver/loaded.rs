@@ -1,0 +1,78 @@
+//! Shared libraries of the process, and their functions. None is ever closed, so a function's address stays good.
+
+use std::ffi::{CStr, CString, c_int, c_void};
+
+/// A library and those that it depends on, as a place to look for symbols.
+#[derive(Clone, Copy)]
+pub struct SymbolScope(usize);
+
+impl SymbolScope {
+    /// The program, and every library that was not loaded locally.
+    pub const GLOBAL: Self = Self(0);
+
+    fn open(name: &CStr, flags: c_int) -> Option<Self> {
+        // SAFETY: a library that is not yet loaded is one of NVIDIA's, whose constructors are harmless.
+        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | flags) };
+        (!handle.is_null()).then_some(Self(handle as usize))
+    }
+
+    /// Loads the library from the library path.
+    pub fn load(name: &CStr) -> Option<Self> {
+        Self::open(name, 0)
+    }
+
+    /// The library that holds this code or constant.
+    pub fn around(address: usize) -> Option<Self> {
+        // SAFETY: `dladdr` only compares the address. If it succeeds, the name is a C string.
+        unsafe {
+            let mut found: libc::Dl_info = std::mem::zeroed();
+            if libc::dladdr(address as *const c_void, &mut found) == 0 || found.dli_fname.is_null() {
+                return None;
+            }
+            Self::open(CStr::from_ptr(found.dli_fname), libc::RTLD_NOLOAD)
+        }
+    }
+
+    /// Where the process has `symbol`: globally, or else in a library of any version whose file name starts so.
+    pub fn having(symbol: &CStr, file_start: &str) -> Option<Self> {
+        if Self::GLOBAL.find(symbol).is_some() {
+            return Some(Self::GLOBAL);
+        }
+        let has_name = |path: &CString| {
+            path.to_bytes()
+                .rsplit(|byte| *byte == b'/')
+                .next()
+                .is_some_and(|file| file.starts_with(file_start.as_bytes()))
+        };
+        let mut scopes =
+            loaded_paths().into_iter().filter(has_name).filter_map(|path| Self::open(&path, libc::RTLD_NOLOAD));
+        scopes.find(|scope| scope.find(symbol).is_some())
+    }
+
+    /// The symbol's address.
+    pub fn find(self, symbol: &CStr) -> Option<usize> {
+        // SAFETY: the scope is an open library, or `RTLD_DEFAULT`.
+        let address = unsafe { libc::dlsym(self.0 as *mut c_void, symbol.as_ptr()) };
+        (!address.is_null()).then_some(address as usize)
+    }
+
+    /// # Safety
+    /// `Function` is a function pointer with the symbol's signature.
+    pub unsafe fn function<Function: Copy>(self, symbol: &CStr) -> Option<Function> {
+        const { assert!(size_of::<Function>() == size_of::<usize>()) };
+        // SAFETY: by the contract above.
+        self.find(symbol).map(|address| unsafe { std::mem::transmute_copy(&address) })
+    }
+}
+
+fn loaded_paths() -> Vec<CString> {
+    unsafe extern "C" fn note(library: *mut libc::dl_phdr_info, _bytes: usize, paths: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a library with a C string for its name, and the list from below.
+        unsafe { (*paths.cast::<Vec<CString>>()).push(CStr::from_ptr((*library).dlpi_name).into()) };
+        0
+    }
+    let mut paths = Vec::new();
+    // SAFETY: `note` takes this list.
+    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut paths).cast()) };
+    paths
+}
