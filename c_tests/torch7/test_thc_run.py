@@ -67,6 +67,9 @@ class ThcRun(unittest.TestCase):
     def test_one_thc_run_can_start_another(self):
         self.assert_replaced(run(THC_RUN, "--original", TREE, THC_RUN, self.script("th")))
 
+    def test_a_failed_check_has_the_text_of_the_originals_runtime(self):
+        self.assert_refused(run(THC_RUN, PROGRAM, "77"), 3, "the original's text for 77 at kernel.cu:7")
+
     def test_without_an_original_it_says_what_is_missing_and_runs(self):
         result = run(THC_RUN, "sh", "-c", "echo $LD_PRELOAD", LD_PRELOAD="libm.so.6")
         self.assertEqual((result.returncode, result.stdout), (0, f"libm.so.6:{OURS}/libTHC.so.0\n"))

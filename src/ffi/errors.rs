@@ -1,9 +1,11 @@
 //! Error handlers, the last error, and the caller's own checks.
 
 use super::call::call;
+use super::original;
 use super::raise::{DEFAULT_HANDLERS, ERRORS, Failure};
 use super::types::*;
 use crate::driver::Code;
+use crate::driver::loaded::SymbolScope;
 use crate::error::{Error, warn};
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -85,14 +87,41 @@ pub unsafe extern "C-unwind" fn __THCudaCheck(error: cudaError_t, file: *const c
 #[cold]
 #[inline(never)]
 unsafe fn fail_check(error: cudaError_t, file: *const c_char, line: c_int) -> ! {
-    let failure = Failure::new("THCudaCheck", Code(error).at(&text(file), line));
+    let failure = Failure::new("THCudaCheck", described(error, file, line));
+    let has_handler =
+        ERRORS.with(|errors| errors.handlers.plain.load().0.is_some()) || DEFAULT_HANDLERS.plain.load().0.is_some();
+    // The original's check knows its own runtime, even a static one, and raises through libTH as we would.
+    if !has_handler && let Some(check) = original::function::<CudaCheck>(c"__THCudaCheck") {
+        failure.remember();
+        check(error, file, line);
+    }
     failure.raise_for_good()
+}
+
+type CudaCheck = unsafe extern "C-unwind" fn(cudaError_t, *const c_char, c_int);
+
+/// Up to CUDA 10.0 the runtime numbered its errors in another way than the driver. So the text is the runtime's,
+/// where the program has a shared one that knows the number.
+unsafe fn described(error: cudaError_t, file: *const c_char, line: c_int) -> Error {
+    const SYMBOL: &CStr = c"cudaGetErrorString";
+    let by_driver = Code(error).at(&text(file), line);
+    // A process may have several runtimes. `file` is a constant of the caller's library, and so tells which is its own.
+    let own = SymbolScope::around(file as usize).filter(|scope| scope.find(SYMBOL).is_some());
+    let runtime = own.or_else(|| SymbolScope::having(SYMBOL, "libcudart"));
+    let error_string =
+        runtime.and_then(|scope| scope.function::<unsafe extern "C" fn(cudaError_t) -> *const c_char>(SYMBOL));
+    match error_string.map(|error_string| text(error_string(error))) {
+        Some(meaning) if meaning != "unrecognized error code" => {
+            Error::new(by_driver.kind(), format!("cuda runtime error ({error}) : {meaning} at {}:{line}", text(file)))
+        }
+        _ => by_driver,
+    }
 }
 
 /// Behind THCudaCheckWarn. Writes a failure to stderr.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn __THCudaCheckWarn(error: cudaError_t, file: *const c_char, line: c_int) {
     if error != 0 {
-        warn(format_args!("THCudaCheckWarn: {}", Code(error).at(&text(file), line)));
+        warn(format_args!("THCudaCheckWarn: {}", described(error, file, line)));
     }
 }
