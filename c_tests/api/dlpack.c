@@ -33,6 +33,20 @@ static Managed *exported;
 
 static void delete_the_export(void) { exported->deleter(exported); }
 
+TEST(an_export_names_its_gpu_or_the_one_cpu) {
+  THCudaTensor *tensor;
+  Managed *managed;
+  require_two_devices();
+  THCDevice_set(1);
+  tensor = THCudaTensor_newWithSize1d(NULL, 4);
+  managed = THCudaTensor_toDLPack(NULL, tensor);
+  THCudaTensor_free(NULL, tensor);
+  CHECK_EQUAL(managed->device, on_gpu() ? 1 : 0);
+  tensor = THCudaTensor_fromDLPack(NULL, managed);
+  CHECK_EQUAL(THCudaTensor_getDevice(NULL, tensor), 1);
+  THCudaTensor_free(NULL, tensor);
+}
+
 TEST(an_export_keeps_its_shape_and_holds_the_storage_in_place) {
   THCudaTensor *tensor = THCudaTensor_newWithSize2d(NULL, 2, 3);
   exported = THCudaTensor_toDLPack(NULL, tensor);

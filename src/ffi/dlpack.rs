@@ -95,7 +95,8 @@ pub fn export(view: View, scalar: Scalar) -> Result<*mut DLManagedTensorVersione
         flags: 0,
         data: region.as_ref().map_or(0, |region| region.view.address) as *mut c_void,
         device_type,
-        device: device as i32,
+        // DLPack has one CPU, whichever of the host backend's devices this is.
+        device: if device_type == CPU { 0 } else { device as i32 },
         rank: sizes.len() as i32,
         element: element(scalar),
         sizes: sizes.as_ptr(),
@@ -176,6 +177,9 @@ pub unsafe fn import(
 
     let data =
         if managed.data.is_null() { 0 } else { (managed.data as usize).wrapping_add(managed.offset_bytes as usize) };
+    // Memory that the host backend exported goes back to the device that it came from.
+    let owner = if device_type == CPU { runtime::get()?.driver.device_of(data) } else { None };
+    let device = owner.unwrap_or(device);
     let allocator = Allocator { table: &raw const IMPORTED as usize, context: pointer as usize, builtin: false };
     let storage = Storage::adopting(scalar, data, shape.measure()?.needed as isize, allocator, Some(device))?;
     // Without FREEMEM for now, so that a failure does not call the deleter.
