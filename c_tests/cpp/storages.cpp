@@ -143,6 +143,19 @@ TEST(a_recorded_stream_keeps_the_block_from_reuse) {
   gate_open(gate);
 }
 
+// The host backend waits for every import, as a lender on the CPU knows no streams.
+TEST(a_recorded_stream_is_waited_for_before_an_import_goes_back) {
+  require_gpu();
+  const thc::Stream user;
+  THCudaTensor *lender = THCudaTensor_newWithSize1d(nullptr, 4);
+  THCudaTensor *import = THCudaTensor_fromDLPack(nullptr, THCudaTensor_toDLPack(nullptr, lender));
+  thc::Storage<float>::share(THCudaTensor_storage(nullptr, import)).recordStream(user);
+  gate_open_after(gate_close(user.handle()), HOLD_MILLISECONDS);
+  THCudaTensor_free(nullptr, import);
+  CHECK(user.query());
+  THCudaTensor_free(nullptr, lender);
+}
+
 TEST(a_storage_is_made_on_the_guarded_device) {
   require_two_devices();
   Storage<int> far;

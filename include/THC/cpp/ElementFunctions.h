@@ -17,6 +17,7 @@ struct Functions<THCTypeIdx_(Real)> {
     (waits ? THCStorage_(set) : THCStorage_(setAsync))(nullptr, storage, index, value);
   }
   static void fill(Handle *storage, Value value) { THCStorage_(fill)(nullptr, storage, value); }
+  static void recordStream(Handle *storage, THCStream *stream) { THCStorage_(recordStream)(nullptr, storage, stream); }
   static void fromHost(Handle *storage, ptrdiff_t offset, const void *from, ptrdiff_t count, bool waits) {
     (waits ? THCStorage_(copyFromHost) : THCStorage_(copyFromHostAsync))(nullptr, storage, offset,
                                                                          static_cast<const Value *>(from), count);

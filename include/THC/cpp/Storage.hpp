@@ -12,15 +12,6 @@
 #include "Stream.hpp"
 
 namespace thc {
-namespace detail {
-
-inline void recordStream(const void *data, THCStream *stream) {
-  // The 1.x dialect overloads this name.
-  void (*classic)(void *, THCStream *) = THCCachingAllocator_recordStream;
-  run(classic, const_cast<void *>(data), stream);
-}
-
-}  // namespace detail
 
 // Device memory. It moves, and copies only by clone(). All work goes to the current stream.
 template <class T>
@@ -120,7 +111,9 @@ class Storage {
   }
 
   // Once freed, the memory is not reused until the stream has caught up. For your own kernels on other streams.
-  void recordStream(const Stream &stream) const { detail::recordStream(data(), stream.required()); }
+  void recordStream(const Stream &stream) const {
+    detail::run(Element::recordStream, operand().handle(), stream.required());
+  }
 
  private:
   template <class Other>

@@ -22,7 +22,9 @@ inline void *raw_alloc_with_stream(size_t bytes, cudaStream_t stream) {
 inline void raw_delete(void *data) { THCudaCheckWarn(thc::detail::giveBack(thc::detail::cachingTable(), data)); }
 
 inline void recordStream(void *data, const CUDAStream &stream) {
-  thc::detail::recordStream(data, stream.internals());
+  // The 1.x dialect overloads this name.
+  void (*classic)(void *, THCStream *) = THCCachingAllocator_recordStream;
+  thc::detail::run(classic, data, stream.internals());
 }
 
 inline void recordStream(const DataPtr &data, const CUDAStream &stream) { recordStream(data.get(), stream); }
