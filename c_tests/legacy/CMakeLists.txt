@@ -7,6 +7,14 @@ thc_test(written_heads.c)
 thc_test(generic_code.c)
 target_include_directories(legacy_generic_code PRIVATE .)
 
+# Plain char is unsigned on aarch64.
+foreach(sign signed unsigned)
+  configure_file(chars.cpp ${sign}_chars.cpp COPYONLY)
+  thc_test(${CMAKE_CURRENT_BINARY_DIR}/${sign}_chars.cpp)
+  target_include_directories(legacy_${sign}_chars PRIVATE .)
+  target_compile_options(legacy_${sign}_chars PRIVATE -f${sign}-char)
+endforeach()
+
 add_library(tiny_th SHARED tiny/th.c)
 set_target_properties(tiny_th PROPERTIES OUTPUT_NAME TH SOVERSION 0)
 target_include_directories(tiny_th INTERFACE tiny tiny/TH)

@@ -11,4 +11,10 @@
 #define THC_GENERIC_FILE "generic/THCTensor.h"
 #include "THCGenerateEveryType.h"
 
+#ifdef __cplusplus
+extern "C++" {
+#include "cpp/CharPointer.hpp"
+}
+#endif
+
 #endif

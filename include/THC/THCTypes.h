@@ -110,7 +110,8 @@ typedef struct THCComplexDouble {
   double re, im;
 } THCComplexDouble;
 
-#ifdef THC_DIALECT_1X
+/* Char is signed on every processor. Classic code expects plain char, so it keeps that where char is signed. */
+#if defined(THC_DIALECT_1X) || defined(__CHAR_UNSIGNED__)
 #define THC_CHAR_TYPE int8_t
 #else
 #define THC_CHAR_TYPE char

@@ -1,0 +1,1 @@
+static_assert(std::is_same<decltype(THCTensor_(data)(nullptr, nullptr)), real *>::value, "templates can deduce `real`");
