@@ -14,9 +14,9 @@ thc_define_targets("${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/lib")
 add_custom_target(thc_libraries ALL
   COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKEFLAGS "CARGO=${THC_CARGO}" "CC=${CMAKE_C_COMPILER}" "AR=${CMAKE_AR}"
     "CARGO_TARGET_DIR=${PROJECT_BINARY_DIR}/cargo" "${PROJECT_SOURCE_DIR}/packaging/build.sh" "${PROJECT_BINARY_DIR}"
-  BYPRODUCTS lib/libTHC.so.0 lib/libTHC.a lib/libTHC_state.a
+  BYPRODUCTS lib/libTHC.so.0 lib/libTHC.a lib/libTHC_state.a lib/libTHC_state.so.0
   COMMENT "Building libTHC with cargo"
   USES_TERMINAL VERBATIM)
-foreach(target THC::THC THC::static THC::state)
+foreach(target THC::THC THC::static THC::state THC::state_shared)
   add_dependencies(${target} thc_libraries)
 endforeach()

@@ -7,6 +7,13 @@ thc_test(written_heads.c)
 thc_test(generic_code.c)
 target_include_directories(legacy_generic_code PRIVATE .)
 
+add_library(built_extension MODULE built_extension.c)
+target_include_directories(built_extension PRIVATE "${THC_ROOT}/include")
+thc_test(shared_state.c)
+target_compile_definitions(legacy_shared_state PRIVATE
+  EXTENSION="$<TARGET_FILE:built_extension>" SHARED_STATE="$<TARGET_FILE:THC::state_shared>")
+add_dependencies(legacy_shared_state built_extension)
+
 # Plain char is unsigned on aarch64.
 foreach(sign signed unsigned)
   configure_file(chars.cpp ${sign}_chars.cpp COPYONLY)
