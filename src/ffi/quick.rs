@@ -10,7 +10,7 @@ use crate::storage::Storage;
 use crate::strided::MAX_DIMS;
 use crate::tensor::Tensor;
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::Relaxed};
 
 #[inline(always)]
 pub unsafe fn live<T: Handle>(handle: *const impl Sized) -> Option<&'static T> {
@@ -45,24 +45,22 @@ pub struct Head {
     strides: &'static [AtomicI64],
 }
 
+/// Through the tensor's pointer, because `torch.load` points that at an array of its own.
+#[inline(always)]
+unsafe fn array(pointer: &AtomicUsize, rank: i32) -> Option<&'static [AtomicI64]> {
+    let start = pointer.load(Relaxed) as *const AtomicI64;
+    if !(1..=MAX_DIMS as i32).contains(&rank) || start.is_null() || !start.is_aligned() {
+        return None;
+    }
+    // SAFETY: by the exports' contract, the array has an element for each dimension.
+    Some(unsafe { std::slice::from_raw_parts(start, rank as usize) })
+}
+
 #[inline(always)]
 pub unsafe fn head(handle: *const THCAnyTensor) -> Option<Head> {
     let (tensor, storage) = with_storage(handle)?;
-    let rank = tensor.rank.load(Relaxed) as usize;
-    // Through the pointers, because `torch.load` points them at arrays of its own.
-    let sizes = tensor.size.load(Relaxed) as *const AtomicI64;
-    let strides = tensor.stride.load(Relaxed) as *const AtomicI64;
-    if !(1..=MAX_DIMS).contains(&rank)
-        || sizes.is_null()
-        || strides.is_null()
-        || !sizes.is_aligned()
-        || !strides.is_aligned()
-    {
-        return None;
-    }
-    // SAFETY: by the exports' contract, each array has an element for each dimension.
-    let [sizes, strides] = [sizes, strides].map(|start| unsafe { std::slice::from_raw_parts(start, rank) });
-    Some(Head { tensor, storage, sizes, strides })
+    let rank = tensor.rank.load(Relaxed);
+    Some(Head { tensor, storage, sizes: array(&tensor.size, rank)?, strides: array(&tensor.stride, rank)? })
 }
 
 #[inline(always)]
@@ -108,13 +106,13 @@ impl Head {
         self.sizes.len() == other.sizes.len() && self.sizes.iter().zip(other.sizes).all(is_same)
     }
 
-    /// Whether it has these sizes, none of them 0, and its storage holds all its elements.
+    /// Whether it has these sizes, none of them 0, and its storage is of this type and holds all its elements.
     #[inline(always)]
     fn needs_no_resize(self, scalar: Scalar, sizes: impl ExactSizeIterator<Item = i64>) -> bool {
         if sizes.len() != self.sizes.len() {
             return false;
         }
-        // With sizes and strides below 2^29, and an offset below 2^58, the sum cannot overflow. One test covers all.
+        // With sizes and strides below 2^29, and an offset below 2^58, the sum stays below 2^63. One test covers all.
         let mut last = self.tensor.offset.load(Relaxed) as u64;
         let mut all_bits = last >> 29;
         for ((size, stride), wanted) in self.sizes.iter().zip(self.strides).zip(sizes) {
@@ -125,7 +123,7 @@ impl Head {
             all_bits |= steps | stride;
             last = last.wrapping_add(steps.wrapping_mul(stride));
         }
-        all_bits < 1 << 29 && last < self.storage.count_of(scalar) as u64
+        all_bits < 1 << 29 && self.storage.scalar() == scalar && (last as isize) < self.storage.size.load(Relaxed)
     }
 }
 
@@ -152,6 +150,12 @@ pub unsafe fn has_geometry(
 /// As [`has_sizes`], for the sizes of another tensor.
 #[inline(always)]
 pub unsafe fn has_sizes_of(handle: *const THCAnyTensor, scalar: Scalar, model: *const THCAnyTensor) -> bool {
-    let (Some(own), Some(model)) = (head(handle), head(model)) else { return false };
-    own.needs_no_resize(scalar, model.sizes.iter().map(|size| size.load(Relaxed)))
+    let Some(own) = head(handle) else { return false };
+    let Some(model) = live::<Tensor>(model) else { return false };
+    let rank = own.rank();
+    if model.rank.load(Relaxed) != rank {
+        return false;
+    }
+    let Some(sizes) = array(&model.size, rank) else { return false };
+    own.needs_no_resize(scalar, sizes.iter().map(|size| size.load(Relaxed)))
 }

@@ -3,9 +3,8 @@
 use super::Resources;
 use crate::driver::blas::{BlasReal, Routine, Vector, cublas, host};
 use crate::error::Result;
-use crate::runtime::device;
+use crate::runtime;
 use crate::stream::current;
-use crate::{allocator, runtime};
 
 impl Resources {
     /// Waits.
@@ -22,9 +21,8 @@ impl Resources {
     pub fn queue_routine<T: BlasReal>(&self, routine: Routine<T>) -> Result<()> {
         let (home, entered) = current::entered_home()?;
         // As every call of ours that does not wait, it keeps another stream's blocks from reuse.
-        let stream = current::get(device::CURRENT)?;
         for address in routine.addresses() {
-            allocator::record_stream(address, stream)?;
+            home.queue.context.cache.record_use(address, home.queue.lane);
         }
         if runtime::get()?.host_backend.is_some() {
             return Ok(host::queue(&entered, home.queue.raw, routine)?);

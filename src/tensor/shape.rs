@@ -2,8 +2,11 @@
 
 use crate::error::{Error, Result, require};
 use crate::strided::{Dim, MAX_DIMS};
-use arrayvec::ArrayVec;
+use smallvec::SmallVec;
 use std::fmt;
+
+/// A value for each dimension. Shapes are moved often, and room for `MAX_DIMS` would make that most of a view's cost.
+pub type PerDim<T> = SmallVec<[T; 5]>;
 
 /// Whose rules a call follows. They go by the caller, so one tensor may meet both.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,7 +19,7 @@ pub enum Dialect {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Shape {
-    pub dims: ArrayVec<Dim, MAX_DIMS>,
+    pub dims: PerDim<Dim>,
     pub offset: usize,
     /// It has no dimensions, and one element.
     pub is_scalar: bool,
@@ -75,11 +78,11 @@ impl Shape {
         !self.is_blank() && self.dims.iter().all(|dim| dim.size > 0)
     }
 
-    pub fn sizes(&self) -> ArrayVec<i64, MAX_DIMS> {
+    pub fn sizes(&self) -> PerDim<i64> {
         self.dims.iter().map(|dim| dim.size as i64).collect()
     }
 
-    pub fn strides(&self) -> ArrayVec<i64, MAX_DIMS> {
+    pub fn strides(&self) -> PerDim<i64> {
         self.dims.iter().map(|dim| dim.stride as i64).collect()
     }
 
@@ -128,7 +131,7 @@ impl Shape {
         if self.sizes()[..] == *sizes && self.dims.iter().enumerate().all(keeps_stride) {
             return Ok(Self { is_scalar, ..self.clone() });
         }
-        let mut dims = ArrayVec::new();
+        let mut dims = PerDim::new();
         // `None` after an overflow, which matters only if the next stride is not given.
         let mut dense_stride = Some(1);
         for (index, &size) in sizes.iter().enumerate().rev() {

@@ -1,9 +1,8 @@
 //! The shapes of views on the same storage. Each takes a shape as its dialect sees it.
 
-use super::shape::{Dialect, Shape, Sizes, check_rank, overflow, product};
+use super::shape::{Dialect, PerDim, Shape, Sizes, check_rank, overflow, product};
 use crate::error::{Error, Result, require};
-use crate::strided::{Dim, MAX_DIMS};
-use arrayvec::ArrayVec;
+use crate::strided::Dim;
 
 impl Dialect {
     fn least_size(self) -> i64 {
@@ -179,7 +178,7 @@ impl Shape {
             "the number of sizes provided must be greater or equal to the number of dimensions in the tensor: {given} is less than {rank}"
         );
         check_rank(given, 1)?;
-        let mut dims = ArrayVec::<Dim, MAX_DIMS>::new();
+        let mut dims = PerDim::<Dim>::new();
         for (axis, &wanted) in sizes.iter().enumerate().rev() {
             let is_new = axis < given - rank;
             let old = if is_new {

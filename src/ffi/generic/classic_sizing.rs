@@ -4,7 +4,7 @@ use super::*;
 
 #[unsafe(export_name = THCTensor_!(new))]
 pub unsafe extern "C-unwind" fn new_empty(state: *mut THCState) -> *mut THCTensor {
-    call(THCTensor_!(new), || new_on(state, RULES, null_mut(), 0, (&[], None)))
+    call(THCTensor_!(new), || Tensor::new(View::default(), supply(state, SCALAR)?).map(given))
 }
 
 /// A size of 0 or less ends the shape. Strides that are NULL or negative are computed.
