@@ -26,7 +26,7 @@ LIMITS = {
     "unsigned int": ("0", "0"),
 }
 BY_VALUE = r"(unsigned )?char|short|float|double|_Bool|THC(Half|BFloat16|ComplexFloat|ComplexDouble)"
-POINTER_TYPEDEFS = r"cuda(Stream|Event)_t|THC(BlasHandle|SparseHandle|ErrorHandler|ArgErrorHandler|GCHandler|SyncHook|Callback)"
+POINTER_TYPEDEFS = r"cuda(Stream|Event)_t|THC((Blas|Sparse)Handle|(Error|ArgError|GC)Handler|SyncHook|Callback)"
 POINTERS = {
     "THCState *": ("STATE", "NO_ERROR"),
     "THCStream *": ("STREAM", "NO_ERROR"),

@@ -22,7 +22,8 @@ TEST(a_device_guard_takes_the_cpu_too) {
     CHECK(current_device() == 1 && guard.original_device() == zero);
   }
   CHECK_EQUAL(current_device(), 0);
-  CHECK(!at::OptionalDeviceGuard(c10::nullopt).current_device() && at::OptionalDeviceGuard(one).current_device() == one);
+  CHECK(!at::OptionalDeviceGuard(c10::nullopt).current_device());
+  CHECK(at::OptionalDeviceGuard(one).current_device() == one);
 }
 
 TEST(the_stream_guards_set_and_restore) {

@@ -242,3 +242,13 @@ TEST(shapes_may_be_constant_arrays) {
   CHECK_EQUAL(THCudaTensor_nDimension(nullptr, other), 0);
   THCudaTensor_free(nullptr, tensor), THCudaTensor_free(nullptr, other);
 }
+
+TEST(a_storage_keeps_a_shared_block_open) {
+  std::shared_ptr<void> block(THCudaMalloc(nullptr, 512), [](void *data) { THCudaFree(nullptr, data); });
+  at::DataPtr part = THCIpcDeleter::makeDataPtr(block, static_cast<char *>(block.get()) + 64);
+  THCStorage *storage = THCStorage_newWithDataAndAllocator(nullptr, std::move(part), 100, nullptr);
+  block.reset();
+  CHECK(THCStorage_size(nullptr, storage) == 100 && device_stats(0).allocated == 512);
+  THCStorage_free(nullptr, storage);
+  CHECK_EQUAL(device_stats(0).allocated, 0);
+}

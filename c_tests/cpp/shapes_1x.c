@@ -113,5 +113,12 @@ TEST(kernels_can_ask_how_to_index) {
   CHECK(THCTensor_allContiguous(NULL, both, 1) && !THCTensor_allContiguous(NULL, both, 2));
   CHECK(THCTensor_allSameDevice(NULL, both, 2) && THCTensor_all32BitIndexable(NULL, both, 2));
   CHECK(THCTensor_canUse32BitIndexMath(NULL, both[1], 9) && !THCTensor_canUse32BitIndexMath(NULL, both[1], 8));
+  CHECK(!THCTensor_maybeOverlappingIndices(NULL, both[1]));
+  THCudaTensor_unfold(NULL, both[1], vector, 0, 3, 3);
+  CHECK(!THCTensor_maybeOverlappingIndices(NULL, both[1]));
+  THCudaTensor_unfold(NULL, both[1], vector, 0, 3, 2);
+  CHECK(THCTensor_maybeOverlappingIndices(NULL, both[1]));
+  THCTensor_preserveReduceDimSemantics(NULL, vector, 2, 1, false);
+  CHECK_SHAPE(vector, "[9 x 1]", 9);
   THCTensor_free(NULL, both[0]), THCTensor_free(NULL, both[1]);
 }

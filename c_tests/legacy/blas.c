@@ -46,7 +46,8 @@ static void check_and_free_operands(void) {
 #define A operands[0]->data
 #define B operands[1]->data
 #define C operands[2]->data
-#define BLAS(routine, ...) (is_double ? THCudaBlas_D##routine(NULL, __VA_ARGS__) : THCudaBlas_S##routine(NULL, __VA_ARGS__))
+#define BLAS(routine, ...) \
+  (is_double ? THCudaBlas_D##routine(NULL, __VA_ARGS__) : THCudaBlas_S##routine(NULL, __VA_ARGS__))
 #define FOR_BOTH_TYPES for (int turn = 0; is_double = turn == 1, turn < 2; turn++)
 
 static double element(const double *matrix, char operation, int row, int column) {
@@ -112,7 +113,9 @@ TEST(gemv_takes_steps_and_a_transposition) {
       BLAS(gemv, *operation, M, N, 2, A, LEADING, B, 2, -1, C, 3);
       for (int row = 0; row < rows; row++) {
         double sum = 0;
-        for (int inner = 0; inner < columns; inner++) sum += element(expected[0], *operation, row, inner) * expected[1][2 * inner];
+        for (int inner = 0; inner < columns; inner++) {
+          sum += element(expected[0], *operation, row, inner) * expected[1][2 * inner];
+        }
         expected[2][3 * row] = 2 * sum - expected[2][3 * row];
       }
       check_and_free_operands();

@@ -21,7 +21,8 @@ TEST(a_pointer_to_chars_has_either_type) {
   const int8_t *of_pytorch = THCudaCharStorage_data(nullptr, tensor->storage);
   void *untyped = THCudaCharTensor_data(nullptr, tensor);
   CHECK(untyped == tensor->storage->data && untyped == of_cutorch && untyped == of_pytorch);
-  CHECK((float *)THCudaCharTensor_data(nullptr, tensor) == untyped && THCudaCharTensor_data(nullptr, tensor) != nullptr);
+  CHECK((float *)THCudaCharTensor_data(nullptr, tensor) == untyped);
+  CHECK(THCudaCharTensor_data(nullptr, tensor) != nullptr);
   CHECK(THCudaCharTensor_data(nullptr, tensor) + 2 == &THCudaCharTensor_data(nullptr, tensor)[2]);
   THCudaCharTensor_free(nullptr, tensor);
 }

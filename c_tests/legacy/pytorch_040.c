@@ -74,7 +74,8 @@ TEST(a_built_program_keeps_the_view_of_cutorch) {
 }
 
 TEST(the_batch_folds_into_the_next_dimension) {
-  THCudaTensor *tensor = THCudaTensor_newWithSize3d(NULL, 2, 3, 4), *folded = THCudaTensor_newFoldBatchDim(NULL, tensor);
+  THCudaTensor *tensor = THCudaTensor_newWithSize3d(NULL, 2, 3, 4);
+  THCudaTensor *folded = THCudaTensor_newFoldBatchDim(NULL, tensor);
   CHECK(folded->nDimension == 2 && folded->size[0] == 6 && folded->size[1] == 4 && folded->storage == tensor->storage);
   THCudaTensor_transpose(NULL, tensor, NULL, 0, 1);
   CHECK_REFUSED("Tensor must be contiguous", THCudaTensor_newFoldBatchDim(NULL, tensor));

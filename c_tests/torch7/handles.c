@@ -54,7 +54,7 @@ TEST(the_current_index_belongs_to_the_thread_and_the_state) {
 
 TEST(a_handle_that_could_not_be_made_is_tried_again) {
   *IN_BLAS("create_status") = 3;
-  CHECK_FAILS(THC_ERROR_OUT_OF_MEMORY, "cublas runtime error : resource allocation", THCState_getCurrentBlasHandle(NULL));
+  CHECK_FAILS(THC_ERROR_OUT_OF_MEMORY, "cublas runtime error : resource", THCState_getCurrentBlasHandle(NULL));
   *IN_BLAS("create_status") = 0;
   CHECK(THCState_getCurrentBlasHandle(NULL) != NULL);
 }

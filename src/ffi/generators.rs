@@ -1,4 +1,4 @@
-//! The random generators of a state. They are the original THC's: we only keep them, and say when they are made and freed.
+//! The random generators of a state. They are the original THC's: we only keep them, and have them made and freed.
 
 use super::original::{self, PrivateState, step};
 use super::state::ready;

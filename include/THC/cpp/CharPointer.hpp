@@ -1,5 +1,5 @@
-// Classic code has two spellings of a pointer to Char elements: cutorch's `char *`, and PyTorch's `int8_t *`. C converts
-// between them, and C++ does not. So there, the two `data` functions of Char give something that converts to either.
+// Classic code has two spellings of a pointer to Char elements: cutorch's `char *`, and PyTorch's `int8_t *`. C
+// converts between them, and C++ does not. So there, Char's two `data` functions give what converts to either.
 // Generic code has `real`, and gets the plain pointer, as does `(THCudaCharTensor_data)(...)`.
 #include "../THCTensor.h"
 

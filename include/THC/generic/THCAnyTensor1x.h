@@ -115,6 +115,30 @@ static inline bool THCTensor_allSameDevice(THCState *state, THCAnyTensor **tenso
   return index >= count;
 }
 
+/* False only where no two indices can name one element. */
+static inline bool THCTensor_maybeOverlappingIndices(THCState *state, const THCAnyTensor *tensor) {
+  const int rank = THCTensor_nDimension(state, tensor);
+  int axis, other;
+  for (axis = 0; axis < rank; axis++) {
+    const long stride = THCTensor_stride(state, tensor, axis);
+    /* How far the dimensions with a smaller or equal stride reach together. */
+    long reach = 0;
+    for (other = 0; other < rank; other++) {
+      const long step = THCTensor_stride(state, tensor, other);
+      if (other != axis && step <= stride) reach += (THCTensor_size(state, tensor, other) - 1) * step;
+    }
+    if (THCTensor_size(state, tensor, axis) > 1 && reach >= stride) return true;
+  }
+  return false;
+}
+
+/* Gives a reduction's result the reduced dimension back, if the caller passed it without. */
+static inline void THCTensor_preserveReduceDimSemantics(THCState *state, THCAnyTensor *result, int inputRank,
+                                                        long dimension, int keepDimension) {
+  const int rank = THCTensor_nDimensionLegacyAll(state, result);
+  if (rank > 0 && !keepDimension && rank == inputRank - 1) THCTensor_unsqueeze1d(state, result, NULL, (int)dimension);
+}
+
 #ifdef __cplusplus
 #define THC_BY_DEFAULT(value) = value
 #else

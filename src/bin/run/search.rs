@@ -138,7 +138,7 @@ pub fn check_replaceable(original: &Path) -> Result<(), String> {
         return Ok(());
     }
     Err(format!(
-        "{} is bound to its own functions, so they cannot be replaced: link it without -Bsymbolic or -Bsymbolic-functions",
+        "{} is bound to its own functions, so they cannot be replaced: link it without -Bsymbolic[-functions]",
         original.display()
     ))
 }

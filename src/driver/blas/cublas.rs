@@ -14,7 +14,9 @@ macro_rules! call {
         let name: &CStr = if T::IS_DOUBLE { $double } else { $single };
         let address = *ADDRESSES[usize::from(T::IS_DOUBLE)].get_or_try_init(|| Blas.find(name))?;
         // SAFETY: each use below spells cuBLAS's signature. The handle is live, and the addresses are trusted.
-        let status = unsafe { std::mem::transmute::<usize, unsafe extern "C" fn($($type),+) -> c_int>(address)($($argument),+) };
+        let status = unsafe {
+            std::mem::transmute::<usize, unsafe extern "C" fn($($type),+) -> c_int>(address)($($argument),+)
+        };
         Blas.check(status, name)
     }};
 }

@@ -57,7 +57,9 @@ class Stream final {
   // None of these keeps the stream alive.
   uint64_t hash() const { return pack(); }
   StreamData3 pack3() const { return {id(), device_index(), device_type()}; }
-  static Stream unpack3(StreamId id, int64_t device, DeviceType type) { return Stream(UNSAFE, Device(type, device), id); }
+  static Stream unpack3(StreamId id, int64_t device, DeviceType type) {
+    return Stream(UNSAFE, Device(type, device), id);
+  }
   uint64_t pack() const { return static_cast<uint64_t>(device_index()) << kIdBits | static_cast<uint64_t>(id()); }
   static Stream unpack(uint64_t bits) {
     const uint64_t id = bits & ((uint64_t(1) << kIdBits) - 1);

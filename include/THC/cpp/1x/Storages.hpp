@@ -163,4 +163,20 @@ struct StorageMaker {
 #define THC_GENERIC_FILE "cpp/1x/StorageConstructors.h"
 #include "../../THCGenerateEveryType.h"
 
+// A storage of bytes.
+inline THCAnyStorage *THCStorage_newWithDataAndAllocator(THCState *state, c10::DataPtr &&data, ptrdiff_t bytes,
+                                                         c10::Allocator *allocator) {
+  return THCudaByteStorage_newWithDataAndAllocator(state, std::move(data), bytes, allocator);
+}
+
+// Keeps another process's block open for as long as a DataPtr points into it.
+struct THCIpcDeleter {
+  // On the current device.
+  static c10::DataPtr makeDataPtr(std::shared_ptr<void> block, void *data) {
+    const c10::Device device(c10::kCUDA, thc::detail::ask(THCDevice_get));
+    const c10::DeleterFnPtr deleter = [](void *holder) { delete static_cast<std::shared_ptr<void> *>(holder); };
+    return c10::DataPtr(data, new std::shared_ptr<void>(std::move(block)), deleter, device);
+  }
+};
+
 #endif

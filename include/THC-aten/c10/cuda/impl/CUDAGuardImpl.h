@@ -14,7 +14,7 @@ inline Event newEvent(c10::EventFlag flag) {
   return Event(flag == c10::EventFlag::BACKEND_DEFAULT ? THC_EVENT_TIMING : 0);
 }
 
-// An event gets its cudaEvent_t from its first record. After a record on an idle stream it is complete, as a new one is.
+// An event gets its cudaEvent_t from its first record. One on an idle stream leaves it complete, like a new one.
 inline void createNativeEvent(Event &event, int device) {
   event.record(Stream::create(device));
   event.synchronize();
