@@ -375,7 +375,8 @@ void THCudaBlas_DgemmStridedBatched(THCState *state,
                                     long batchCount);
 
 /*
- The handler is called when memory runs out, and when the heap has grown much. It may free, and raise.
+ The handler is called when the heap has grown much, and when memory runs out, for as long as it frees something.
+ It may raise.
  */
 THC_API void THCSetGCHandler(THCState *state, THCGCHandler handler, void *data);
 
@@ -448,12 +449,18 @@ THC_API THCStream *THCStream_newOnDevice(int device, int flags, int priority);
 THC_API THCStream *THCStream_wrap(cudaStream_t stream, int device);
 
 /*
+ Someone else's stream, as a handle that lives for ever and may outlive it. Its freed memory passes to other streams
+ as a raw stream's does.
+ */
+THC_API THCStream *THCStream_fromExternal(cudaStream_t stream, int device);
+
+/*
  Lives for ever.
  */
 THC_API THCStream *THCStream_defaultStream(int device);
 
 /*
- The next of 32 non-blocking streams, which live for ever. A negative priority takes the urgent pool.
+ The next of 32 non-blocking streams, which live for ever. The priority is clamped to 0 .. -3.
  */
 THC_API THCStream *THCStream_fromPool(int priority, int device);
 
@@ -632,9 +639,19 @@ THC_API void THCCachingAllocator_emptyCache(void);
 THC_API void THCCachingAllocator_cacheInfo(int device, size_t *cachedBytes, size_t *largestBlock);
 
 /*
- Limits the reserved bytes from the next growth on. 0 means no limit.
+ Limits the reserved bytes, and trims the cache to that. 0 means no limit.
  */
 THC_API void THCCachingAllocator_setLimit(int device, size_t bytes);
+
+/*
+ Grows the cache to `bytes` now, for any stream to use.
+ */
+THC_API void THCCachingAllocator_reserve(int device, size_t bytes);
+
+/*
+ Gives idle memory back until at most `keepBytes` are reserved, and returns how much. May wait for running work.
+ */
+THC_API size_t THCCachingAllocator_trim(int device, size_t keepBytes);
 
 /*
  From the state's pinned allocator.
@@ -658,6 +675,11 @@ THC_API cudaError_t THCCachingHostAllocator_recordEvent(void *pointer, THCStream
  */
 THC_API void THCCachingHostAllocator_emptyCache(void);
 
+/*
+ The most idle pinned memory to keep. With 0, the default, that follows the program's recent peak.
+ */
+THC_API void THCCachingHostAllocator_setIdleLimit(size_t bytes);
+
 THC_API uint64_t THCCachingAllocator_currentMemoryAllocated(int device);
 
 THC_API uint64_t THCCachingAllocator_maxMemoryAllocated(int device);
@@ -668,6 +690,11 @@ THC_API uint64_t THCCachingAllocator_maxMemoryAllocated(int device);
 THC_API uint64_t THCCachingAllocator_currentMemoryCached(int device);
 
 THC_API uint64_t THCCachingAllocator_maxMemoryCached(int device);
+
+/*
+ How many requests have made their thread wait for the device, because memory was short or outgrown.
+ */
+THC_API uint64_t THCCachingAllocator_hostWaits(int device);
 
 /*
  Set `structSize` first.
