@@ -63,6 +63,23 @@ TEST(a_stream_survives_packing_and_unwrapping) {
   CHECK(c10::str(getDefaultCUDAStream(1)) == "stream 0 on device cuda:1");
 }
 
+TEST(an_external_stream_is_a_plain_value_that_may_outlive_it) {
+  THCStream *owner = new_stream();
+  const cudaStream_t native = THCStream_stream(owner);
+  const CUDAStream external = getStreamFromExternal(native, 0);
+  {
+    CUDAStreamGuard guard(external);
+    CHECK_EQUAL(thc::Storage<int>(1, 5).get(0), 5);
+  }
+  CHECK(getStreamFromExternal(native, 0).internals() == external.internals());
+  CHECK(CUDAStream::unpack(external.pack()).internals() == external.internals());
+  THCStream_free(owner);
+  const CUDAStream copy = external;
+  CHECK(copy == external && copy.stream() == native && copy.device_index() == 0);
+  CUDACachingAllocator::emptyCache();
+  CHECK_EQUAL(device_stats(0).reserved, 0);
+}
+
 TEST(an_event_orders_two_streams_only_once_recorded) {
   const CUDAStream producer = getStreamFromPool(), consumer = getStreamFromPool();
   CUDAEvent produced;

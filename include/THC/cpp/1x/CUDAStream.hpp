@@ -32,9 +32,10 @@ class Stream final {
   enum Unsafe { UNSAFE };
   enum Default { DEFAULT };
 
-  // The id must be that of a live stream.
+  // A plain value, which may outlive its stream.
   Stream(Unsafe, Device device, StreamId id)
-      : Stream(thc::Stream::wrap(reinterpret_cast<cudaStream_t>(id), thc::detail::cudaIndex(device))) {}
+      : Stream(thc::Stream::adopt(thc::detail::make(THCStream_fromExternal, reinterpret_cast<cudaStream_t>(id),
+                                                    thc::detail::cudaIndex(device)))) {}
   Stream(Default, Device device) : Stream(UNSAFE, device, 0) {}
   // There are no moves, so that a stream stays usable after one, as in PyTorch.
   Stream(const Stream &) = default;
@@ -152,8 +153,9 @@ inline CUDAStream getStreamFromPool(bool isHighPriority = false, int64_t device 
   return getStreamFromPool(isHighPriority ? -1 : 0, device);
 }
 
+// A plain value, which may outlive the stream.
 inline CUDAStream getStreamFromExternal(cudaStream_t stream, int64_t device) {
-  return CUDAStream(thc::Stream::wrap(stream, thc::detail::deviceIndex(device)));
+  return CUDAStream(Stream(Stream::UNSAFE, Device(kCUDA, device), reinterpret_cast<StreamId>(stream)));
 }
 
 inline CUDAStream getDefaultCUDAStream(int64_t device = -1) {
