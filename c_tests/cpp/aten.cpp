@@ -27,7 +27,8 @@ TEST(the_pools_go_round_thirty_two_streams_each) {
 
 TEST(a_pool_priority_is_a_number_or_a_truth_value) {
   CHECK(getStreamFromPool(1).priority() == 0 && getStreamFromPool(true).priority() == -1);
-  CHECK(getStreamFromPool(-1, 0).priority() == -1 && CUDAStream::priority_range() == std::make_tuple(0, -3));
+  CHECK(getStreamFromPool(-1, 0).priority() == -1 && getStreamFromPool(-2, 0).priority() == -2);
+  CHECK(CUDAStream::priority_range() == std::make_tuple(0, -3) && getStreamFromPool(-100).priority() == -3);
 }
 
 TEST(the_c_interface_has_the_same_current_stream) {
