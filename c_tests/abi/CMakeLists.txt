@@ -24,5 +24,9 @@ add_custom_command(OUTPUT sweep_table.c
     prototypes.i sweep_table.c
   DEPENDS sweep_table.py exports.txt ${headers}
   VERBATIM)
-thc_test(sweep.c SOURCES "${CMAKE_CURRENT_BINARY_DIR}/sweep_table.c")
-target_include_directories(abi_sweep PRIVATE .)
+add_library(sweep STATIC sweep_calls.c "${CMAKE_CURRENT_BINARY_DIR}/sweep_table.c")
+target_include_directories(sweep PRIVATE .)
+target_link_libraries(sweep PRIVATE check)
+thc_test(sweep.c LIBRARIES sweep)
+# A forked child owns none of the other threads' memory, which a leak checker would call lost.
+thc_test(sweep_in_child.c NO_WRAPPER LIBRARIES sweep)

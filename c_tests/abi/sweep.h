@@ -1,4 +1,4 @@
-/* The table of all exported functions, which sweep_table.py writes and sweep.c walks. */
+/* The table of all exported functions, which sweep_table.py writes and the two sweeps walk. */
 #ifndef THC_TESTS_SWEEP_H
 #define THC_TESTS_SWEEP_H
 
@@ -62,5 +62,15 @@ typedef struct Export {
 
 extern const Export exports[];
 extern const int export_count;
+
+/* In sweep_calls.c. */
+extern void *device_memory;
+extern char current_call[256];
+extern int faults;
+void prepare_sweep(void);
+void name_the_crash(int number);
+Argument good_argument(const Export *export, const Parameter *parameter, void **array);
+void *call_in_return_mode(const Export *export, const Argument *arguments);
+void judge(const Export *export, Demand demand);
 
 #endif
