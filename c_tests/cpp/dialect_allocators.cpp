@@ -22,11 +22,12 @@ struct CountingAllocator : at::Allocator {
   enum Answer { MEMORY, EXCEPTION, NOTHING, UNUSABLE_MEMORY };
 
   at::DataPtr allocate(size_t bytes) const override {
-    static int ordinary[64];
+    // No block fits at the end of the address space.
+    void *const unusable = reinterpret_cast<void *>(UINTPTR_MAX - 3);
     if (answer == EXCEPTION) throw std::bad_alloc();
     made++;
     if (answer == MEMORY) return counted(THCCachingAllocator_get()->allocate(bytes));
-    return counted(at::DataPtr(answer == NOTHING ? nullptr : ordinary, at::kCUDA));
+    return counted(at::DataPtr(answer == NOTHING ? nullptr : unusable, at::kCUDA));
   }
 
   Answer answer = MEMORY;
