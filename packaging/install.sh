@@ -10,12 +10,12 @@ prefix=$2
 version=$("$here/version.sh")
 umask 022
 
-for file in lib/libTHC.so.0 lib/libTHC.a lib/libTHC_state.a bin/thc-replay; do
+for file in lib/libTHC.so.0 lib/libTHC.a lib/libTHC_state.a lib/libTHC_state.so.0 bin/thc-replay bin/thc-run; do
   [ -f "$built/$file" ] || { echo "$built/$file is missing: run make first" >&2; exit 1; }
 done
 
-install -D -m 755 -t "$prefix/bin" "$built/bin/thc-replay"
-install -D -m 755 -t "$prefix/lib" "$built/lib/libTHC.so.0"
+install -D -m 755 -t "$prefix/bin" "$built/bin/thc-replay" "$built/bin/thc-run"
+install -D -m 755 -t "$prefix/lib" "$built/lib/libTHC.so.0" "$built/lib/libTHC_state.so.0"
 install -m 644 -t "$prefix/lib" "$built/lib/libTHC.a" "$built/lib/libTHC_state.a"
 ln -sf libTHC.so.0 "$prefix/lib/libTHC.so"
 install -D -m 644 -t "$prefix/share/doc/libthc" "$root/LICENSE-MIT" "$root/LICENSE-APACHE"
