@@ -61,4 +61,4 @@ clean:
 	rm -rf $(BUILD)
 	$(CARGO) clean
 
--include packaging/install.mk benches/bench.mk tests/reliability.mk
+-include packaging/install.mk benches/bench.mk tests/reliability.mk python/python.mk

@@ -22,11 +22,11 @@ install -D -m 644 -t "$prefix/share/doc/libthc" "$root/LICENSE-MIT" "$root/LICEN
 if [ -f "$built/THIRD-PARTY-NOTICES" ]; then
   install -m 644 -t "$prefix/share/doc/libthc" "$built/THIRD-PARTY-NOTICES"
 else
-  echo "warning: $built/THIRD-PARTY-NOTICES is missing: run make before you pass these binaries on" >&2
+  echo "warning: $built/THIRD-PARTY-NOTICES is missing: run make notices before you pass these binaries on" >&2
 fi
 
 # Links become files, so that each folder of headers stands alone.
-(cd "$root" && find -L include -type d) | while read -r folder; do
+(cd "$root" && find -L include -mindepth 1 -type d) | while read -r folder; do
   mkdir -p "$prefix/$folder"
   find -L "$root/$folder" -maxdepth 1 -type f -exec install -p -m 644 -t "$prefix/$folder" {} +
 done

@@ -1,5 +1,5 @@
 # The allocators, as far as a C program can see them.
-foreach(source addresses.c driver_mode.c expandable.c pinned.c)
+foreach(source addresses.c driver_mode.c expandable.c per_thread_default.c pinned.c)
   thc_test(${source})
 endforeach()
 foreach(source busy.c limits.c locks.c resize.c sizing.c statistics.c streams.c trace.c unannounced.c)

@@ -1,6 +1,4 @@
 /* Work that the program never told the allocator of, as was right when a free waited for everything. */
-#include <pthread.h>
-
 #include "blocks.h"
 
 /* Stands for the caller's own kernel, so this needs the host backend's memory. */
@@ -37,27 +35,6 @@ TEST(a_free_counts_the_current_stream_as_a_user) {
   }
   THCStream_free(streams[1]);
   THCStream_free(streams[2]);
-}
-
-static void *allocate_on_stream_0(void *freed) {
-  Block *block = new_block(3 * MiB);
-  CHECK(!overlaps(block, *(Span *)freed));
-  free_block(block);
-  return NULL;
-}
-
-TEST(threads_that_take_stream_0_for_their_own_share_no_block) {
-  pthread_t thread;
-  THC_notePerThreadDefaultStream();
-  THCStream *own = THCStream_wrap((cudaStream_t)2, 0);
-  Block *block = new_block(3 * MiB);
-  Gate *gate = gate_close(own);
-  Span freed = free_and_remember(block);
-  CHECK(pthread_create(&thread, NULL, allocate_on_stream_0, &freed) == 0 && pthread_join(thread, NULL) == 0);
-  CHECK_EQUAL(free_and_remember(new_block(3 * MiB)).start, freed.start);
-  gate_open(gate);
-  THCStream_synchronize(own);
-  THCStream_free(own);
 }
 
 TEST(debugging_overwrites_a_freed_block) {

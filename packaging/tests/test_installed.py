@@ -28,7 +28,7 @@ class InstalledTree(Outside, unittest.TestCase):
         make("install", f"DESTDIR={stage}", "PREFIX=/opt/lib thc")
         prefix = stage / "opt/lib thc"
         self.assertEqual(len(files(stage)), len(files(prefix)))
-        self.assertEqual(files(prefix / "include"), files(ROOT / "include"))
+        self.assertEqual(files(prefix / "include"), files(ROOT / "include") - {Path("README.md")})
         links = {path.name: os.readlink(path) for path in prefix.rglob("*") if path.is_symlink()}
         self.assertEqual(links, {"libTHC.so": "libTHC.so.0"})
         self.assertIn("thc-replay", run(prefix / "bin/thc-replay", "--help"))

@@ -278,7 +278,7 @@ impl World {
         let mut reserved = Vec::new();
         for _ in 0..SETTLING_ROUNDS {
             for (stream, words) in streams.iter().zip(sizes) {
-                let count = self.buffers.len();
+                let (count, _current) = (self.buffers.len(), self.streams[*stream].handle().make_current().unwrap());
                 self.allocate_on(*stream, words, false);
                 if self.buffers.len() > count {
                     self.verify_on_own_stream(count);

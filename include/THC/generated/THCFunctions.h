@@ -537,6 +537,12 @@ THC_API cudaStream_t THCState_getCurrentStream(THCState *state);
 THC_API cudaStream_t THCState_getCurrentStreamOnDevice(THCState *state, int device);
 
 /*
+ Says that some of the program is built with `--default-stream per-thread`, so that threads share no block on stream 0.
+ The headers call it for such code.
+ */
+THC_API void THC_notePerThreadDefaultStream(void);
+
+/*
  Keeps the current stream busy for a number of device clock cycles.
  */
 THC_API void THC_sleep(THCState *state, long long cycles);
@@ -593,7 +599,7 @@ THC_API void THC_setSyncHook(THCSyncHook hook, void *data);
 THC_API cudaError_t THCudaMalloc(THCState *state, void **pointer, size_t bytes);
 
 /*
- The caching allocator also takes a pointer from cudaMalloc.
+ The caching allocator counts the current stream as a user of the block. It also takes a pointer from cudaMalloc.
  */
 THC_API cudaError_t THCudaFree(THCState *state, void *pointer);
 

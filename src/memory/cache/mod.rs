@@ -14,6 +14,7 @@ mod report;
 mod resize;
 mod shelving;
 mod survey;
+mod turns;
 
 use super::counters::Counters;
 use super::extent::{Backing, Extent};
@@ -102,7 +103,7 @@ pub struct Cache {
     counters: Counters,
     /// The limit, or the device's size.
     capacity_bytes: AtomicUsize,
-    turns: pressure::Turns,
+    turns: turns::Turns,
     /// See Note: when lanes lend.
     is_contended: AtomicBool,
 }
@@ -119,7 +120,7 @@ impl Cache {
             forgotten: AtomicBool::new(false),
             counters: Counters::default(),
             capacity_bytes: AtomicUsize::new(settings.total_bytes),
-            turns: pressure::Turns::default(),
+            turns: turns::Turns::default(),
             is_contended: AtomicBool::new(false),
         }
     }

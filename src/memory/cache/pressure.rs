@@ -3,66 +3,19 @@
 use super::claim::Claim;
 use super::grow::{Growth, Standing};
 use super::survey::{Piece, Survey, are_behind};
+use super::turns::{StarvedTurn, Taker};
 use super::{Cache, Request};
 use crate::config::AllocatorMode;
 use crate::driver::{BesideCaptures, PAGE_BYTES};
 use crate::error::Result;
 use crate::memory::Class;
 use crate::memory::extent::Extent;
-use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
+use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::{Lock, pause};
 
 /// How often a starved request looks again in vain while no other is under pressure. A survey can still miss a block
 /// that is just being freed or borrowed.
 const FRUITLESS_ROUNDS: usize = 4;
-
-/// What requests under pressure know of each other. See Note: fairness.
-pub struct Turns {
-    /// What other requests may grow the cache to.
-    ceiling_for_others: AtomicUsize,
-    /// A starved request has failed once, so others must queue behind it.
-    others_must_queue: AtomicBool,
-    /// The requests that are taking memory in stream order just now. What they have claimed shows in no survey.
-    takers: AtomicUsize,
-}
-
-impl Default for Turns {
-    fn default() -> Self {
-        Self { ceiling_for_others: usize::MAX.into(), others_must_queue: false.into(), takers: 0.into() }
-    }
-}
-
-impl Turns {
-    pub fn ceiling_for_others(&self) -> usize {
-        self.ceiling_for_others.load(SeqCst)
-    }
-}
-
-/// Ends a starved request's privileges when it is dropped.
-struct StarvedTurn<'a>(&'a Turns);
-
-impl Drop for StarvedTurn<'_> {
-    fn drop(&mut self) {
-        self.0.ceiling_for_others.store(usize::MAX, SeqCst);
-        self.0.others_must_queue.store(false, SeqCst);
-    }
-}
-
-/// Counts among the takers while it lives.
-struct Taker<'a>(&'a Turns);
-
-impl<'a> Taker<'a> {
-    fn unless_queueing(turns: &'a Turns) -> Option<Self> {
-        turns.takers.fetch_add(1, SeqCst);
-        Some(Self(turns)).filter(|_| !turns.others_must_queue.load(SeqCst))
-    }
-}
-
-impl Drop for Taker<'_> {
-    fn drop(&mut self) {
-        self.0.takers.fetch_sub(1, SeqCst);
-    }
-}
 
 impl Cache {
     pub(super) fn allocate_under_pressure(&'static self, entered: &BesideCaptures, request: Request) -> Result<usize> {
@@ -131,7 +84,7 @@ impl Cache {
         let turn = StarvedTurn(&self.turns);
         let mut fruitless_rounds = 0;
         while fruitless_rounds < FRUITLESS_ROUNDS && self.could_fit(request) {
-            let is_undisturbed = turn.0.others_must_queue.load(SeqCst) && turn.0.takers.load(SeqCst) == 0;
+            let is_undisturbed = turn.is_undisturbed();
             let survey = self.survey_all();
             if let Some(address) =
                 self.wait_and_take(entered, request, &survey, |run| !self.is_kept_whole(run, request.bytes))?
@@ -144,9 +97,9 @@ impl Cache {
             };
             // The request fits once the cache has shrunk by what it is short of, so nobody else may grow beyond that.
             let ceiling = self.counters.reserved().saturating_sub(short_bytes);
-            turn.0.ceiling_for_others.store(ceiling, SeqCst);
+            turn.keep_others_below(ceiling);
             if !self.may_wait_for_device(request.lane) || self.release(entered, &survey, short_bytes)? == 0 {
-                turn.0.others_must_queue.store(true, SeqCst);
+                turn.make_others_queue();
                 fruitless_rounds += usize::from(is_undisturbed);
                 pause();
             }
