@@ -1,5 +1,7 @@
 //! The one error type of the library.
 
+use std::borrow::Cow;
+
 /// What went wrong, in the broad terms a caller can act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -20,22 +22,49 @@ pub enum ErrorKind {
 
 /// A failed call. Boxed, so that a `Result` of a word stays in registers.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{}", .0.message)]
-pub struct Error(Box<Details>);
+#[error("{}", self.details().message)]
+pub struct Error(Option<Box<Details>>);
 
 #[derive(Clone, Debug)]
 struct Details {
     kind: ErrorKind,
-    message: String,
+    message: Cow<'static, str>,
     argument: Option<i32>,
     cuda_code: i32,
     names_function: bool,
 }
 
+static ERRAND_DETAILS: Details = Details {
+    kind: ErrorKind::State,
+    message: Cow::Borrowed("a caller's allocator can be used only through the C interface"),
+    argument: None,
+    cuda_code: 3,
+    names_function: false,
+};
+
 /// The result of every fallible call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// Stops a call that needs a caller's allocator. That happens for each of its blocks, so this error has no box.
+    pub(crate) const ERRAND: Self = Self(None);
+
+    #[inline(always)]
+    pub(crate) fn is_errand(&self) -> bool {
+        self.0.is_none()
+    }
+
+    fn details(&self) -> &Details {
+        self.0.as_deref().unwrap_or(&ERRAND_DETAILS)
+    }
+
+    fn changed(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        if let Some(details) = &mut self.0 {
+            change(details);
+        }
+        self
+    }
+
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let cuda_code = match kind {
@@ -44,15 +73,14 @@ impl Error {
             ErrorKind::State => 3,
             ErrorKind::Driver | ErrorKind::Io | ErrorKind::Internal => 999,
         };
-        Self(Box::new(Details { kind, message: message.into(), argument: None, cuda_code, names_function: false }))
+        let message = Cow::Owned(message.into());
+        Self(Some(Box::new(Details { kind, message, argument: None, cuda_code, names_function: false })))
     }
 
     /// An error for the argument handler. `position` is the number that THC reported.
     #[cold]
     pub(crate) fn argument(position: i32, message: impl Into<String>) -> Self {
-        let mut error = Self::new(ErrorKind::Argument, message);
-        error.0.argument = Some(position);
-        error
+        Self::new(ErrorKind::Argument, message).changed(|details| details.argument = Some(position))
     }
 
     /// A bad value that THC reported through its plain handler, with no argument number.
@@ -71,33 +99,31 @@ impl Error {
         Self::new(ErrorKind::OutOfMemory, format!("cuda runtime error (2) : out of memory: {details}"))
     }
 
-    pub(crate) fn with_cuda_code(mut self, code: i32) -> Self {
-        self.0.cuda_code = code;
-        self
+    pub(crate) fn with_cuda_code(self, code: i32) -> Self {
+        self.changed(|details| details.cuda_code = code)
     }
 
     /// For a fault in the calling program, where the message alone would not show which call it was.
-    pub(crate) fn naming_the_function(mut self) -> Self {
-        self.0.names_function = true;
-        self
+    pub(crate) fn naming_the_function(self) -> Self {
+        self.changed(|details| details.names_function = true)
     }
 
     pub(crate) fn message_in(&self, function: &str) -> String {
-        if self.0.names_function { format!("{self} (in {function})") } else { self.to_string() }
+        if self.details().names_function { format!("{self} (in {function})") } else { self.to_string() }
     }
 
     /// The broad kind of the failure.
     pub fn kind(&self) -> ErrorKind {
-        self.0.kind
+        self.details().kind
     }
 
     pub(crate) fn position(&self) -> Option<i32> {
-        self.0.argument
+        self.details().argument
     }
 
     /// The nearest `cudaError_t`.
     pub fn cuda_code(&self) -> i32 {
-        self.0.cuda_code
+        self.details().cuda_code
     }
 }
 

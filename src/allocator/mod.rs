@@ -13,7 +13,7 @@ use crate::runtime::thread;
 use crate::runtime::{self, Runtime, TABLE};
 use crate::stream::current::{self, Home};
 use crate::stream::{Stream, lane_of_raw};
-use caller::{Allocator, Errand, Grant};
+use caller::{Allocator, Errand, Grant, OldBlock};
 use std::ops::Range;
 
 /// On the current device, for a stream that may be gone after this call. NULL for 0 bytes.
@@ -25,15 +25,14 @@ pub fn allocate(bytes: usize, stream: RawStream) -> Result<usize> {
     if bytes == 0 { Ok(0) } else { queue.context.cache.allocate(bytes, Requester { lane, stream, shelf }) }
 }
 
-/// From the library's allocator or a caller's. `old` is the address and size of a block to replace.
+/// From the library's allocator, or from a caller's as in "Note: the repeated call".
 #[inline(always)]
-pub fn obtain(allocator: Allocator, bytes: usize, home: Home, old: Option<(usize, usize)>) -> Result<Grant> {
+pub fn obtain(allocator: Allocator, bytes: usize, home: Home, old: Option<OldBlock>) -> Result<Grant> {
+    let context = home.queue.context;
     match bytes {
-        0 if allocator.builtin || old.is_none() => Ok(Grant { address: 0, moved: false }),
-        _ if allocator.builtin => {
-            Ok(Grant { address: home.queue.context.cache.allocate(bytes, home.requester())?, moved: false })
-        }
-        _ => caller::allocate(Errand { allocator, bytes, stream: home.queue.raw, old }),
+        0 if allocator.builtin || old.is_none() => Ok(Grant { address: 0, context }),
+        _ if allocator.builtin => Ok(Grant { address: context.cache.allocate(bytes, home.requester())?, context }),
+        _ => caller::allocate(Errand { allocator, bytes, old, context, stream: home.queue.raw }),
     }
 }
 

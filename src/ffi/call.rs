@@ -7,10 +7,12 @@ use super::collector::Collector;
 use super::raise::{Failure, LastError};
 use super::types::{THCDeviceAllocator, THCState, cudaError_t};
 use crate::allocator::Holdings;
-use crate::allocator::caller::{self, Allocator, Errand, Grant, MAILBOX};
+use crate::allocator::caller::{self, Allocator, Answer, Errand, Grant, MAILBOX, MAX_GRANTS};
 use crate::driver::Code;
 use crate::error::{Error, ErrorKind, Result, warn};
+use crate::storage::Storage;
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What a failed call returns when no handler takes over.
@@ -122,88 +124,135 @@ pub fn silently<T>(body: impl FnOnce() -> Result<T>) -> Option<T> {
     guarded(body).ok()
 }
 
-#[cold]
+/// Runs errands and the collector, and repeats the call after each. See "Note: the repeated call".
 #[inline(never)]
 unsafe fn recover<T: Copy>(
     name: &str,
-    error: Error,
+    mut error: Error,
     mut collector: Option<Collector>,
     body: &dyn Fn() -> Result<T>,
     failed: fn(&Failure) -> T,
 ) -> T {
-    let mut failure = Failure::new(name, error);
     // A caller's allocator may fail in a call to us, and then succeed after a collection.
-    let earlier = LastError::save();
+    let mut room = MaybeUninit::uninit();
+    let earlier = LastError::save(&mut room);
+    let mut grants = 0;
     loop {
-        let errand = MAILBOX.with(|mailbox| mailbox.errand.take());
-        let grant = match errand.map(|errand| run_errand(errand)) {
-            Some(Ok(grant)) => Some(grant),
-            refused => {
-                if let (Some(Err(code)), Some(errand)) = (refused, errand) {
-                    failure = Failure::new(
-                        name,
-                        code.because(format_args!("the caller's allocator refused {} bytes", errand.bytes)),
-                    );
+        let served = match MAILBOX.with(|mailbox| mailbox.errand_behind(error)) {
+            Ok(_) if grants == MAX_GRANTS => Err(Setback::Failed(unsteady_request())),
+            Ok(errand) => {
+                if grants > 0 {
+                    // The allocator may need the block that was of no use.
+                    run_frees();
                 }
-                run_frees();
-                // THC asked the collector after any refusal by an allocator.
-                let Some(due) = collector.filter(|_| errand.is_some() || failure.kind == ErrorKind::OutOfMemory) else {
-                    return failed(&failure);
-                };
-                let before = Holdings::now();
-                due.run();
-                if !before.has_anything_been_freed() {
-                    collector = None;
+                grants += 1;
+                run_errand(errand).map(|answer| (errand, answer)).map_err(|code| Setback::Refused(code, errand.bytes))
+            }
+            Err(error) => Err(Setback::Failed(error)),
+        };
+        let outcome = match served {
+            Ok((errand, answer)) => MAILBOX.with(|mailbox| mailbox.repeat(errand, answer, || guarded(body))),
+            Err(setback) => {
+                if let Some(value) = collect_or_fail(name, setback, &mut collector, failed) {
+                    return value;
                 }
-                None
+                grants = 0;
+                guarded(body)
             }
         };
-        MAILBOX.with(|mailbox| mailbox.grant.set(grant));
-        let outcome = guarded(body);
-        if let (Some(unused), Some(errand)) = (MAILBOX.with(|mailbox| mailbox.grant.take()), errand)
-            && !unused.moved
-        {
-            caller::free(errand.allocator, unused.address);
-        }
         match outcome {
             Ok(value) => {
                 earlier.restore();
                 return value;
             }
-            Err(error) => failure = Failure::new(name, error),
+            Err(next) => error = next,
         }
     }
 }
 
+enum Setback {
+    /// By a caller's allocator, of so many bytes.
+    Refused(Code, usize),
+    Failed(Error),
+}
+
+impl Setback {
+    /// With it comes whether a collection may help. THC asked the collector after any refusal by an allocator.
+    fn into_failure(self, name: &str) -> (Failure, bool) {
+        let (may_help, error) = match self {
+            Self::Refused(code, bytes) => {
+                (true, code.because(format_args!("the caller's allocator refused {bytes} bytes")))
+            }
+            Self::Failed(error) => (error.kind() == ErrorKind::OutOfMemory, error),
+        };
+        (Failure::new(name, error), may_help)
+    }
+}
+
+#[cold]
+fn unsteady_request() -> Error {
+    Error::state(format!("the size or the allocator changed each of the {MAX_GRANTS} times that the allocator ran"))
+        .naming_the_function()
+}
+
+/// `None` when the collector has run, and the call is worth another try. It is asked for as long as it frees something.
+#[cold]
+#[inline(never)]
+unsafe fn collect_or_fail<T: Copy>(
+    name: &str,
+    setback: Setback,
+    collector: &mut Option<Collector>,
+    failed: fn(&Failure) -> T,
+) -> Option<T> {
+    let (failure, may_help) = setback.into_failure(name);
+    run_frees();
+    let Some(due) = collector.filter(|_| may_help) else { return Some(failed(&failure)) };
+    let before = Holdings::now();
+    due.run();
+    if !before.has_anything_been_freed() {
+        *collector = None;
+    }
+    None
+}
+
+#[inline(always)]
 unsafe fn table(allocator: Allocator) -> (THCDeviceAllocator, *mut c_void) {
     // SAFETY: a caller's allocator is never NULL, and outlives its storages.
     (unsafe { *(allocator.table as *const THCDeviceAllocator) }, allocator.context as *mut c_void)
 }
 
-unsafe fn run_errand(errand: Errand) -> Result<Grant, Code> {
+#[inline(always)]
+unsafe fn run_errand(errand: Errand) -> Result<Answer, Code> {
     let ((table, context), stream) = (table(errand.allocator), errand.stream.0 as *mut c_void);
     let mut address = std::ptr::null_mut();
-    let (code, moved) = match (table.realloc.zip(errand.old), table.malloc) {
-        (Some((realloc, (old, old_bytes))), _) => {
-            address = old as *mut c_void;
-            (realloc(context, &mut address, old_bytes, errand.bytes, stream), true)
-        }
-        _ if errand.bytes == 0 => (0, false),
-        (None, Some(malloc)) => (malloc(context, &mut address, errand.bytes, stream), false),
-        (None, None) => (Code::NOT_SUPPORTED.0, false),
-    };
-    match code {
+    let checked = |code, address: *mut c_void| match code {
         0 if address.is_null() && errand.bytes > 0 => Err(Code::OUT_OF_MEMORY),
-        0 => Ok(Grant { address: address as usize, moved }),
+        0 => Ok(address as usize),
         code => Err(Code(code)),
+    };
+    if let Some((realloc, old)) = table.realloc.zip(errand.old) {
+        address = old.address as *mut c_void;
+        let code = realloc(context, &mut address, old.bytes, errand.bytes, stream);
+        let grant = Grant { address: checked(code, address)?, context: errand.context };
+        // SAFETY: this is the address of a storage, and a handle's memory keeps its type for ever.
+        unsafe { &*(old.storage as *const Storage) }.take_block(grant, errand.bytes);
+        return Ok(Answer::Reallocated);
     }
+    let code = match table.malloc {
+        _ if errand.bytes == 0 => 0,
+        Some(malloc) => malloc(context, &mut address, errand.bytes, stream),
+        None => Code::NOT_SUPPORTED.0,
+    };
+    checked(code, address).map(Answer::Allocated)
 }
 
-#[cold]
+#[inline(never)]
 unsafe fn run_frees() {
-    while let Some((allocator, address)) = caller::next_free() {
+    while let Some((allocator, address)) = MAILBOX.with(|mailbox| mailbox.next_free()) {
         let (table, context) = table(allocator);
-        // Freeing never raises, so the code is dropped.
-        table.free.map(|free| free(context, address as *mut c_void));
+        if let Some(free) = table.free {
+            // Freeing never raises, so the code is dropped.
+            free(context, address as *mut c_void);
+        }
     }
 }

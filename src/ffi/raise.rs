@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, warn};
 use crossbeam_utils::atomic::AtomicCell;
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 
 /// Room for the longest path, and a sentence about it.
 const MESSAGE_BYTES: usize = 4096 + 512;
@@ -53,28 +53,43 @@ crate::sync::lasting_local! {
 
 /// A thread's last error, set aside while callers' code runs.
 #[derive(Clone, Copy)]
-pub struct LastError(Option<(THCError, [u8; MESSAGE_BYTES])>);
+pub struct LastError<'a> {
+    kind: THCError,
+    /// With its terminator. Empty when there is no error.
+    message: &'a [u8],
+}
 
-impl LastError {
-    pub fn save() -> Self {
-        // SAFETY: only this thread reaches the buffer, and never by a Rust reference.
-        let message = |errors: &ThreadErrors| unsafe { errors.last_message.get().read() };
-        Self(ERRORS.with(|errors| (errors.last.get() != 0).then(|| (errors.last.get(), message(errors)))))
+impl<'a> LastError<'a> {
+    /// Copies no more than the message, as this comes before each call of a caller's allocator.
+    #[inline(always)]
+    pub fn save(room: &'a mut MaybeUninit<[u8; MESSAGE_BYTES]>) -> Self {
+        let (kind, source) = ERRORS.with(|errors| (errors.last.get(), errors.last_message.get().cast::<u8>()));
+        if kind == 0 {
+            return Self { kind, message: &[] };
+        }
+        // SAFETY: only this thread reaches the buffer, which holds a terminator and is as large as `room`.
+        let message = unsafe {
+            let (target, length) = (room.as_mut_ptr().cast::<u8>(), libc::strlen(source.cast()) + 1);
+            target.copy_from_nonoverlapping(source, length);
+            std::slice::from_raw_parts(target, length)
+        };
+        Self { kind, message }
     }
 
-    pub fn restore(&self) {
-        ERRORS.with(|errors| match &self.0 {
-            Some((kind, message)) => errors.set_last(*kind, message),
-            None => errors.last.set(0),
-        });
+    #[inline(always)]
+    pub fn restore(self) {
+        ERRORS
+            .with(|errors| if self.kind == 0 { errors.last.set(0) } else { errors.set_last(self.kind, self.message) });
     }
 }
 
 impl ThreadErrors {
-    fn set_last(&self, kind: THCError, message: &[u8; MESSAGE_BYTES]) {
+    /// `message` holds a terminator.
+    fn set_last(&self, kind: THCError, message: &[u8]) {
         self.last.set(kind);
-        // SAFETY: only this thread reaches the buffer, and never by a Rust reference.
-        unsafe { self.last_message.get().write(*message) };
+        // SAFETY: only this thread reaches the buffer, and no other Rust reference to it is alive.
+        let buffer = unsafe { &mut *self.last_message.get() };
+        buffer[..message.len()].copy_from_slice(message);
     }
 }
 

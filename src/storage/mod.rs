@@ -6,7 +6,7 @@ mod file;
 mod interleavings;
 mod resize;
 
-use crate::allocator::caller::{self, Allocator};
+use crate::allocator::caller::{self, Allocator, Grant};
 use crate::driver::{Code, process};
 use crate::error::{Error, Result, warn};
 use crate::handle::{self, Count, Handle, Owned, Tag};
@@ -144,8 +144,8 @@ impl Storage {
 
     #[inline(always)]
     pub fn on(home: Home, scalar: Scalar, bytes: usize, allocator: Allocator) -> Result<Owned<Self>> {
-        let data = allocator::obtain(allocator, bytes, home, None)?.address;
-        Ok(Self::describing(scalar, data, bytes, allocator, home.queue.context.device(), Some(home.queue.context)))
+        let Grant { address, context } = allocator::obtain(allocator, bytes, home, None)?;
+        Ok(Self::describing(scalar, address, bytes, allocator, context.device(), Some(context)))
     }
 
     /// Takes over `data`. `device` is looked up unless given.

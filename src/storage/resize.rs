@@ -1,7 +1,7 @@
 //! Changing a storage's size.
 
 use super::{FREEMEM, REFCOUNTED, RESIZABLE, Storage};
-use crate::allocator::caller::Grant;
+use crate::allocator::caller::{self, Grant, OldBlock};
 use crate::error::{Error, Result};
 use crate::scalar::Scalar;
 use crate::stream::current;
@@ -11,6 +11,10 @@ use std::sync::atomic::Ordering::Relaxed;
 impl Storage {
     /// Keeps the common prefix, on the current device and stream. A failure changes nothing.
     pub fn resize(&self, bytes: usize) -> Result<()> {
+        let (allocator, storage) = (self.allocator(), std::ptr::from_ref(self) as usize);
+        if !allocator.builtin && caller::was_reallocated(storage, bytes) {
+            return Ok(());
+        }
         if !self.has(RESIZABLE) {
             return Err(Error::state("Trying to resize storage that is not resizable"));
         }
@@ -19,7 +23,7 @@ impl Storage {
                 "Trying to resize storage that is not resizable: {pins} views or exports point into it"
             )));
         }
-        let (allocator, old_data, old_bytes) = (self.allocator(), self.data(), self.bytes());
+        let (old_data, old_bytes) = (self.data(), self.bytes());
         let kept_bytes = if old_data == 0 { 0 } else { bytes.min(old_bytes) };
         let old = if kept_bytes == 0 { None } else { Some(self.region(Scalar::Byte, 0, kept_bytes as isize, 2)?) };
         let home = current::home()?;
@@ -27,34 +31,48 @@ impl Storage {
         let without_copy = || {
             let is_in_cache = kept_bytes > 0 && owns && allocator.builtin;
             let address = if is_in_cache { context.cache.resize(old_data, bytes, home.requester()) } else { None };
-            address.map(|address| Grant { address, moved: true })
+            address.map(|address| Grant { address, context })
         };
-        let first_try = if context.cache.shrink_would_pin_segment(old_bytes, bytes) { None } else { without_copy() };
-        let grant = match first_try
-            .map_or_else(|| allocator::obtain(allocator, bytes, home, Some((old_data, old_bytes))), Ok)
+        if !context.cache.shrink_would_pin_segment(old_bytes, bytes)
+            && let Some(grant) = without_copy()
         {
+            self.take_block(grant, bytes);
+            return Ok(());
+        }
+        let old_block = OldBlock { address: old_data, bytes: old_bytes, storage };
+        let grant = match allocator::obtain(allocator, bytes, home, Some(old_block)) {
             Ok(grant) => grant,
             // Looking for memory in vain may have made room.
-            Err(error) => without_copy().ok_or(error)?,
+            Err(error) => return without_copy().map(|grant| self.take_block(grant, bytes)).ok_or(error),
         };
-        if !grant.moved {
-            // Frees the new block if the copy fails.
-            let new = Self::describing(Scalar::Byte, grant.address, bytes, allocator, context.device(), Some(context));
-            new.flag.store(if bytes > 0 { REFCOUNTED | FREEMEM } else { REFCOUNTED }, Relaxed);
-            if let Some(old) = old {
-                transfer::copy(&new.region(Scalar::Byte, 0, kept_bytes as isize, 2)?, &old)?;
-                let copier = current::resolve(old.context)?;
-                // Only our own cache knows to keep the old block until the copy is done.
-                if owns && !allocator.builtin && !old.context.cache.record_use(old.block, copier.lane) {
-                    copier.synchronize()?;
-                }
-            }
-            new.flag.store(REFCOUNTED, Relaxed);
-            if owns && old_data != 0 {
-                self.free_data();
+        // Frees the new block if the copy fails.
+        let new = Self::describing(
+            Scalar::Byte,
+            grant.address,
+            bytes,
+            allocator,
+            grant.context.device(),
+            Some(grant.context),
+        );
+        new.flag.store(if bytes > 0 { REFCOUNTED | FREEMEM } else { REFCOUNTED }, Relaxed);
+        if let Some(old) = old {
+            transfer::copy(&new.region(Scalar::Byte, 0, kept_bytes as isize, 2)?, &old)?;
+            let copier = current::resolve(old.context)?;
+            // Only our own cache knows to keep the old block until the copy is done.
+            if owns && !allocator.builtin && !old.context.cache.record_use(old.block, copier.lane) {
+                copier.synchronize()?;
             }
         }
-        self.point_at(grant.address, bytes, context.device(), Some(context));
+        new.flag.store(REFCOUNTED, Relaxed);
+        if owns && old_data != 0 {
+            self.free_data();
+        }
+        self.take_block(grant, bytes);
         Ok(())
+    }
+
+    /// The old block must have been dealt with.
+    pub fn take_block(&self, Grant { address, context }: Grant, bytes: usize) {
+        self.point_at(address, bytes, context.device(), Some(context));
     }
 }
