@@ -16,13 +16,30 @@ fake_driver(no_device INIT_RESULT=100)
 fake_driver(unknown_error INIT_RESULT=12345)
 fake_driver(old INIT_RESULT=0)
 fake_driver(no_init)
+fake_driver(large INIT_RESULT=0 BALLAST_BYTES=0x10000000)
 file(WRITE "${drivers}/empty_file/libcuda.so.1" "")
 string(REPEAT "This is not a library.\n" 100 text)
 file(WRITE "${drivers}/text_file/libcuda.so.1" "${text}")
 
 thc_test(drivers.c NO_WRAPPER)
 target_compile_definitions(process_drivers PRIVATE DRIVERS="${drivers}")
-add_dependencies(process_drivers driver_stub driver_no_device driver_unknown_error driver_old driver_no_init)
+add_dependencies(process_drivers driver_stub driver_no_device driver_unknown_error driver_old driver_no_init
+  driver_large)
+
+# Each entry point that the library asks for, and that idle_driver.c lacks, succeeds.
+set(entry_points "${THC_ROOT}/src/driver/cuda/entry_points.rs")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${entry_points}")
+file(READ "${entry_points}" text)
+string(REGEX MATCHALL "cu[A-Z][A-Za-z0-9_]+" functions "${text}")
+list(REMOVE_DUPLICATES functions)
+list(TRANSFORM functions REPLACE ".+" "__attribute__((weak)) int \\0(void) { return 0$<SEMICOLON> }\n")
+list(JOIN functions "" text)
+file(GENERATE OUTPUT idle_functions.c CONTENT "${text}")
+add_library(driver_idle SHARED idle_driver.c "${CMAKE_CURRENT_BINARY_DIR}/idle_functions.c")
+set_target_properties(driver_idle PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${drivers}/idle")
+thc_test(limited_driver.c NO_WRAPPER LIBRARIES driver_idle)
+# An RPATH, unlike a RUNPATH, comes before a real driver on LD_LIBRARY_PATH.
+target_link_options(process_limited_driver PRIVATE -Wl,--disable-new-dtags)
 
 # Not linked with the library, so that its dlclose drops the last reference.
 add_executable(process_dlclose dlclose.c)

@@ -1,9 +1,12 @@
 /* A driver that is missing or broken gives a plain message: never a crash, and never a silent fallback. */
 #include "blocks.h"
 #include "child.h"
+#include "ulimit.h"
 
 /* What a program meets, in the order of most programs. With no handler, the last call ends it. */
 static void start_up(void) {
+  if (getenv("TEST_LITTLE_ADDRESS_SPACE")) leave_address_space(64 * MiB);
+  if (getenv("TEST_NO_DESCRIPTORS")) set_limit(RLIMIT_NOFILE, 0);
   CHECK_EQUAL(THCDevice_count(), 0);
   CHECK_EQUAL(THCDevice_tryGet(), -1);
   CHECK_FAILS(THC_ERROR_DRIVER, "cuda runtime error (", CHECK(new_block(4) == NULL));
@@ -68,6 +71,16 @@ TEST(a_library_that_is_no_driver_is_refused) { check_driver("no_init", "(35)", "
 TEST(an_empty_file_is_named) { check_driver("empty_file", "(35)", "empty_file/libcuda.so.1"); }
 
 TEST(a_text_file_is_named) { check_driver("text_file", "(35)", "text_file/libcuda.so.1"); }
+
+TEST(a_driver_that_does_not_fit_in_memory_is_an_error) {
+  setenv("TEST_LITTLE_ADDRESS_SPACE", "1", 1);
+  check_driver("large", "(35)", "cannot be loaded");
+}
+
+TEST(a_driver_that_cannot_be_opened_is_an_error) {
+  setenv("TEST_NO_DESCRIPTORS", "1", 1);
+  check_driver("old", "(35)", "Too many open files");
+}
 
 static void require_no_driver(void) {
   if (has_driver()) skip("needs a machine without a CUDA driver");

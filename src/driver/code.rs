@@ -19,6 +19,10 @@ impl Code {
     pub const NO_DEVICE: Self = Self(100);
     pub const INVALID_DEVICE: Self = Self(101);
     pub const NO_CONTEXT: Self = Self(201);
+    pub const PEER_ACCESS_UNSUPPORTED: Self = Self(217);
+    pub const JIT_COMPILER_NOT_FOUND: Self = Self(221);
+    pub const UNSUPPORTED_PTX_VERSION: Self = Self(222);
+    pub const JIT_COMPILATION_DISABLED: Self = Self(223);
     pub const INVALID_HANDLE: Self = Self(400);
     pub const NOT_READY: Self = Self(600);
     pub const ILLEGAL_ADDRESS: Self = Self(700);

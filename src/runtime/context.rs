@@ -38,7 +38,7 @@ impl Context {
         std::ptr::eq(self, other)
     }
 
-    /// Lets this context reach the memory of `owner`. False where the hardware cannot.
+    /// Lets this context reach the memory of `owner`. False where the hardware cannot, or the driver refuses.
     pub fn enable_peer(&self, owner: &Self) -> Status<bool> {
         let bit = 1 << owner.device();
         if self.peers.load(Acquire) & bit != 0 {
@@ -50,7 +50,13 @@ impl Context {
         let _entered = self.life.enter_beside_captures()?;
         match self.life.driver.enable_peer_access(owner.life.raw) {
             Ok(()) | Err(Code::PEER_ACCESS_ALREADY_ENABLED) => {}
-            Err(Code::TOO_MANY_PEERS) => return Ok(false),
+            Err(
+                Code::TOO_MANY_PEERS
+                | Code::PEER_ACCESS_UNSUPPORTED
+                | Code::NOT_SUPPORTED
+                | Code::NOT_PERMITTED
+                | Code::OUT_OF_MEMORY,
+            ) => return Ok(false),
             Err(code) => return Err(code),
         }
         owner.cache.grant_peer(self.device())?;

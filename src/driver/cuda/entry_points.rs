@@ -18,15 +18,18 @@ pub enum Library {
 impl Library {
     /// `None` when no driver is installed. One that is there but cannot be loaded is an error.
     pub fn open() -> Result<Option<Self>> {
-        // SAFETY: loading the driver has no preconditions. `dlerror` returns a C string after a failure.
+        // SAFETY: loading the driver has no preconditions. `strerror` returns a C string, as does `dlerror` after a
+        // failure.
         unsafe {
             let handle = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_NOW);
             if !handle.is_null() {
                 return Ok(Some(Self::Installed(handle as usize)));
             }
             let reason = CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned();
-            // The loader puts a path first when it found the file, and the bare name when it did not.
-            if !reason.starts_with("libcuda.so.1: ") {
+            // The loader gives no error number, only its text, in the program's language. Another name in front is
+            // a file that the driver needs.
+            let absent = CStr::from_ptr(libc::strerror(libc::ENOENT)).to_string_lossy();
+            if !(reason.starts_with("libcuda.so.1: ") && reason.ends_with(&*absent)) {
                 return Err(Code::INSUFFICIENT_DRIVER.because(format!("libcuda.so.1 cannot be loaded: {reason}")));
             }
             Ok(sys::is_culib_present().then_some(Self::Elsewhere))

@@ -15,11 +15,15 @@ use crate::sync::Lock;
 use bytemuck::Pod;
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_void};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
-/// Loaded functions, by context id.
 #[derive(Default)]
-pub struct Kernels(Mutex<BTreeMap<(u64, Kernel), usize>>);
+pub struct Kernels {
+    /// By context id.
+    functions: Mutex<BTreeMap<(u64, Kernel), usize>>,
+    /// Why the driver compiles no PTX, if it does not. Then every launch fails so, and all else works.
+    refusal: OnceLock<Code>,
+}
 
 /// A stream of the current context.
 struct OnStream<'a> {
@@ -32,7 +36,7 @@ impl Launcher for OnStream<'_> {
         if self.cuda.function(kernel)?.is_some() {
             return Ok(true);
         }
-        if !may_load || self.cuda.is_capturing(self.stream)? {
+        if !may_load || self.cuda.kernels.refusal.get().is_some() || self.cuda.is_capturing(self.stream)? {
             return Ok(false);
         }
         let mode = self.cuda.exchange_capture_mode(RELAXED_CAPTURE_MODE)?;
@@ -43,7 +47,8 @@ impl Launcher for OnStream<'_> {
     }
 
     fn launch<Arguments: Pod>(&self, kernel: Kernel, launch: &Launch<Arguments>) -> Status {
-        let function = self.cuda.function(kernel)?.ok_or(Code::NO_CONTEXT)?;
+        let why_missing = || self.cuda.kernels.refusal.get().copied().unwrap_or(Code::NO_CONTEXT);
+        let function = self.cuda.function(kernel)?.ok_or_else(why_missing)?;
         let blocks = u32::try_from(launch.blocks).map_err(|_| Code::NOT_SUPPORTED)?;
         let (threads, shared) = (launch.threads as u32, launch.shared_bytes as u32);
         let mut parameters = [(&raw const launch.arguments).cast_mut().cast::<c_void>()];
@@ -61,7 +66,15 @@ impl Launcher for OnStream<'_> {
 
 impl Cuda {
     pub(super) fn load_resident_kernels(&self) -> Status {
-        self.load(&Kernel::RESIDENT)
+        match self.load(&Kernel::RESIDENT) {
+            Err(
+                code @ (Code::JIT_COMPILER_NOT_FOUND | Code::UNSUPPORTED_PTX_VERSION | Code::JIT_COMPILATION_DISABLED),
+            ) => {
+                self.kernels.refusal.get_or_init(|| code);
+                Ok(())
+            }
+            other => other,
+        }
     }
 
     fn load(&self, kernels: &[Kernel]) -> Status {
@@ -71,14 +84,14 @@ impl Cuda {
         for kernel in kernels {
             let name = kernel.name().as_ptr();
             let function = call!(self.entry_points, cuModuleGetFunction(&mut function, module, name) => function)?;
-            self.kernels.0.hold().insert((context, *kernel), function);
+            self.kernels.functions.hold().insert((context, *kernel), function);
         }
         Ok(())
     }
 
     fn function(&self, kernel: Kernel) -> Status<Option<usize>> {
         let context = self.context_id(RawContext::NONE)?;
-        Ok(self.kernels.0.hold().get(&(context, kernel)).copied())
+        Ok(self.kernels.functions.hold().get(&(context, kernel)).copied())
     }
 
     pub(super) fn launch_spin(&self, cycles: u64, stream: RawStream) -> Status {
