@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, Result, warn};
 use crate::sync::Lock;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -29,7 +29,8 @@ struct Output {
 
 impl TraceWriter {
     pub fn create(path: &Path) -> Result<Self> {
-        let file = File::create(path).and_then(|mut file| file.write_all(b"# thc-trace 1\n").map(|()| file));
+        let file =
+            File::create(path).and_then(|mut file| write_whole_lines(&mut file, b"# thc-trace 1\n").map(|()| file));
         let file = file.map_err(|cause| {
             Error::new(ErrorKind::Io, format!("THC_TRACE: cannot write {}: {cause}", path.display()))
         })?;
@@ -80,10 +81,25 @@ impl Output {
     }
 
     fn flush(&mut self) {
-        if let Some(Err(cause)) = self.file.as_mut().map(|file| file.write_all(&self.lines)) {
+        if let Some(file) = &mut self.file
+            && let Err(cause) = write_whole_lines(file, &self.lines)
+        {
             warn(format_args!("THC_TRACE: cannot write {}: {cause}; the trace ends here", self.path.display()));
             self.file = None;
         }
         self.lines.clear();
     }
+}
+
+/// A full disk takes part of a write. The line that it cuts is removed, as its start could read as another line.
+fn write_whole_lines(file: &mut File, lines: &[u8]) -> std::io::Result<()> {
+    let start = file.stream_position();
+    file.write_all(lines).inspect_err(|_| {
+        // A pipe has no position, and cannot be shortened.
+        if let (Ok(start), Ok(end)) = (start, file.stream_position()) {
+            let written = lines.get(..end.saturating_sub(start) as usize).unwrap_or_default();
+            let whole_bytes = written.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+            let _ = file.set_len(start + whole_bytes as u64);
+        }
+    })
 }

@@ -105,7 +105,7 @@ proptest! {
         let mut lines = written(&requests).0;
         let index = place.index(lines.len() + 1);
         lines.insert(index, bad);
-        let message = trace::parse(lines.join("\r\n").as_bytes()).unwrap_err();
+        let message = trace::parse((lines.join("\r\n") + "\r\n").as_bytes()).unwrap_err();
         prop_assert!(message.starts_with(&format!("line {}: ", index + 1)), "{message}");
     }
 

@@ -65,6 +65,26 @@ fn an_error_gives_the_file_and_the_line() {
 }
 
 #[test]
+fn a_last_line_that_is_cut_short_is_left_out_with_a_warning() {
+    for cut in ["a", "a ", "a 7", "a 7 40", "a 7 4096 ", "f", "f ", "f 2"] {
+        let file = file_of(format!("{SMALL}a 25 8 0\n{cut}"));
+        let mut output = replay_command().arg("--no-timing").arg(file).output().unwrap();
+        let warning = String::from_utf8(std::mem::take(&mut output.stderr)).unwrap();
+        assert!(warning.contains(&format!("job.trace: line 5: \"{cut}\" is cut short")), "{warning}");
+        assert_eq!(steps_and_live(figures(output)), (4, 3_001_000));
+    }
+}
+
+#[test]
+fn a_last_line_that_no_cut_explains_is_an_error() {
+    for last in ["hello", "a 7 x", "a 1 8 0", "f 9", "f 2 ", "a 7\n"] {
+        let output = replay_command().arg(file_of(format!("{SMALL}a 25 8 0\n{last}"))).output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{last}");
+        assert!(figures(output).unwrap_err().contains("job.trace: line 5: "));
+    }
+}
+
+#[test]
 fn a_missing_file_damaged_data_and_a_bad_setting_are_named() {
     assert!(replay_file(&scratch().join("absent"), &[]).unwrap_err().contains("absent: No such file"));
     assert!(replay_file(&file_of(&gzip(SMALL.as_bytes())[..20]), &[]).unwrap_err().contains("damaged gzip"));

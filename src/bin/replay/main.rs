@@ -136,6 +136,9 @@ fn replay(options: &Options) -> Result<String, String> {
     let name = options.trace.display();
     let contents = read_trace(&options.trace).map_err(|cause| format!("{name}: {cause}"))?;
     let trace = trace::parse(&contents).map_err(|problem| format!("{name}: {problem}"))?;
+    if let Some(warning) = &trace.warning {
+        eprintln!("thc-replay: warning: {name}: {warning}");
+    }
     let backend = thc::backend().map_err(|cause| cause.to_string())?;
     let (report, samples) = play(&trace, options, backend).map_err(|problem| format!("{name}: {problem}"))?;
     if let Some(path) = &options.picture {

@@ -28,6 +28,8 @@ pub struct Trace {
     pub lines: Vec<usize>,
     pub slots: usize,
     pub streams: Vec<StreamName>,
+    /// About a last line that was cut short, and is left out.
+    pub warning: Option<String>,
 }
 
 #[derive(Default)]
@@ -55,8 +57,15 @@ pub fn parse(contents: &[u8]) -> Result<Trace, String> {
     let text = String::from_utf8_lossy(text);
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let mut reader = Reader::default();
-    for (index, line) in text.split(['\n', '\r']).enumerate() {
-        reader.read_line(line.trim(), index + 1).map_err(|problem| format!("line {}: {problem}", index + 1))?;
+    let mut lines = (1..).zip(text.split(['\n', '\r'])).peekable();
+    while let Some((number, line)) = lines.next() {
+        match reader.read_line(line.trim(), number) {
+            Ok(()) => {}
+            Err(_) if lines.peek().is_none() && reader.could_begin_a_step(line) => {
+                reader.trace.warning = Some(format!("line {number}: {} is cut short, and is left out", shown(line)));
+            }
+            Err(problem) => return Err(format!("line {number}: {problem}")),
+        }
     }
     Ok(reader.trace)
 }
@@ -92,6 +101,16 @@ impl Reader {
         self.trace.steps.push(step);
         self.trace.lines.push(line_number);
         Ok(())
+    }
+
+    /// Whether more characters could make a step of a line that is none.
+    fn could_begin_a_step(&self, line: &str) -> bool {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["a", ref numbers @ ..] => numbers.len() < 3 && numbers.iter().all(|word| word.parse::<u64>().is_ok()),
+            ["f"] => true,
+            ["f", digits] => line.ends_with(digits) && self.live.keys().any(|key| key.to_string().starts_with(digits)),
+            _ => false,
+        }
     }
 
     fn allocation(&mut self, name: &str, bytes: &str, stream: &str, device: &str) -> Result<Step, String> {
