@@ -15,7 +15,7 @@ use crate::stream::Stream;
 use crate::sync::Lock;
 use crate::tensor::Tensor;
 use crate::{allocator, runtime};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
@@ -24,8 +24,8 @@ use std::sync::{Arc, Mutex};
 /// Found by a key in the state, and not by the state's address, because callers copy states by value.
 static RESOURCES: Mutex<BTreeMap<usize, Arc<Resources>>> = Mutex::new(BTreeMap::new());
 static LAST_KEY: AtomicUsize = AtomicUsize::new(0);
-/// With `THC_DEBUG`, freed states stay here, with `FREED` for their number of devices.
-static QUARANTINE: Mutex<Vec<&'static THCState>> = Mutex::new(Vec::new());
+/// With `THC_DEBUG`, the states that were freed last stay here, with `FREED` for their number of devices.
+static QUARANTINE: Mutex<VecDeque<&'static THCState>> = Mutex::new(VecDeque::new());
 const FREED: c_int = c_int::MIN;
 
 /// The state, initialised now if its owner has not called `THCudaInit`.
@@ -112,7 +112,13 @@ pub unsafe extern "C-unwind" fn THCState_free(state: *mut THCState) {
         own.drop_resources();
         if runtime::is_debugging() {
             own.device_count.store(FREED, Relaxed);
-            QUARANTINE.hold().push(own);
+            let mut quarantine = QUARANTINE.hold();
+            if quarantine.len() == crate::handle::QUARANTINED
+                && let Some(oldest) = quarantine.pop_front()
+            {
+                libc::free(std::ptr::from_ref(oldest).cast_mut().cast());
+            }
+            quarantine.push_back(own);
         } else {
             libc::free(state.cast());
         }

@@ -1,8 +1,8 @@
 //! The objects behind handles: counted, and recycled instead of freed.
 //!
 //! An object's memory keeps its type for the life of the process. That makes a new handle cheap,
-//! and a stale one safe to look at: its tag says that it was freed. `THC_DEBUG` turns recycling
-//! off, so that the tag says so for good.
+//! and a stale one safe to look at: its tag says that it was freed. `THC_DEBUG` delays recycling,
+//! so that the tag says so until [`QUARANTINED`] more objects of its type have been freed.
 
 mod count;
 
@@ -13,12 +13,15 @@ use crate::runtime::is_debugging;
 use crate::sync::Lock;
 use crossbeam_utils::atomic::AtomicCell;
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::thread::LocalKey;
 
 /// The most spare objects of a type that one thread keeps.
 const MAX_SPARES: usize = 128;
+/// How many freed objects of a type `THC_DEBUG` keeps from reuse.
+pub const QUARANTINED: usize = 1 << 15;
 
 pub trait Handle: Default + Sync + 'static {
     const NAME: &'static str;
@@ -65,6 +68,8 @@ pub struct Pool<T: 'static> {
     shared: Mutex<Vec<&'static T>>,
     /// With `THC_DEBUG`, every object ever made.
     every_object: Mutex<Vec<&'static T>>,
+    /// With `THC_DEBUG`, the objects that were freed last, oldest first.
+    quarantine: Mutex<VecDeque<&'static T>>,
     /// The chain of objects freed while the process exits, or in a forked child.
     last_retired: AtomicCell<Option<&'static T>>,
 }
@@ -90,6 +95,7 @@ impl<T: Handle> Pool<T> {
             local,
             shared: Mutex::new(Vec::new()),
             every_object: Mutex::new(Vec::new()),
+            quarantine: Mutex::new(VecDeque::new()),
             last_retired: AtomicCell::new(None),
         }
     }
@@ -116,7 +122,7 @@ impl<T: Handle> Pool<T> {
             return object.tag().next_spare.store(self.last_retired.swap(Some(object)));
         }
         if is_debugging() {
-            return;
+            return self.put_in_quarantine(object);
         }
         self.shared.hold().push(object);
         self.local.with(|spares| {
@@ -124,6 +130,14 @@ impl<T: Handle> Pool<T> {
                 spares.room.set(MAX_SPARES);
             }
         });
+    }
+
+    fn put_in_quarantine(&self, object: &'static T) {
+        let mut quarantine = self.quarantine.hold();
+        if quarantine.len() == QUARANTINED {
+            self.shared.hold().extend(quarantine.pop_front());
+        }
+        quarantine.push_back(object);
     }
 
     fn hand_back(&self) {
