@@ -271,7 +271,7 @@ impl<T: Element> Storage<T> {
 
     /// Every element.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = vec![T::zeroed(); self.len()];
+        let mut values = crate::transfer::host_buffer(self.len())?;
         self.read(0, &mut values).map(|()| values)
     }
 

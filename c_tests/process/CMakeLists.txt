@@ -5,6 +5,7 @@ thc_test(fork.c NO_WRAPPER)
 # A wrapper would count against the limits, and in the size of the process.
 thc_test(full_disk.c NO_WRAPPER)
 thc_test(debug_memory.c NO_WRAPPER)
+thc_test(host_memory.c NO_WRAPPER)
 
 # Each stands in for libcuda.so.1, from a folder of its own.
 set(drivers "${CMAKE_CURRENT_BINARY_DIR}/drivers")

@@ -32,3 +32,21 @@ TEST(a_refused_peer_access_does_not_fail_a_copy) {
     CHECK(!THCState_getPeerToPeerAccess(NULL, 0, 1));
   }
 }
+
+/* On such a device, managed memory is protected from the CPU in just this way while a kernel runs. */
+TEST(the_cpu_keeps_off_managed_memory_that_the_device_does_not_share) {
+  size_t sizes[] = {64, 16 * MiB};
+  idle_driver.managed_bytes = 16 * MiB;
+  idle_driver.managed = mmap(NULL, 16 * MiB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (int index = 0; index < 2; index++) {
+    Block *block = new_block(sizes[index]);
+    THFloatStorage floats = {.data = idle_driver.managed, .size = block->size};
+    idle_driver.launches = idle_driver.copies = 0;
+    THCudaIntStorage_copyFloat(NULL, block, &floats);
+    THFloatStorage_copyCudaInt(NULL, &floats, block);
+    CHECK(idle_driver.launches >= 2);
+    THCudaIntStorage_copyFromHost(NULL, block, 0, idle_driver.managed, block->size);
+    THCudaIntStorage_copyToHost(NULL, block, 0, idle_driver.managed, block->size);
+    CHECK_EQUAL(idle_driver.copies, sizes[index] == 64 ? 0 : 2);
+  }
+}

@@ -113,6 +113,10 @@ pub trait Driver: Send + Sync {
     /// Waits for all running work.
     fn free_pinned(&self, address: usize) -> Status;
     fn is_pinned(&self, address: usize) -> bool;
+    /// Whether this is managed memory that the CPU must not touch while any kernel runs.
+    fn is_closed_to_cpu(&self, _address: usize) -> bool {
+        false
+    }
     /// The device whose memory this is, if any.
     fn device_of(&self, address: usize) -> Option<usize>;
     fn close_ipc_handle(&self, address: usize) -> Status;

@@ -5,6 +5,7 @@ use crate::allocator::caller::Allocator;
 use crate::error::{Error, ErrorKind, Result};
 use crate::handle::Owned;
 use crate::scalar::Scalar;
+use crate::transfer::host_buffer;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -35,7 +36,7 @@ impl Storage {
         let bytes = if count == 0 { file_bytes } else { wanted_bytes };
         let mut file = File::open(path).map_err(|cause| failure(&cause))?;
         let storage = Self::new(scalar, (bytes / element_bytes) as isize, allocator)?;
-        let mut buffer = vec![0; bytes.min(CHUNK_BYTES)];
+        let mut buffer = host_buffer(bytes.min(CHUNK_BYTES))?;
         for offset in (0..bytes).step_by(CHUNK_BYTES) {
             let chunk = &mut buffer[..CHUNK_BYTES.min(bytes - offset)];
             file.read_exact(chunk).map_err(|cause| failure(&cause))?;

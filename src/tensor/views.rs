@@ -121,6 +121,7 @@ impl Shape {
 
     /// The same elements in the same order under other sizes, of which one may be -1.
     pub fn viewed(&self, dialect: Dialect, sizes: &[i64]) -> Result<Self> {
+        check_rank(sizes.len(), 2)?;
         let count = self.measure()?.count;
         let mut sizes = infer_sizes(dialect, sizes, count)?;
         if count == 0 && dialect == Dialect::Classic {

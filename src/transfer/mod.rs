@@ -3,7 +3,7 @@
 mod cpu;
 mod pipeline;
 
-pub use cpu::{Direction, copy_pinned, download, upload};
+pub use cpu::{Direction, copy_pinned, download, host_buffer, host_room, upload};
 pub use pipeline::LEAST_BYTES as PIPELINE_BYTES;
 
 use crate::driver::Entered;

@@ -21,6 +21,8 @@ pub struct Cuda {
     entry_points: EntryPoints,
     device_count: usize,
     kernels: Kernels,
+    /// Whether every device lets the CPU use managed memory beside its kernels.
+    shares_managed_memory: OnceCell<bool>,
     started: Instant,
 }
 
@@ -44,6 +46,7 @@ pub fn load() -> Result<Option<&'static Cuda>> {
             entry_points,
             device_count: (count as usize).min(MAX_DEVICES),
             kernels: Kernels::default(),
+            shares_managed_memory: OnceCell::new(),
             started: Instant::now(),
         })
     })
@@ -202,6 +205,17 @@ impl Driver for Cuda {
 
     fn is_pinned(&self, address: usize) -> bool {
         self.describe_pointer(address).is_some_and(|(kind, _)| kind == CUmemorytype::CU_MEMORYTYPE_HOST as c_uint)
+    }
+
+    fn is_closed_to_cpu(&self, address: usize) -> bool {
+        let concurrent = Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS;
+        let shares = |device| self.attribute(concurrent, device).is_ok_and(|value| value != 0);
+        if *self.shares_managed_memory.get_or_init(|| (0..self.device_count).all(shares)) {
+            return false;
+        }
+        let (mut name, mut is_managed): (_, c_uint) = (CUpointer_attribute::CU_POINTER_ATTRIBUTE_IS_MANAGED, 0);
+        let mut answer = (&raw mut is_managed).cast::<c_void>();
+        call!(self.entry_points, cuPointerGetAttributes(1, &mut name, &mut answer, address)).is_ok() && is_managed != 0
     }
 
     fn device_of(&self, address: usize) -> Option<usize> {

@@ -149,6 +149,15 @@ pub unsafe fn contiguous(state: *mut THCState, scalar: Scalar, handle: *mut THCT
     Tensor::cloned(&source, supply(state, scalar)?).map(given)
 }
 
+/// As `collect`, but a lack of memory is an error.
+fn listed<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut list = transfer::host_room(items.len())?;
+    for item in items {
+        list.push(item?);
+    }
+    Ok(list)
+}
+
 /// Every shape is worked out before the first result is changed.
 pub unsafe fn broadcast(
     state: *mut THCState,
@@ -158,20 +167,21 @@ pub unsafe fn broadcast(
     count: c_int,
 ) -> Result<()> {
     let all = |handles: *mut *mut THCTensor, position| -> Result<Vec<_>> {
-        slice(handles, count as isize, "array of tensors", position)?
-            .iter()
-            .map(|handle| tensor(*handle, position))
-            .collect()
+        listed(
+            slice(handles, count as isize, "array of tensors", position)?
+                .iter()
+                .map(|handle| tensor(*handle, position)),
+        )
     };
     let (results, supply) = (all(results, 1)?, supply(state, scalar)?);
-    let views: Vec<View> = all(sources, 2)?.into_iter().map(Tensor::view).collect::<Result<_>>()?;
+    let views = listed(all(sources, 2)?.into_iter().map(Tensor::view))?;
     if let Some(index) = views.iter().position(|view| view.shape.is_blank()) {
         return Err(Error::argument(index as i32, format!("can't expand empty tensor {index}")));
     }
-    let sizes = broadcast_sizes(&views.iter().map(|view| view.shape.clone()).collect::<Vec<_>>());
+    let sizes = broadcast_sizes(&listed(views.iter().map(|view| Ok(view.shape.clone())))?);
     // A result may also be a source, and hold the last reference to a storage that a later result needs.
-    let _kept_alive: Vec<_> = views.iter().filter_map(|view| view.storage).map(Owned::share).collect();
-    let mut expanded = Vec::new();
+    let _kept_alive = listed(views.iter().map(|view| Ok(view.storage.map(Owned::share))))?;
+    let mut expanded = transfer::host_room(views.len())?;
     for view in views {
         let view = view.reshaped(|shape| shape.expanded(&sizes))?;
         // A view that fits its storage is assigned without a failure.
