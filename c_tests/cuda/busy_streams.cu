@@ -79,7 +79,8 @@ static void work(int thread, pthread_barrier_t *roundStart, Crossings *crossings
   THCStream_free(stream);
 }
 
-static void runBusyStreams() {
+// Gives how often memory crossed.
+static long runBusyStreams() {
   Block *control = new_filled(4 * KiB, 1);
   countWrong(nullptr, control, 2);
   CHECK_EQUAL(takeWrongCount(), 1024);
@@ -92,11 +93,12 @@ static void runBusyStreams() {
   for (int thread = 0; thread < THREADS; thread++) threads.emplace_back(work, thread, &roundStart, &crossings);
   for (std::thread &thread : threads) thread.join();
   CHECK_EQUAL(takeWrongCount(), 0);
-  CHECK(crossings.count > 0);
   CHECK_EQUAL(device_stats(0).allocated, 0);
+  return crossings.count;
 }
 
-TEST(memory_crosses_streams_but_never_early) {
+// With room to spare, streams that run side by side may each keep their own.
+TEST(memory_never_crosses_streams_early) {
   startGpu();
   runBusyStreams();
 }
@@ -105,6 +107,6 @@ TEST(memory_crosses_streams_but_never_early_under_a_limit) {
   startGpu();
   // Four bursts do not fit, but what is live at once always does.
   THCCachingAllocator_setLimit(0, 96 * MiB);
-  runBusyStreams();
+  CHECK(runBusyStreams() > 0);
   CHECK_AT_MOST(device_stats(0).peakReserved, 96 * MiB);
 }

@@ -15,14 +15,10 @@ TEST(a_negative_char_reads_as_it_converts) {
   THCudaCharStorage_free(nullptr, chars), THCudaIntStorage_free(nullptr, ints);
 }
 
-TEST(a_pointer_to_chars_has_either_type) {
+TEST(a_pointer_to_chars_is_a_plain_pointer) {
   THCudaCharTensor *tensor = THCudaCharTensor_newWithSize1d(nullptr, 4);
-  char *of_cutorch = THCudaCharTensor_data(nullptr, tensor);
-  const int8_t *of_pytorch = THCudaCharStorage_data(nullptr, tensor->storage);
-  void *untyped = THCudaCharTensor_data(nullptr, tensor);
-  CHECK(untyped == tensor->storage->data && untyped == of_cutorch && untyped == of_pytorch);
-  CHECK((float *)THCudaCharTensor_data(nullptr, tensor) == untyped);
-  CHECK(THCudaCharTensor_data(nullptr, tensor) != nullptr);
-  CHECK(THCudaCharTensor_data(nullptr, tensor) + 2 == &THCudaCharTensor_data(nullptr, tensor)[2]);
+  auto *deduced = THCudaCharTensor_data(nullptr, tensor);
+  CHECK(deduced == tensor->storage->data);
+  CHECK(reinterpret_cast<void *>(THCudaCharStorage_data(nullptr, tensor->storage)) == deduced);
   THCudaCharTensor_free(nullptr, tensor);
 }

@@ -24,7 +24,11 @@ extern "C++" {
 #include <cublas_v2.h>
 #endif
 #if THC_HAS_HEADER(<cusparse.h>)
+/* It uses its own deprecated types, which would fail a C build with -Werror that never names them. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <cusparse.h>
+#pragma GCC diagnostic pop
 #endif
 #ifdef __cplusplus
 #include <cuda_fp16.h>

@@ -11,10 +11,4 @@
 #define THC_GENERIC_FILE "generic/THCTensor.h"
 #include "THCGenerateEveryType.h"
 
-#ifdef __cplusplus
-extern "C++" {
-#include "cpp/CharPointer.hpp"
-}
-#endif
-
 #endif

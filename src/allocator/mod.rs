@@ -9,8 +9,8 @@ use crate::driver::{Code, RawStream, Status, free_lock, process};
 use crate::error::{Error, Result};
 use crate::memory::{CurrentLane, Lane, MemoryStats, Requester, Shelf};
 use crate::runtime::context::Context;
-use crate::runtime::thread;
 use crate::runtime::{self, Runtime, TABLE};
+use crate::runtime::{guests, thread};
 use crate::stream::current::{self, Home};
 use crate::stream::{Stream, lane_of_raw};
 use caller::{Allocator, Errand, Grant, OldBlock};
@@ -42,7 +42,7 @@ pub type Role = fn(&'static Lane) -> CurrentLane;
 /// Frees a block of ours, or a pointer from the caller's own `cudaMalloc`.
 #[inline(always)]
 pub fn free(address: usize, role: Role) -> Status {
-    if let Some(Home { queue, shelf }) = current::last_home()
+    if let Some(Home { queue, shelf }) = current::home_for_free()
         && process::is_running()
         && queue.context.cache.free(address, role(queue.lane), shelf)
     {
@@ -63,7 +63,7 @@ fn free_away(address: usize, role: Role) -> Status {
 /// Counts the current stream as a user. False when the context has no such live block.
 #[inline(always)]
 pub fn free_in(context: &'static Context, address: usize) -> bool {
-    match current::last_home() {
+    match current::home_for_free() {
         Some(Home { queue, shelf }) if queue.context.is(context) => {
             context.cache.free(address, CurrentLane::User(queue.lane), shelf)
         }
@@ -75,7 +75,7 @@ pub fn free_in(context: &'static Context, address: usize) -> bool {
 #[inline(never)]
 fn free_away_in(context: &'static Context, address: usize, role: Role) -> bool {
     let mut working = context;
-    if let Some(runtime) = runtime::for_freeing().filter(|runtime| runtime.guests.have_been_seen()) {
+    if let Some(runtime) = runtime::for_freeing().filter(|_| guests::have_been_seen()) {
         working = runtime.current_context_on(context.device()).ok().flatten().unwrap_or(context);
     }
     context.cache.free(address, role(current::lane(working)), thread::shelf(context))
@@ -162,7 +162,7 @@ pub fn set_limit(device: i32, bytes: usize) -> Result<()> {
     let runtime = runtime::get()?;
     let slot = runtime.device(device)?;
     slot.set_limit(bytes);
-    for guest in runtime.guests.latest().filter(|guest| guest.device() == slot.index) {
+    for guest in runtime.live_guests().filter(|guest| guest.device() == slot.index) {
         guest.cache.set_limit(bytes);
     }
     if bytes > 0 {
@@ -183,7 +183,7 @@ pub fn trim(device: i32, keep_bytes: usize) -> Result<usize> {
 fn existing(device: i32) -> Result<Option<&'static Context>> {
     let runtime = runtime::get()?;
     let device = runtime.device(device)?;
-    if runtime.guests.have_been_seen()
+    if guests::have_been_seen()
         && let Some(current) = runtime.current_context_on(device.index)?
     {
         return Ok(Some(current));

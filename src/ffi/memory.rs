@@ -195,7 +195,8 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_recordStream(pointer: *mut c
 
 pub(super) type THCMutex = libc::pthread_mutex_t;
 
-/// Held around every driver free. Hold it while launching a collective on several devices.
+/// Held around every driver free. Hold it while launching a collective on several devices. Meanwhile, make no request
+/// that runs out of memory, as that may have to free.
 #[unsafe(no_mangle)]
 pub extern "C" fn THCCachingAllocator_getCudaFreeMutex() -> *mut THCMutex {
     free_lock::raw()

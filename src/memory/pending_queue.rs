@@ -57,10 +57,7 @@ impl<T, P: Awaited> PendingQueue<T, P> {
     pub fn pop_ready(&mut self) -> Option<T> {
         loop {
             let index = self.lines.iter().position(|line| line[0].next_point().has_passed())?;
-            let Waiter { item, mut points } = self.lines[index].pop_front()?;
-            if self.lines[index].is_empty() {
-                self.lines.remove(index);
-            }
+            let (item, mut points) = self.remove(index, 0)?;
             points.retain(|point| !point.has_passed());
             if points.is_empty() {
                 return Some(item);
@@ -78,17 +75,21 @@ impl<T, P: Awaited> PendingQueue<T, P> {
         self.lines.iter().flatten().map(|waiter| (&waiter.item, &waiter.points[..]))
     }
 
-    /// Takes out the items that `wanted` picks, ready or not.
-    pub fn take_if(&mut self, mut wanted: impl FnMut(&T) -> bool) -> Vec<(T, Points<P>)> {
-        let mut taken = Vec::new();
-        for waiter in std::mem::take(&mut self.lines).into_iter().flatten() {
-            if wanted(&waiter.item) {
-                taken.push((waiter.item, waiter.points));
-            } else {
-                self.push(waiter.item, waiter.points);
-            }
+    /// Takes out the first item that `wanted` picks, ready or not.
+    pub fn take(&mut self, wanted: impl Fn(&T) -> bool) -> Option<(T, Points<P>)> {
+        let find = |(index, line): (usize, &VecDeque<Waiter<T, P>>)| {
+            Some((index, line.iter().position(|waiter| wanted(&waiter.item))?))
+        };
+        let (index, place) = self.lines.iter().enumerate().find_map(find)?;
+        self.remove(index, place)
+    }
+
+    fn remove(&mut self, index: usize, place: usize) -> Option<(T, Points<P>)> {
+        let Waiter { item, points } = self.lines[index].remove(place)?;
+        if self.lines[index].is_empty() {
+            self.lines.remove(index);
         }
-        taken
+        Some((item, points))
     }
 }
 

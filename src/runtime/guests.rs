@@ -8,7 +8,15 @@ use crate::error::{Error, Result};
 use crate::sync::Lock;
 use crossbeam_utils::atomic::AtomicCell;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
+
+static ANY_SEEN: AtomicBool = AtomicBool::new(false);
+
+/// Most programs have no such context, and so never pay for a look at which one is current.
+#[inline(always)]
+pub fn have_been_seen() -> bool {
+    ANY_SEEN.load(Relaxed)
+}
 
 pub struct Guests {
     /// By number. The numbers of the devices stay empty.
@@ -30,11 +38,6 @@ impl Default for Guests {
 }
 
 impl Guests {
-    #[inline]
-    pub fn have_been_seen(&self) -> bool {
-        self.numbers_end.load(Acquire) > 0
-    }
-
     /// Some may have been destroyed.
     pub fn latest(&self) -> impl Iterator<Item = &'static Context> + '_ {
         self.by_number[..self.numbers_end.load(Acquire)].iter().filter_map(AtomicCell::load)
@@ -89,6 +92,7 @@ impl Runtime {
         };
         let guest = device.new_context(raw, number)?;
         lives.push(guest);
+        ANY_SEEN.store(true, Relaxed);
         self.guests.by_number[number].store(Some(guest));
         self.guests.numbers_end.fetch_max(number + 1, Release);
         Ok(guest)

@@ -3,7 +3,7 @@
 
 pub mod context;
 pub mod device;
-mod guests;
+pub mod guests;
 pub mod hook;
 pub mod thread;
 
@@ -19,7 +19,7 @@ use std::sync::OnceLock;
 pub struct Runtime {
     pub driver: &'static dyn Driver,
     pub devices: Vec<DeviceSlot>,
-    pub guests: guests::Guests,
+    guests: guests::Guests,
     pub config: Config,
     pub host_backend: Option<&'static HostBackend>,
     pub pinned: &'static PinnedCache,

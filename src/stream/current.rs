@@ -9,7 +9,7 @@ use crate::memory::{Lane, Requester, Shelf};
 use crate::runtime;
 use crate::runtime::context::Context;
 use crate::runtime::device;
-use crate::runtime::thread;
+use crate::runtime::{guests, thread};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
@@ -119,7 +119,7 @@ pub fn resolve(context: &'static Context) -> Result<ResolvedStream> {
         return stream.resolve_in(own);
     }
     let runtime = runtime::get()?;
-    let current = if runtime.guests.have_been_seen() { runtime.current_context_on(context.device())? } else { None };
+    let current = if guests::have_been_seen() { runtime.current_context_on(context.device())? } else { None };
     Ok(ResolvedStream::default_of(current.unwrap_or(context)))
 }
 
@@ -160,8 +160,19 @@ fn confirmed_home() -> Option<(Home, Entered)> {
 
 /// Its context may no longer be current, nor alive.
 #[inline(always)]
-pub fn last_home() -> Option<Home> {
-    CURRENT.with(|current| current.home.get())
+fn last_home() -> Option<Home> {
+    // Another thread may have loaded code with a per-thread default stream since.
+    let is_outdated = |queue: ResolvedStream| {
+        raw::is_per_thread_default() && std::ptr::eq(queue.lane, queue.context.cache.lanes().default_lane())
+    };
+    CURRENT.with(|current| current.home.get()).filter(|home| !is_outdated(home.queue))
+}
+
+/// The last home, if it is right for a block of its context. That takes no driver call, unless the thread could have
+/// changed to another context of the same device.
+#[inline(always)]
+pub fn home_for_free() -> Option<Home> {
+    if guests::have_been_seen() { confirmed_home().map(|(home, _)| home) } else { last_home() }
 }
 
 #[inline(never)]

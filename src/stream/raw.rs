@@ -59,12 +59,16 @@ static PER_THREAD_DEFAULT: AtomicBool = AtomicBool::new(false);
 /// on the lane of its own. That lane covers our work on the NULL stream too, as the two wait for each other.
 pub fn note_per_thread_default() {
     PER_THREAD_DEFAULT.store(true, Relaxed);
-    current::forget_home();
+}
+
+#[inline(always)]
+pub(super) fn is_per_thread_default() -> bool {
+    PER_THREAD_DEFAULT.load(Relaxed)
 }
 
 /// The lane that this thread's blocks for the default stream belong to.
 pub(super) fn default_lane(context: &'static Context) -> Status<&'static Lane> {
-    if PER_THREAD_DEFAULT.load(Relaxed) { per_thread_lane(context) } else { Ok(context.cache.lanes().default_lane()) }
+    if is_per_thread_default() { per_thread_lane(context) } else { Ok(context.cache.lanes().default_lane()) }
 }
 
 pub(super) fn per_thread_lane(context: &'static Context) -> Status<&'static Lane> {

@@ -173,3 +173,16 @@ fn a_copy_between_devices_is_refused_and_leaves_the_capture_valid() {
         assert_eq!(refusal.kind(), ErrorKind::State);
     });
 }
+
+#[test]
+fn a_request_on_the_default_stream_that_is_short_of_memory_leaves_a_blocking_streams_capture_valid() {
+    in_caching_modes(|controls| {
+        let (blocking, donor) = (testing::blocking_stream(0).unwrap(), Stream::new(0, 0).unwrap());
+        Device::set_memory_limit(0, Some(12 * MIB)).unwrap();
+        let _current = donor.make_current().unwrap();
+        keep_busy(controls, 0, donor.native());
+        drop(Storage::<u8>::new(12 * MIB).unwrap());
+        let default = Stream::default_of(0).unwrap();
+        captured(controls, blocking.native(), || Storage::<u8>::new_on(&default, 12 * MIB).unwrap());
+    });
+}

@@ -34,6 +34,28 @@ fn a_storage_of_the_primary_context_is_read_after_the_current_ones_work() {
 }
 
 #[test]
+fn a_free_waits_for_the_current_contexts_work() {
+    in_caching_modes(|controls| {
+        let storage = Storage::from_slice(&[1]).unwrap();
+        let (own, address) = (controls.create_context(0), storage.address());
+        storage.get(0).unwrap();
+        write_late(controls, (own, 0), &storage);
+        drop(storage);
+        assert_ne!(std::thread::spawn(|| Storage::<i32>::new(1).unwrap().address()).join().unwrap(), address);
+        assert!(std::thread::spawn(|| Device::memory_stats(0).unwrap().pending).join().unwrap() > 0);
+    });
+}
+
+#[test]
+fn pinned_memory_of_the_callers_context_serves_no_other() {
+    in_caching_modes(|controls| {
+        controls.create_context(0);
+        let address = testing::Pinned::new(1000).unwrap().address();
+        assert_ne!(std::thread::spawn(|| testing::Pinned::new(1000).unwrap().address()).join().unwrap(), address);
+    });
+}
+
+#[test]
 fn a_guard_keeps_or_restores_the_callers_context() {
     in_caching_modes(|controls| {
         let own = controls.create_context(0);

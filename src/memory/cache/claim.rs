@@ -64,7 +64,7 @@ impl Claim {
 
     fn add_pending(&mut self, piece: &Piece) -> Option<()> {
         let (lane, mut arena) = (piece.lane, piece.lane.arena.hold());
-        let (freed, points) = arena.pending.take_if(|freed| freed.block == piece.block).pop()?;
+        let (freed, points) = arena.pending.take(|freed| freed.block == piece.block)?;
         let is_same = arena.extent(freed.block) == piece.extent;
         self.waits.extend(points.iter().copied().chain([LanePoint { lane, epoch: freed.epoch }]));
         self.parts.push((lane, Part::Pending { freed, points }));

@@ -114,12 +114,11 @@ impl Cache {
         let bytes: usize = outgrown.iter().map(|segment| segment.bytes).sum();
         let rest_bytes = self.counters.reserved().saturating_sub(bytes) + request.bytes;
         let least_bytes = LEAST_OUTGROWN_BYTES.min(self.capacity_bytes.load(Relaxed) / 8);
-        // A thread may allocate while it holds the free mutex.
-        if bytes < rest_bytes / 2
-            || bytes < least_bytes
-            || !self.may_wait_for_device(request.lane)
-            || free_lock::is_taken()
-        {
+        if bytes < rest_bytes / 2 || bytes < least_bytes {
+            return Ok(bytes);
+        }
+        // Nothing forces this release, so it must risk no capture, nor a deadlock with the holder of the free mutex.
+        if !self.may_wait_for_device(request.lane) || self.lanes.any_raw() || free_lock::is_taken() {
             return Ok(bytes);
         }
         self.counters.count_host_wait();

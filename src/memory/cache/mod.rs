@@ -83,9 +83,10 @@ struct Request {
 }
 
 impl Request {
-    /// Whether a wait on its stream covers all later work of its lane. A capture cannot wait for work outside it.
-    fn can_wait_in_stream(self) -> bool {
-        self.lane.is_ordered() && !self.lane.is_capturing()
+    /// Whether a wait on its stream covers all later work of its lane. A capture cannot wait for work outside it, and a
+    /// wait on the NULL stream would break that of a blocking stream.
+    fn can_wait_in_stream(self, entered: &Entered) -> bool {
+        self.lane.is_ordered() && entered.driver().is_capturing(self.stream) == Ok(false)
     }
 }
 

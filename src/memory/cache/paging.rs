@@ -268,7 +268,7 @@ impl Cache {
         let Some(claims) = claims else { return Ok(None) };
         for point in LanePoint::latest_of(claims.iter().flat_map(|claim| claim.waits.iter().copied())) {
             let is_ordered = are_behind(&[point], request.lane)
-                || (request.can_wait_in_stream() && point.order_before(entered, request.stream)?);
+                || (request.can_wait_in_stream(entered) && point.order_before(entered, request.stream)?);
             if !is_ordered {
                 return Ok(None);
             }

@@ -50,12 +50,9 @@ impl Cache {
         for point in survey.open_points() {
             point.observe();
         }
+        let can_wait = request.can_wait_in_stream(entered);
         let is_obtainable = |piece: &Piece| {
-            if request.can_wait_in_stream() {
-                piece.is_fenced_for(request.lane)
-            } else {
-                piece.is_ready_for(request.lane)
-            }
+            if can_wait { piece.is_fenced_for(request.lane) } else { piece.is_ready_for(request.lane) }
         };
         let runs = survey.runs(|piece| is_obtainable(piece) && self.suits_class(piece, request));
         if let Some(place) = self.best_place(request, &survey, &runs, |run| !self.is_kept_whole(run, request.bytes))

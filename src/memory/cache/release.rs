@@ -213,13 +213,11 @@ impl Cache {
             return Ok(0);
         }
         self.is_contended.store(false, Relaxed);
-        let survey = self.survey_all();
-        let released = self.release(&entered, &survey, self.counters.reserved().saturating_sub(keep_bytes))?;
         if keep_bytes == 0 {
-            // Pending blocks that share a segment with live ones become cached, at least.
+            // So that pending blocks which share a segment with live ones become cached, at least.
             self.wait_on_host(&entered, &self.awaited(), self.lanes.spare())?;
-            self.settle_all();
         }
-        Ok(released)
+        let survey = self.survey_all();
+        self.release(&entered, &survey, self.counters.reserved().saturating_sub(keep_bytes))
     }
 }

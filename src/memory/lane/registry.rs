@@ -87,6 +87,11 @@ impl Lanes {
         self.all().any(|lane| lane.is_ordered() && lane.is_capturing())
     }
 
+    /// Whether a caller has used a stream that we cannot ask about its capture.
+    pub(in crate::memory) fn any_raw(&self) -> bool {
+        self.all().any(|lane| lane.raw_stream_id.load(Acquire) != NO_STREAM_ID) || !self.get(CAPTURED).is_unused()
+    }
+
     pub(in crate::memory) fn any_blocking(&self) -> bool {
         self.registry.hold().tenancies.values().any(|tenancy| tenancy.blocking && tenancy.holders > 0)
     }

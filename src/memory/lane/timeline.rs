@@ -67,8 +67,16 @@ impl Timeline {
     }
 
     /// A stream whose state cannot be read counts as capturing, which keeps its memory out of use.
-    pub fn is_capturing(&self, life: &ContextLife) -> bool {
-        self.reachable_stream().is_some_and(|stream| life.driver.is_capturing(stream) != Ok(false))
+    pub fn is_capturing(&self, life: &'static ContextLife) -> bool {
+        let is_capturing = match self.reachable_stream() {
+            None => return false,
+            // This handle means another stream in each context.
+            Some(RawStream::PER_THREAD) => {
+                life.enter().and_then(|entered| entered.driver().is_capturing(RawStream::PER_THREAD))
+            }
+            Some(stream) => life.driver.is_capturing(stream),
+        };
+        is_capturing != Ok(false)
     }
 
     /// Records a fence, if the stream can take one. `end_epoch` starts a new epoch and gives the old.

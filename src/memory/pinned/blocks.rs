@@ -168,12 +168,15 @@ impl Blocks {
         address
     }
 
-    pub fn take_idle(&mut self, bytes: usize) -> Option<usize> {
-        let &(_, address) = self.idle.range((bytes, 0)..=(bytes.saturating_add(bytes / 8), usize::MAX)).next()?;
+    /// A caller's context takes what it pinned with it when it is destroyed, so that serves no other.
+    pub fn take_idle(&mut self, bytes: usize, user: &ContextLife) -> Option<usize> {
+        let suits = |life: &ContextLife| life.number == life.device || std::ptr::eq(life, user);
+        let mut fitting = self.idle.range((bytes, 0)..=(bytes.saturating_add(bytes / 8), usize::MAX));
+        let &(_, address) = fitting.find(|(_, address)| suits(self.by_address[address].life))?;
         let life = self.block(address).life;
         if life.was_reset() {
             self.forget(life);
-            return self.take_idle(bytes);
+            return self.take_idle(bytes, user);
         }
         self.leave_idle(address);
         Some(self.hand_out(address))
@@ -203,7 +206,7 @@ impl Blocks {
             self.stats.reserved -= bytes;
             self.by_address.remove(&address);
         }
-        self.pending.take_if(|address| !self.by_address.contains_key(address));
+        while self.pending.take(|address| !self.by_address.contains_key(address)).is_some() {}
         self.held.retain(|address| self.by_address.contains_key(address));
     }
 }

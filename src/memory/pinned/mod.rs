@@ -89,7 +89,7 @@ impl PinnedCache {
         let bytes = size_class(requested).ok_or_else(refusal)?;
         let reuse = |blocks: &mut Blocks| {
             blocks.settle();
-            blocks.take_idle(bytes)
+            blocks.take_idle(bytes, life)
         };
         if let Some(address) = self.trimming_after(reuse) {
             return Ok(address);
