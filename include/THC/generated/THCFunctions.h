@@ -630,7 +630,8 @@ THC_API void *THCCachingAllocator_getBaseAllocation(void *pointer, size_t *bytes
 THC_API void THCCachingAllocator_recordStream(void *pointer, THCStream *stream);
 
 /*
- Held around every driver free. Hold it while launching a collective on several devices.
+ Held around every driver free. Hold it while launching a collective on several devices. Meanwhile, make no request
+ that runs out of memory, as that may have to free.
  */
 THC_API THCMutex *THCCachingAllocator_getCudaFreeMutex(void);
 
