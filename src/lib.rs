@@ -40,8 +40,12 @@ mod tensor;
 pub mod testing;
 mod transfer;
 
-pub use api::{CurrentStream, Device, Event, Storage, Stream, backend};
+pub use api::{CurrentDevice, CurrentStream, Device, Event, PinnedBuffer, Storage, Stream, View, ViewMut, backend};
 pub use driver::EventOptions;
 pub use error::{Error, ErrorKind, Result};
 pub use memory::MemoryStats;
 pub use scalar::{Bool, Complex, Element, Scalar, bf16, f16};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

@@ -31,12 +31,17 @@ pub fn parse_settings(settings: &[(&str, &str)]) -> Result<String> {
 
 /// A stream that is ordered with the default stream.
 pub fn blocking_stream(device: usize) -> Result<Stream> {
-    stream::Stream::new(device as i32, 0, 0).map(Stream)
+    stream::Stream::new(device as i32, 0, 0).map(Stream::holding)
 }
 
-/// As `THCStream_wrap`.
+/// As `Stream::from_native`, for tests that have no `unsafe`.
 pub fn wrap_stream(device: usize, native: usize) -> Result<Stream> {
-    stream::Stream::wrap(RawStream(native), device as i32).map(Stream)
+    Stream::wrapping(device, native)
+}
+
+/// As if that many references had been made.
+pub fn set_reference_count(stream: &Stream, count: i32) {
+    stream.0.count.set(count);
 }
 
 /// As `THCCachingAllocator_recordStream`.

@@ -20,6 +20,11 @@ impl PinnedMemory {
         self.address
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the driver gave out this range as host memory, and `self` is its only owner.
+        unsafe { std::slice::from_raw_parts(self.address as *const u8, self.bytes) }
+    }
+
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: the driver gave out this range as host memory, and `self` is its only owner.
         unsafe { std::slice::from_raw_parts_mut(self.address as *mut u8, self.bytes) }

@@ -31,6 +31,7 @@ mod long_storage;
 mod lookup;
 mod math_handles;
 mod memory;
+mod native_stream;
 mod original;
 mod pointers;
 mod quick;

@@ -26,9 +26,18 @@ impl Count {
         self.0.load(Acquire) == 1
     }
 
+    #[cfg(feature = "testing")]
+    pub fn set(&self, count: i32) {
+        self.0.store(count, Relaxed);
+    }
+
+    /// Aborts where the count would wrap, because the object could then be freed under its holders.
     #[inline]
     pub fn increment(&self) {
-        self.0.fetch_add(1, Relaxed);
+        if self.0.fetch_add(1, Relaxed) == i32::MAX {
+            crate::error::warn("a reference count has overflowed");
+            std::process::abort();
+        }
     }
 
     /// True for the last reference, whose holder then sees what all the others wrote.

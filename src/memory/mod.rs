@@ -49,6 +49,7 @@ mod trace;
 pub use cache::{Cache, CurrentLane, Requester, Settings};
 pub use counters::MemoryStats;
 pub use lane::Lane;
+pub use lane::history::{Access, History};
 pub use lane::registry::Ownership;
 pub use pinned::{PinnedCache, PinnedLoan};
 pub use shelf::Shelf;

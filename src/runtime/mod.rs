@@ -117,7 +117,7 @@ impl Runtime {
     }
 }
 
-fn any_capturing() -> bool {
+pub fn any_capturing() -> bool {
     latest_contexts().any(|context| context.cache.lanes().any_capturing())
 }
 

@@ -7,7 +7,7 @@ use crate::stream::{ResolvedStream, current};
 use crate::strided::Strided;
 use crate::transfer::{self, Region};
 
-fn check_same_size(target: usize, source: usize) -> Result<()> {
+pub fn check_same_size(target: usize, source: usize) -> Result<()> {
     require!(target == source, 2, "size does not match: the target has {target} elements and the source {source}");
     Ok(())
 }

@@ -6,6 +6,8 @@ mod file;
 mod interleavings;
 mod resize;
 
+pub use access::check_same_size;
+
 use crate::allocator::caller::{self, Allocator, Grant};
 use crate::driver::{Code, process};
 use crate::error::{Error, Result, warn};

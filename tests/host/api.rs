@@ -1,14 +1,10 @@
 //! The safe interface for Rust programs.
 
-use crate::{MIB, assert_no_memory_is_left, filled, in_caching_modes, in_every_mode, keep_busy};
+use crate::{
+    MIB, assert_no_memory_is_left, assert_refused, filled, in_caching_modes, in_every_mode, keep_busy, support,
+};
 use std::sync::mpsc;
-use thc::{Device, ErrorKind, Event, EventOptions, Result, Storage, Stream, bf16, f16};
-
-#[track_caller]
-fn assert_refused<T>(outcome: Result<T>, kind: ErrorKind, words: &str) {
-    let error = outcome.err().expect("an error");
-    assert!(error.kind() == kind && error.to_string().contains(words), "{:?}: {error}", error.kind());
-}
+use thc::{Device, ErrorKind, Event, EventOptions, PinnedBuffer, Storage, Stream, bf16, f16};
 
 #[test]
 fn elements_are_written_read_and_converted() {
@@ -133,4 +129,83 @@ fn a_limit_is_kept_until_it_is_lifted_and_peaks_can_be_reset() {
         Device::reset_peaks(0).unwrap();
         assert_eq!(Device::memory_stats(0).unwrap().peak_allocated, 0);
     });
+}
+
+#[test]
+fn a_device_guard_gives_back_the_device_or_the_lack_of_one() {
+    in_caching_modes(|controls| {
+        let outer = Device::make_current(1).unwrap();
+        let inner = Device::make_current(0).unwrap();
+        assert_refused(Device::make_current(2), ErrorKind::Argument, "is not a device");
+        assert_eq!(Storage::<u8>::new(1).unwrap().device(), 0);
+        drop(inner);
+        assert_eq!(Device::current().unwrap(), 1);
+        drop(outer);
+        assert_eq!(controls.bound_device(), None);
+    });
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn objects_are_compared_printed_and_given_to_other_libraries() {
+    in_caching_modes(|controls| {
+        let stream = Stream::new(1, 0).unwrap();
+        // SAFETY: `stream` outlives the wrapper.
+        let wrapped = unsafe { Stream::from_native(1, stream.native()) }.unwrap();
+        assert_eq!(wrapped, stream);
+        drop(wrapped);
+        assert_eq!(controls.live_streams(), 1);
+        assert_ne!(Stream::default_of(0).unwrap(), Stream::default_of(1).unwrap());
+        assert_eq!(format!("{stream:?}"), format!("Stream {{ device: 1, native: {:#x} }}", stream.native()));
+        let [event, other] = [(); 2].map(|()| Event::new(EventOptions::default()).unwrap());
+        assert!(event == event.clone() && event != other && event.native() == 0);
+        event.record(&stream).unwrap();
+        assert_ne!(event.native(), 0);
+        assert_eq!(format!("{:?}", filled(&stream, 3, 0)), "Storage { scalar: Int, len: 3, device: 1, .. }");
+    });
+}
+
+#[test]
+fn views_reach_their_own_elements_alone() {
+    in_caching_modes(|_| {
+        let (mut target, source) =
+            (Storage::from_slice(&[0i32; 6]).unwrap(), Storage::from_slice(&[1u8, 2, 3]).unwrap());
+        target.view_mut(..2).unwrap().fill(9).unwrap();
+        target.view_mut(3..=4).unwrap().copy_from(source.view(1..).unwrap()).unwrap();
+        target.view_mut(6..).unwrap().fill(7).unwrap();
+        assert_eq!(target.to_vec().unwrap(), [9, 9, 0, 2, 3, 0]);
+        let view = target.view(1..4).unwrap();
+        assert_eq!((view.to_vec().unwrap(), view.address()), (vec![9, 0, 2], target.address() + 4));
+        for (start, end) in [(0, 7), (7, 7), (3, 2)] {
+            assert_refused(target.view(start..end), ErrorKind::Argument, "out of bounds");
+        }
+        assert_refused(target.view(..=usize::MAX), ErrorKind::Argument, "out of bounds");
+        assert_refused(target.view_mut(..2).unwrap().copy_from(&source), ErrorKind::Argument, "does not match");
+    });
+}
+
+#[test]
+fn a_pinned_buffer_starts_as_zeros_and_is_refused_after_a_reset() {
+    in_caching_modes(|controls| {
+        drop(PinnedBuffer::from_slice(&[5i32; 3]).unwrap());
+        let mut buffer = PinnedBuffer::<i32>::new(3).unwrap();
+        assert_eq!(buffer.as_slice().unwrap(), [0; 3]);
+        assert!(PinnedBuffer::<f64>::new(0).unwrap().as_slice().unwrap().is_empty());
+        assert_refused(buffer.copy_from(&Storage::new(4).unwrap()), ErrorKind::Argument, "does not match");
+        assert_refused(buffer.copy_to(&mut Storage::new(2).unwrap()), ErrorKind::Argument, "does not match");
+        controls.reset_device(0);
+        assert!(buffer.as_slice().is_err());
+    });
+}
+
+#[test]
+fn a_count_that_would_wrap_aborts() {
+    if support::own_case().is_none() {
+        let report = support::run_case("any").unwrap_err();
+        return assert!(report.contains("SIGABRT") && report.contains("count has overflowed"), "{report}");
+    }
+    thc::testing::start_host(&[]);
+    let stream = Stream::new(0, 0).unwrap();
+    thc::testing::set_reference_count(&stream, i32::MAX);
+    drop(stream.clone());
 }

@@ -186,3 +186,20 @@ fn a_request_on_the_default_stream_that_is_short_of_memory_leaves_a_blocking_str
         captured(controls, blocking.native(), || Storage::<u8>::new_on(&default, 12 * MIB).unwrap());
     });
 }
+
+#[test]
+fn a_storage_of_another_stream_leaves_a_capture_valid_and_is_ordered_after_it() {
+    in_caching_modes(|controls| {
+        let [stream, other] = [(); 2].map(|()| Stream::new(0, 0).unwrap());
+        keep_busy(controls, 0, other.native());
+        let (source, mut target) = (filled(&other, 8, 1), filled(&stream, 8, 2));
+        let mut unrelated = filled(&other, 8, 3);
+        captured(controls, stream.native(), || {
+            let _current = stream.make_current().unwrap();
+            target.copy_from(&source).unwrap();
+            let _current = other.make_current().unwrap();
+            unrelated.copy_from(&target).unwrap();
+        });
+        crate::assert_holds(&source, &stream, 1);
+    });
+}

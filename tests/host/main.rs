@@ -1,17 +1,19 @@
 //! The library on the host backend, where a test decides when work runs and which driver call fails.
 
 mod api;
+mod callbacks;
 mod capture;
 mod contexts;
 mod faults;
 mod lifecycle;
 mod ordering;
 mod other_contexts;
+mod races;
 #[path = "../support/mod.rs"]
 mod support;
 
 use thc::testing::{self, Controls, Pinned};
-use thc::{Device, Storage, Stream};
+use thc::{Device, ErrorKind, Storage, Stream};
 
 const MIB: usize = 1 << 20;
 /// A block of the small heap and one of the large, in words.
@@ -49,6 +51,12 @@ fn filled(stream: &Stream, words: usize, value: i32) -> Storage<i32> {
 fn assert_holds(storage: &Storage<i32>, stream: &Stream, value: i32) {
     let _current = stream.make_current().unwrap();
     assert_eq!(storage.to_vec().unwrap().into_iter().find(|word| *word != value), None);
+}
+
+#[track_caller]
+fn assert_refused<T>(outcome: thc::Result<T>, kind: ErrorKind, words: &str) {
+    let error = outcome.err().expect("an error");
+    assert!(error.kind() == kind && error.to_string().contains(words), "{:?}: {error}", error.kind());
 }
 
 #[track_caller]

@@ -1,6 +1,7 @@
 //! One stream, as the allocator sees it.
 
 pub mod arena;
+pub mod history;
 pub mod registry;
 mod timeline;
 

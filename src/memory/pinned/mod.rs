@@ -40,6 +40,11 @@ impl PinnedLoan {
         self.address
     }
 
+    /// At least as many as were asked for. No copy may be writing them.
+    pub fn bytes(&self) -> &[u8] {
+        self.memory.as_ref().expect("kept until the drop").bytes()
+    }
+
     /// At least as many as were asked for. No copy may be running on them.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         self.memory.as_mut().expect("kept until the drop").bytes_mut()

@@ -1,0 +1,176 @@
+//! Storages.
+
+use super::callback::{Held, admit};
+use super::uses::Uses;
+use super::{Stream, View, ViewMut, signed};
+use crate::allocator::{self, caller::Allocator};
+use crate::error::Result;
+use crate::handle::Owned;
+use crate::memory::Access;
+use crate::runtime::thread;
+use crate::scalar::{Element, Value};
+use crate::storage;
+use crate::stream::ResolvedStream;
+use crate::stream::current::{self, Home};
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+
+/// Elements in device memory. Operations run on the current stream of the storage's device.
+///
+/// They take effect in the order of the calls, whichever streams and threads make them: a stream first waits for the
+/// storage's earlier work on other streams.
+pub struct Storage<T: Element> {
+    pub(super) inner: Held<Owned<storage::Storage>>,
+    pub(super) uses: Uses,
+    element: PhantomData<T>,
+}
+
+impl<T: Element> Storage<T> {
+    /// On the current device and stream. The contents are arbitrary.
+    pub fn new(len: usize) -> Result<Self> {
+        admit()?;
+        if len == 0 {
+            // It needs no context.
+            let inner = Held::new(storage::Storage::new(T::SCALAR, 0, Allocator::BUILTIN)?);
+            return Ok(Self { inner, uses: Uses::default(), element: PhantomData });
+        }
+        let bytes = Self::bytes_of(len)?;
+        Self::on(current::home()?, bytes)
+    }
+
+    /// As [`Self::new`], for use on `stream`.
+    pub fn new_on(stream: &Stream, len: usize) -> Result<Self> {
+        admit()?;
+        let bytes = Self::bytes_of(len)?;
+        let queue = stream.0.enter()?.0;
+        Self::on(Home { queue, shelf: thread::shelf(queue.context) }, bytes)
+    }
+
+    #[inline(always)]
+    fn on(home: Home, bytes: usize) -> Result<Self> {
+        let inner = Held::new(storage::Storage::on(home, T::SCALAR, bytes, Allocator::BUILTIN)?);
+        Ok(Self { inner, uses: Uses::allocated_on(home.queue.lane), element: PhantomData })
+    }
+
+    #[inline(always)]
+    fn bytes_of(len: usize) -> Result<usize> {
+        storage::byte_count(signed(len)?, T::SCALAR)
+    }
+
+    /// The stream that an operation runs on.
+    fn queue(&self) -> Result<ResolvedStream> {
+        current::resolve(self.inner.live_context()?)
+    }
+
+    /// For `copy`, which waits for `count` elements. With none it does not wait, and so proves nothing.
+    fn waiting<R>(&self, access: Access, count: usize, copy: impl FnOnce() -> Result<R>) -> Result<R> {
+        admit()?;
+        if count == 0 || self.is_empty() { copy() } else { self.uses.run(access, self.queue()?, copy) }
+    }
+
+    /// A copy of `values`.
+    pub fn from_slice(values: &[T]) -> Result<Self> {
+        let mut storage = Self::new(values.len())?;
+        storage.write(0, values).map(|()| storage)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.inner.count_of(T::SCALAR)
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The device's number.
+    pub fn device(&self) -> usize {
+        self.inner.device() as usize
+    }
+
+    /// The device address of the first element, for a kernel, whose order is the caller's to keep. A resize may change it.
+    pub fn address(&self) -> usize {
+        self.inner.data()
+    }
+
+    /// Borrows some elements, to read them.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        View::of(self, range)
+    }
+
+    /// Borrows some elements, to write them.
+    pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        View::of(self, range).map(ViewMut)
+    }
+
+    /// Reads one element, and waits.
+    pub fn get(&self, index: usize) -> Result<T> {
+        let value = self.waiting(Access::Read, 1, || self.inner.get(T::SCALAR, signed(index)?))?;
+        Ok(bytemuck::pod_read_unaligned(value.bytes()))
+    }
+
+    /// Writes one element, and waits.
+    pub fn set(&mut self, index: usize, value: T) -> Result<()> {
+        let value = Value::new(T::SCALAR, bytemuck::bytes_of(&value));
+        self.waiting(Access::Write, 1, || self.inner.set(signed(index)?, value))
+    }
+
+    /// Sets every element. Does not wait.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        ViewMut::from(self).fill(value)
+    }
+
+    /// Keeps the elements that both lengths have. The memory is then on the current device.
+    pub fn resize(&mut self, len: usize) -> Result<()> {
+        admit()?;
+        let (bytes, home) = (Self::bytes_of(len)?, current::home()?);
+        if len == 0 || self.is_empty() {
+            self.inner.resize(bytes)?;
+        } else {
+            self.uses.queue(Access::Write, self.queue()?, || self.inner.resize(bytes))?;
+        }
+        self.uses.note(Access::Write, home.queue.lane);
+        Ok(())
+    }
+
+    /// Converts every element of `source`, which may be on another device. Does not wait.
+    pub fn copy_from<U: Element>(&mut self, source: &Storage<U>) -> Result<()> {
+        ViewMut::from(self).copy_from(source)
+    }
+
+    /// Converts `values` into the elements from `offset` on, and waits.
+    pub fn write<U: Element>(&mut self, offset: usize, values: &[U]) -> Result<()> {
+        self.waiting(Access::Write, values.len(), || {
+            self.inner.write(T::SCALAR, signed(offset)?, bytemuck::cast_slice(values), U::SCALAR)
+        })
+    }
+
+    /// Converts the elements from `offset` on into `values`, and waits.
+    pub fn read<U: Element>(&self, offset: usize, values: &mut [U]) -> Result<()> {
+        self.waiting(Access::Read, values.len(), || {
+            self.inner.read(T::SCALAR, signed(offset)?, bytemuck::cast_slice_mut(values), U::SCALAR)
+        })
+    }
+
+    /// Every element.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        View::from(self).to_vec()
+    }
+
+    /// Says that the caller's own work on `stream` uses the memory, which is then not reused under it.
+    pub fn record_stream(&self, stream: &Stream) -> Result<()> {
+        admit()?;
+        allocator::record_stream(self.address(), &stream.0)
+    }
+}
+
+/// Leaves out the elements, which could be read only by waiting.
+impl<T: Element> fmt::Debug for Storage<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = out.debug_struct("Storage");
+        fields.field("scalar", &T::SCALAR).field("len", &self.len()).field("device", &self.device());
+        fields.finish_non_exhaustive()
+    }
+}

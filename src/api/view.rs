@@ -1,0 +1,103 @@
+//! Borrowed parts of a storage.
+
+use super::Storage;
+use super::callback::admit;
+use crate::error::{Result, require};
+use crate::memory::Access;
+use crate::scalar::{Element, Value};
+use crate::storage::check_same_size;
+use crate::stream::current;
+use crate::transfer::{self, Region};
+use std::ops::{Bound, RangeBounds};
+
+/// Elements of a storage, borrowed to be read. Its uses are ordered as uses of the whole storage.
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a, T: Element> {
+    storage: &'a Storage<T>,
+    start: usize,
+    len: usize,
+}
+
+/// Elements of a storage, borrowed to be written. Its uses are ordered as uses of the whole storage.
+#[derive(Debug)]
+pub struct ViewMut<'a, T: Element>(pub(super) View<'a, T>);
+
+impl<'a, T: Element> From<&'a Storage<T>> for View<'a, T> {
+    fn from(storage: &'a Storage<T>) -> Self {
+        Self { storage, start: 0, len: storage.len() }
+    }
+}
+
+impl<'a, T: Element> From<&'a mut Storage<T>> for ViewMut<'a, T> {
+    fn from(storage: &'a mut Storage<T>) -> Self {
+        Self(View::from(&*storage))
+    }
+}
+
+impl<'a, T: Element> View<'a, T> {
+    pub(super) fn of(storage: &'a Storage<T>, range: impl RangeBounds<usize>) -> Result<Self> {
+        let size = storage.len();
+        let start = match range.start_bound() {
+            Bound::Included(first) => *first,
+            Bound::Excluded(before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(last) => last.saturating_add(1),
+            Bound::Excluded(end) => *end,
+            Bound::Unbounded => size,
+        };
+        require!(start <= end && end <= size, 2, "index out of bounds: {start}..{end} is not a range in 0..{size}");
+        Ok(Self { storage, start, len: end - start })
+    }
+
+    /// Has `work` queue a use of the elements on the current stream, if there are any.
+    pub(super) fn queue(&self, access: Access, work: impl FnOnce(&Region) -> Result<()>) -> Result<()> {
+        admit()?;
+        let Some(region) = self.storage.inner.part(T::SCALAR, self.start as isize, self.len as isize)? else {
+            return Ok(());
+        };
+        self.storage.uses.queue(access, current::resolve(region.context)?, || work(&region))
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// As [`Storage::address`].
+    pub fn address(&self) -> usize {
+        self.storage.address() + self.start * size_of::<T>()
+    }
+
+    /// Every element. Waits.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut values = transfer::host_buffer(self.len)?;
+        self.storage.read(self.start, &mut values).map(|()| values)
+    }
+}
+
+impl<T: Element> ViewMut<'_, T> {
+    /// The same elements, to be read.
+    pub fn as_view(&self) -> View<'_, T> {
+        self.0
+    }
+
+    /// Sets every element. Does not wait.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        let value = Value::new(T::SCALAR, bytemuck::bytes_of(&value));
+        self.0.queue(Access::Write, |target| transfer::fill(target, value))
+    }
+
+    /// Converts every element of `source`, a view or a storage, which may be on another device. Does not wait.
+    pub fn copy_from<'s, U: Element>(&mut self, source: impl Into<View<'s, U>>) -> Result<()> {
+        let source = source.into();
+        check_same_size(self.0.len, source.len)?;
+        self.0.queue(Access::Write, |target| source.queue(Access::Read, |source| transfer::copy(target, source)))
+    }
+}

@@ -1,0 +1,131 @@
+//! The queued uses of one piece of memory, so that later uses can be ordered after them.
+//!
+//! A use is only a point, so noting one makes no driver call and keeps no stream alive. The limit is that of Note:
+//! epochs: a stream that waits for a point also waits for what was queued between the point and its fence.
+
+use super::{Lane, LanePoint};
+use crate::driver::{Entered, RawStream};
+use crate::error::{Error, Result};
+use crate::memory::pending_queue::Awaited;
+use crate::sync::atomic::Ordering::Acquire;
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+#[derive(Clone, Copy)]
+struct Use {
+    point: LanePoint,
+    access: Access,
+}
+
+impl Use {
+    fn conflicts_with(&self, access: Access) -> bool {
+        self.access == Access::Write || access == Access::Write
+    }
+}
+
+/// Has at most one read and one write for each lane.
+#[derive(Clone, Default)]
+pub struct History(SmallVec<[Use; 1]>);
+
+impl History {
+    /// An allocation counts as a write, because earlier work on its stream may still use the block.
+    #[inline]
+    pub fn allocated_on(lane: &'static Lane) -> Self {
+        Self(SmallVec::from_buf([Use { point: lane.point(), access: Access::Write }]))
+    }
+
+    /// Has later work on `stream`, whose lane is `lane`, wait for the uses that conflict with `access`.
+    ///
+    /// A wait into or out of a graph capture would break it, so there the order is left to the program.
+    pub fn order(
+        &mut self,
+        access: Access,
+        lane: &'static Lane,
+        stream: RawStream,
+        any_capturing: fn() -> bool,
+    ) -> Result<()> {
+        self.0.retain(|earlier| !earlier.point.has_passed());
+        let needs_wait =
+            |earlier: &Use| earlier.conflicts_with(access) && !(lane.is_ordered() && earlier.point.lane.is(lane));
+        if !self.0.iter().any(needs_wait) {
+            return Ok(());
+        }
+        let entered = lane.life.enter()?;
+        if entered.driver().is_capturing(stream)? {
+            return Ok(());
+        }
+        let mut remaining = SmallVec::new();
+        for earlier in &self.0 {
+            let is_ordered = needs_wait(earlier) && order_before(earlier.point, &entered, stream, any_capturing)?;
+            // Whoever waits for this write then waits for the earlier use too.
+            if !(is_ordered && access == Access::Write) {
+                remaining.push(*earlier);
+            }
+        }
+        self.0 = remaining;
+        if access == Access::Write {
+            self.note(access, lane);
+        }
+        Ok(())
+    }
+
+    /// For work that has just been queued.
+    pub fn note(&mut self, access: Access, lane: &'static Lane) {
+        let is_superseded =
+            |earlier: &Use| earlier.point.lane.is(lane) && (access == Access::Write || earlier.access == Access::Read);
+        self.0.retain(|earlier| !is_superseded(earlier));
+        self.0.push(Use { point: lane.point(), access });
+    }
+
+    /// For work that was ordered, and has run.
+    pub fn note_finished(&mut self, access: Access) {
+        self.0.retain(|earlier| !earlier.conflicts_with(access));
+    }
+
+    /// Keeps work that is queued from now on out of the waits for these uses.
+    pub fn fence(&self) {
+        for earlier in &self.0 {
+            earlier.point.fence();
+        }
+    }
+
+    /// Waits on the host for the uses that conflict with `access`.
+    pub fn wait(&self, access: Access, any_capturing: fn() -> bool) -> Result<()> {
+        for Use { point, .. } in self.0.iter().filter(|earlier| earlier.conflicts_with(access)) {
+            if !point.wait() {
+                synchronize(point.lane, any_capturing)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// False where the point's stream is being captured.
+fn order_before(point: LanePoint, entered: &Entered, stream: RawStream, any_capturing: fn() -> bool) -> Result<bool> {
+    if point.poll() || point.order_before(entered, stream)? {
+        return Ok(true);
+    }
+    let lane = point.lane;
+    // The NULL stream takes no fence while a blocking stream is captured.
+    let is_null_stream = lane.immortal.load(Acquire) && lane.handle() == RawStream::NULL;
+    if lane.is_capturing() || (is_null_stream && lane.life.enter()?.driver().is_capturing(RawStream::NULL)?) {
+        return Ok(false);
+    }
+    synchronize(lane, any_capturing).map(|()| true)
+}
+
+/// The last resort, for a lane on which no fence can be recorded.
+fn synchronize(lane: &Lane, any_capturing: fn() -> bool) -> Result<()> {
+    let (entered, epoch) = (lane.life.enter()?, lane.end_epoch());
+    if any_capturing() {
+        return Err(Error::state("earlier work on this memory cannot be waited for during a graph capture"));
+    }
+    entered.driver().synchronize_context()?;
+    lane.mark_clean(epoch);
+    Ok(())
+}
