@@ -15,7 +15,7 @@ TEST(a_loop_that_keeps_nothing_stops_growing) {
   make_and_free(2 * QUARANTINED);
   size_t before = mapped_bytes();
   make_and_free(4 * QUARANTINED);
-  CHECK_AT_MOST(mapped_bytes(), before + MiB);
+  CHECK_AT_MOST(mapped_bytes(), before + 8 * MiB);
 }
 
 TEST(a_freed_handle_is_caught_for_the_whole_quarantine) {

@@ -19,7 +19,8 @@ def make(*arguments, **settings):
 
 
 def files(folder):
-    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+    walk = os.walk(folder, followlinks=True)
+    return {Path(parent, name).relative_to(folder) for parent, _, names in walk for name in names}
 
 
 class InstalledTree(Outside, unittest.TestCase):

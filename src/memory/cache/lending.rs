@@ -55,6 +55,13 @@ impl Cache {
         survey
     }
 
+    pub(super) fn forget_contention(&self) {
+        self.is_contended.store(false, Relaxed);
+        for lane in self.lanes.all() {
+            lane.lent.clear();
+        }
+    }
+
     pub(super) fn is_any_lane_busy(&self) -> bool {
         let now = self.life.driver.clock();
         self.lanes.all().any(|lane| lane.seen_at_work.is_within(LATELY, now))

@@ -11,7 +11,6 @@ use crate::memory::lane::{Lane, LaneKind, LanePoint, LaneUse};
 use crate::memory::pending_queue::Awaited;
 use crate::memory::source::Source;
 use crate::sync::Lock;
-use crate::sync::atomic::Ordering::Relaxed;
 use std::ops::Range;
 
 fn make_held_blocks_pending(lane: &'static Lane) {
@@ -195,13 +194,16 @@ impl Cache {
         segment.bytes
     }
 
-    /// Gives the driver everything that is not live. Does nothing during a capture, which a wait would break.
+    /// Waits for the device, as `cudaFree` did in THC, and gives the driver everything that is not live. Does nothing
+    /// during a capture, which a wait would break.
     pub fn empty(&'static self) -> Status {
-        if !self.lanes.any_capturing() {
-            for lane in self.lanes.all() {
-                make_held_blocks_pending(lane);
-            }
+        if self.counters.reserved() == 0 || self.lanes.any_capturing() {
+            return Ok(());
         }
+        for lane in self.lanes.all() {
+            make_held_blocks_pending(lane);
+        }
+        self.synchronize(&*self.life.enter_beside_captures()?)?;
         self.trim(0).map(drop)
     }
 
@@ -212,7 +214,7 @@ impl Cache {
         if self.counters.reserved() <= keep_bytes || self.lanes.any_capturing() {
             return Ok(0);
         }
-        self.is_contended.store(false, Relaxed);
+        self.forget_contention();
         if keep_bytes == 0 {
             // So that pending blocks which share a segment with live ones become cached, at least.
             self.wait_on_host(&entered, &self.awaited(), self.lanes.spare())?;
