@@ -2,7 +2,7 @@
 
 use super::claim::Claim;
 use super::grow::{Growth, Standing};
-use super::survey::{Survey, are_behind};
+use super::survey::{Piece, Survey, are_behind};
 use super::{Cache, Request};
 use crate::driver::{BesideCaptures, Code, PAGE_BYTES, Status};
 use crate::error::Result;
@@ -132,7 +132,9 @@ impl Cache {
         standing: Standing,
     ) -> Result<Growth> {
         self.unmap_retired(entered);
-        let mut lendable = survey.runs(|piece| piece.block.class == request.class && piece.is_ready_for(request.lane));
+        // Small heaps pass on only whole pages.
+        let is_large = |piece: &Piece| request.class == Class::Large && piece.block.class == Class::Large;
+        let mut lendable = survey.runs(|piece| is_large(piece) && piece.is_ready_for(request.lane));
         loop {
             let plan = {
                 let source = &mut *self.source.hold();
