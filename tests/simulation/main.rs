@@ -52,6 +52,14 @@ fn random_programs_agree_with_the_model() {
     }
 }
 
+/// In this seed, a request fits only once another stream's dirty memory beside a hole is clean.
+#[test]
+fn a_starved_request_waits_for_a_neighbour_before_it_is_refused() {
+    if !ran_own_seed(None, true) {
+        summary(535).unwrap();
+    }
+}
+
 #[test]
 fn a_seed_replays_the_same_run() {
     if !ran_own_seed(None, true) {

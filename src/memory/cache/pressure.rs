@@ -97,6 +97,8 @@ impl Cache {
             turn.keep_others_below(ceiling);
             if !self.may_wait_for_device(request.lane) || self.release(entered, &survey, short_bytes)? == 0 {
                 turn.make_others_queue();
+                // Once it is clean, idle memory beside a hole can make up for a page.
+                self.wait_on_host(entered, &survey.open_points(), request.lane)?;
                 fruitless_rounds += usize::from(is_undisturbed);
                 pause();
             }

@@ -88,20 +88,16 @@ impl Cache {
             units.extend(whole.into_iter().rev().map(|unit| (run, unit)));
         }
         units.sort_by_cached_key(|(run, unit)| (!survey.overlapping(unit).iter().all(&preferred), run.bytes));
-        let (mut spans, mut picked_bytes) = (Vec::<Range<usize>>::new(), 0);
-        let mut last_run = None;
-        for (run, unit) in units {
-            if picked_bytes >= wanted_bytes {
-                break;
-            }
+        let mut picked_bytes = 0;
+        units.retain(|(_, unit)| {
+            let is_needed = picked_bytes < wanted_bytes;
             picked_bytes += unit.len();
-            match spans.last_mut() {
-                Some(span) if last_run == Some(run) && unit.end == span.start => span.start = unit.start,
-                _ => spans.push(unit),
-            }
-            last_run = Some(run);
-        }
-        spans
+            is_needed
+        });
+        // Neighbours are joined, because a pending block that lies in two spans can be claimed for only one.
+        units.sort_by_key(|(_, unit)| unit.start);
+        let neighbours = units.chunk_by(|(run, unit), (next_run, next)| run == next_run && unit.end == next.start);
+        neighbours.map(|units| units[0].1.start..units[units.len() - 1].1.end).collect()
     }
 
     /// Gives the driver `wanted_bytes` or more if it can, clean memory first. Returns how many.
