@@ -81,15 +81,17 @@ fn load_gpu_driver(choice: BackendChoice) -> Result<Option<&'static cuda::Cuda>>
 
 impl Runtime {
     fn new(config: Config) -> Result<Self> {
-        let (driver, host_backend): (&'static dyn Driver, _) = match load_gpu_driver(config.backend)? {
+        let gpu_driver = load_gpu_driver(config.backend)?;
+        // Before the host backend, which a failure here would leak.
+        let trace =
+            config.trace.as_deref().map(TraceWriter::create).transpose()?.map(|trace| &*Box::leak(Box::new(trace)));
+        let (driver, host_backend): (&'static dyn Driver, _) = match gpu_driver {
             Some(cuda) => (cuda, None),
             None => {
                 let host = HostBackend::start(config.host_devices, config.host_memory_bytes);
                 (host, Some(host))
             }
         };
-        let trace =
-            config.trace.as_deref().map(TraceWriter::create).transpose()?.map(|trace| &*Box::leak(Box::new(trace)));
         let pinned = &*Box::leak(Box::new(PinnedCache::new(any_capturing, are_streams_idle)));
         pinned.set_idle_limit(config.pinned_idle_limit_bytes);
         let device = |index| -> Result<DeviceSlot> {
