@@ -74,7 +74,7 @@ impl Cache {
     ///
     /// Starved requests are served one at a time. Memory is claimed before it is waited for, so no other thread can use
     /// it again meanwhile. And what is given back to the driver is kept from other threads until the request has tried
-    /// again. If a round is fruitless all the same, other requests under pressure stop and queue behind it. So other
+    /// again. From its first release on, other requests under pressure stop and queue behind it. So other
     /// threads cannot make a request fail that would fit if they stood still.
     fn serve_starved(&'static self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
         let _one_at_a_time = self.pressure.hold();
@@ -95,8 +95,9 @@ impl Cache {
             // The request fits once the cache has shrunk by what it is short of, so nobody else may grow beyond that.
             let ceiling = self.counters.reserved().saturating_sub(short_bytes);
             turn.keep_others_below(ceiling);
+            // Each release waits for the device, which others must not keep feeding.
+            turn.make_others_queue();
             if !self.may_wait_for_device(request.lane) || self.release(entered, &survey, short_bytes)? == 0 {
-                turn.make_others_queue();
                 // Once it is clean, idle memory beside a hole can make up for a page.
                 self.wait_on_host(entered, &survey.open_points(), request.lane)?;
                 fruitless_rounds += usize::from(is_undisturbed);

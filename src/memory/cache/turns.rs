@@ -5,7 +5,7 @@ use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 pub struct Turns {
     /// What other requests may grow the cache to.
     ceiling_for_others: AtomicUsize,
-    /// A starved request has failed once, so others must queue behind it.
+    /// A starved request is making room, so others must queue behind it.
     others_must_queue: AtomicBool,
     /// The requests that are taking memory in stream order just now. What they have claimed shows in no survey.
     takers: AtomicUsize,
