@@ -45,8 +45,6 @@ SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
     "captured": (captured.captured, list(MODES)),
     "jobs": (jobs.jobs, list(IN_JOBS.values())),
 }
-# Temporaries are not reused inside a capture yet, so that section fails, and runs only when it is asked for.
-USUAL_SECTIONS = [name for name in SECTIONS if name != "captured"]
 LAUNCH_KERNELS = ("overlap", "busy", "captured", "jobs")
 OURS = (CACHING, EXPANDABLE, COPIES, IN_JOBS[CACHING], IN_JOBS[EXPANDABLE])
 ASK_BACKEND = (
@@ -73,7 +71,7 @@ def parse_options() -> argparse.Namespace:
     add("--thorough", action="store_true", help="more passes in overlap, busy and jobs, which takes minutes")
     add("--build", type=Path, default=ROOT / "build/bench", help="where the programs are built")
     add("--out", type=Path, help="where bench.json and bench.md go (default: the build folder)")
-    add("--only", type=some_of(SECTIONS), default=USUAL_SECTIONS, help=f"some of {','.join(SECTIONS)}")
+    add("--only", type=some_of(SECTIONS), default=list(SECTIONS), help=f"some of {','.join(SECTIONS)}")
     add("--peers", type=some_of([*PEERS, "none"]), default=list(PEERS), help=f"none, or some of {','.join(PEERS)}")
     add("--traces", type=Path, nargs="+", help="*.trace.gz files (default: all under tests/traces)")
     add(

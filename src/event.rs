@@ -1,15 +1,17 @@
 //! Events. The driver's object comes with the first record, from that device's pool.
 
-use crate::driver::{BesideCaptures, Code, ContextLife, Entered, EventOptions, PooledEvent, RawEvent, RawStream};
+use crate::driver::{
+    BesideCaptures, Code, ContextLife, Entered, EventOptions, PooledEvent, RawEvent, RawStream, Status,
+};
 use crate::error::{Error, Result, require};
 use crate::handle::{self, Count, Handle, Owned, Tag};
 use crate::runtime;
 use crate::runtime::hook::{self, SyncKind};
-use crate::stream::Stream;
+use crate::stream::{ResolvedStream, Stream};
 use crate::sync::Lock;
 use crossbeam_utils::atomic::AtomicCell;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
 #[repr(align(64))]
@@ -18,11 +20,16 @@ pub struct Event {
     count: Count,
     timing: AtomicBool,
     blocking_sync: AtomicBool,
+    /// In a capture it becomes a node, which each launch records or waits for.
+    external: AtomicBool,
+    /// For a timed event: whether it was last recorded in a capture, where it only stands for an edge.
+    is_edge: AtomicBool,
     /// `None` until recorded.
     life: AtomicCell<Option<&'static ContextLife>>,
     raw: AtomicUsize,
     /// The driver's event. It is kept when this object is recycled, as the next user most likely wants the same kind.
-    native: Mutex<Option<PooledEvent>>,
+    /// The graphs that have a node for it share it.
+    native: Mutex<Option<Arc<PooledEvent>>>,
 }
 
 impl Handle for Event {
@@ -46,7 +53,7 @@ impl Handle for Event {
         }
         if let Some(runtime) = runtime::for_freeing().filter(|_| self.life.load().is_some()) {
             hook::notify(SyncKind::EventDelete, self.raw(), RawStream::NULL);
-            if runtime.config.debug {
+            if runtime.config.debug || self.external.load(Relaxed) {
                 self.native.hold().take();
             }
         }
@@ -60,12 +67,13 @@ impl Handle for Event {
 
 impl Event {
     #[inline]
-    pub fn new(options: EventOptions) -> Result<Owned<Self>> {
+    pub fn new(options: EventOptions, external: bool) -> Result<Owned<Self>> {
         runtime::get()?;
         let event = handle::create::<Self>();
         event.count.start();
         event.timing.store(options.timing, Relaxed);
         event.blocking_sync.store(options.blocking_sync, Relaxed);
+        event.external.store(external, Relaxed);
         event.life.store(None);
         Ok(Owned::adopt(event))
     }
@@ -84,7 +92,7 @@ impl Event {
     pub fn record(&self, stream: &Stream) -> Result<()> {
         let (queue, entered) = stream.enter()?;
         let life = queue.context.life;
-        if self.life.load().is_none() && self.record_first(&entered, queue.raw)? {
+        if self.life.load().is_none() && self.record_first(&entered, queue)? {
             hook::notify(SyncKind::EventCreate, self.raw(), RawStream::NULL);
         } else {
             match self.life.load() {
@@ -96,7 +104,8 @@ impl Event {
                     return Err(Error::argument(2, message));
                 }
                 Some(own) if own.id != life.id && own.was_reset() => return Err(Code::CONTEXT_DESTROYED.into()),
-                _ => life.driver.record_event(self.raw(), queue.raw)?,
+                _ if self.external.load(Relaxed) => self.record_external(self.native(), queue)?,
+                _ => self.record_ordinary(self.raw(), queue)?,
             }
         }
         hook::notify(SyncKind::EventRecord, self.raw(), queue.raw);
@@ -105,7 +114,7 @@ impl Event {
 
     /// False if another thread came first.
     #[inline]
-    fn record_first(&self, entered: &Entered, stream: RawStream) -> Result<bool> {
+    fn record_first(&self, entered: &Entered, queue: ResolvedStream) -> Result<bool> {
         let life = entered.life;
         let mut native = self.native.hold();
         if self.life.load().is_some() {
@@ -113,14 +122,42 @@ impl Event {
         }
         let options =
             EventOptions { timing: self.timing.load(Relaxed), blocking_sync: self.blocking_sync.load(Relaxed) };
-        let raw = match &*native {
-            Some(kept) if kept.life.id == life.id && kept.options == options => kept.raw,
-            _ => native.insert(entered.event(options)?).raw,
+        let event = match &*native {
+            Some(kept) if kept.life.id == life.id && kept.options == options => kept,
+            _ => native.insert(Arc::new(entered.event(options)?)),
         };
-        life.driver.record_event(raw, stream)?;
+        let raw = event.raw;
+        if self.external.load(Relaxed) {
+            self.record_external(event.clone(), queue)?;
+        } else {
+            self.record_ordinary(raw, queue)?;
+        }
         self.raw.store(raw.0, Relaxed);
         self.life.store(Some(life));
         Ok(true)
+    }
+
+    /// Only once it is recorded.
+    fn native(&self) -> Arc<PooledEvent> {
+        self.native.hold().clone().expect("a recorded event has the driver's")
+    }
+
+    #[inline]
+    fn record_ordinary(&self, raw: RawEvent, queue: ResolvedStream) -> Status {
+        let is_edge = self.timing.load(Relaxed) && !queue.raw.is_default() && queue.driver().is_capturing(queue.raw)?;
+        queue.driver().record_event(raw, queue.raw)?;
+        self.is_edge.store(is_edge, Relaxed);
+        Ok(())
+    }
+
+    #[cold]
+    fn record_external(&self, event: Arc<PooledEvent>, queue: ResolvedStream) -> Status {
+        self.is_edge.store(false, Relaxed);
+        if queue.context.cache.give_event_to_graph(queue.lane, &event)? {
+            queue.driver().capture_record(event.raw, queue.raw)
+        } else {
+            queue.driver().record_event(event.raw, queue.raw)
+        }
     }
 
     /// `None` until recorded.
@@ -135,7 +172,11 @@ impl Event {
         let Some(life) = self.life.load() else { return Ok(()) };
         life.check_alive()?;
         let (queue, _entered) = stream.enter()?;
-        life.driver.wait_event(queue.raw, self.raw())?;
+        if self.external.load(Relaxed) && queue.context.cache.give_event_to_graph(queue.lane, &self.native())? {
+            life.driver.capture_wait(queue.raw, self.raw())?;
+        } else {
+            life.driver.wait_event(queue.raw, self.raw())?;
+        }
         hook::notify(SyncKind::EventWait, self.raw(), queue.raw);
         Ok(())
     }
@@ -160,6 +201,11 @@ impl Event {
                 event.timing.load(Relaxed),
                 position,
                 "the {name} event was made without timing: pass THC_EVENT_TIMING"
+            );
+            require!(
+                !event.is_edge.load(Relaxed),
+                position,
+                "the {name} event was recorded in a graph capture, and launches do not record it: pass THC_EVENT_EXTERNAL"
             );
         }
         if let (Some(first), Some(second)) = (self.device(), end.device())

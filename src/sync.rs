@@ -52,10 +52,13 @@ pub(crate) mod rank {
     pub const PRESSURE: u32 = 2;
     pub const SOURCE: u32 = 3;
     pub const SHELVES: u32 = 4;
-    pub const REGISTRY: u32 = 5;
-    pub const ARENA: u32 = 6;
-    pub const TIMELINE: u32 = 7;
-    pub const IDLE_EVENTS: u32 = 8;
+    pub const CAPTURES: u32 = 5;
+    pub const REGISTRY: u32 = 6;
+    pub const ARENA: u32 = 7;
+    pub const TIMELINE: u32 = 8;
+    pub const BRANCH: u32 = 9;
+    pub const GRAPH: u32 = 10;
+    pub const IDLE_EVENTS: u32 = 11;
 }
 
 const CHECKS_RANKS: bool = cfg!(all(debug_assertions, not(shuttle)));

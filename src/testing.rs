@@ -2,12 +2,14 @@
 #![allow(missing_docs)]
 
 pub use crate::driver::cuda::ptx::every_module as ptx_modules;
-pub use crate::driver::host::{Checkpoint, Controls};
+pub use crate::driver::host::{CaptureMode, Checkpoint, Controls, Executable};
 
 use crate::allocator;
+use crate::allocator::host_memory::HostMemory;
 use crate::config::Config;
 use crate::driver::RawStream;
 use crate::error::Result;
+use crate::handle::Owned;
 use crate::memory::{CurrentLane, PinnedLoan};
 use crate::runtime::device;
 use crate::transfer::Direction;
@@ -37,6 +39,11 @@ pub fn blocking_stream(device: usize) -> Result<Stream> {
 /// As `Stream::from_native`, for tests that have no `unsafe`.
 pub fn wrap_stream(device: usize, native: usize) -> Result<Stream> {
     Stream::wrapping(device, native)
+}
+
+/// As `THCStream_fromExternal`.
+pub fn external_stream(device: usize, native: usize) -> Result<Stream> {
+    stream::from_external(RawStream(native), device as i32).map(Owned::share).map(Stream::holding)
 }
 
 /// As if that many references had been made.
@@ -75,6 +82,15 @@ impl Drop for RawBlock {
         let freed = allocator::free(self.0, CurrentLane::Bystander);
         assert!(freed.is_ok() || std::thread::panicking(), "a live block could not be freed: {freed:?}");
     }
+}
+
+/// As `THCCachingHostAllocator.malloc`.
+pub fn allocate_pinned(bytes: usize) -> Result<usize> {
+    HostMemory::CachedPinned.allocate(bytes)
+}
+
+pub fn free_pinned(address: usize) {
+    HostMemory::CachedPinned.free(address).expect("a live block");
 }
 
 /// Words from the caching pinned allocator.

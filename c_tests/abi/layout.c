@@ -68,6 +68,7 @@ AT(THCMemoryStats, reserved, 32, 8);
 AT(THCMemoryStats, peakAllocated, 40, 8);
 AT(THCMemoryStats, peakReserved, 48, 8);
 AT(THCMemoryStats, driverAllocations, 56, 8);
+AT(THCMemoryStats, graphs, 64, 8);
 
 HOLDS(sizeof(THCHalf) == 2 && sizeof(THCBFloat16) == 2 && sizeof(THCDescBuff) == 64);
 HOLDS(sizeof(THCComplexFloat) == 8 && sizeof(THCComplexDouble) == 16);

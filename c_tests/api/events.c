@@ -18,7 +18,7 @@ TEST(an_unrecorded_event_is_complete_and_nowhere) {
   THCEvent_record(event, NULL);
   CHECK(THCEvent_device(event) == 0 && THCEvent_event(event) != NULL);
   THCEvent_free(event);
-  CHECK_REFUSED("invalid event flags: 4", CHECK(THCEvent_new(4) == NULL));
+  CHECK_REFUSED("invalid event flags: 8", CHECK(THCEvent_new(8) == NULL));
 }
 
 TEST(an_event_follows_its_latest_record) {

@@ -1,24 +1,10 @@
-// A graph replays with the addresses it captured, so memory freed during the capture must stay out of use.
+// A graph replays with the addresses it captured, so those must stay out of use until it is destroyed.
 #include <vector>
 
 #include "capture.cuh"
 
-static cudaGraphExec_t endCapture(cudaStream_t stream) {
-  cudaGraph_t graph;
-  cudaGraphExec_t executable;
-  CHECK_CUDA(cudaStreamEndCapture(stream, &graph));
-  CHECK_CUDA(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-  CHECK_CUDA(cudaGraphDestroy(graph));
-  return executable;
-}
-
-static void replay(cudaGraphExec_t graph, cudaStream_t stream) {
-  CHECK_CUDA(cudaGraphLaunch(graph, stream));
-  CHECK_CUDA(cudaStreamSynchronize(stream));
-}
-
-static void checkHeldUntilEmptyCache(THCStream *stream, const std::vector<Span> &held) {
-  THCDevice_synchronize(0);
+static void checkHeldUntilDestroyed(cudaGraphExec_t graph, THCStream *stream, const std::vector<Span> &held) {
+  THCCachingAllocator_emptyCache();
   std::vector<Block *> blocks;
   size_t heldBytes = 0;
   for (Span span : held) {
@@ -29,7 +15,9 @@ static void checkHeldUntilEmptyCache(THCStream *stream, const std::vector<Span> 
     }
   }
   for (Block *block : blocks) free_block(block);
-  CHECK_AT_MOST(heldBytes, device_stats(0).pending);
+  CHECK_AT_MOST(heldBytes, device_stats(0).graphs);
+  replay(graph, stream->stream);
+  CHECK_CUDA(cudaGraphExecDestroy(graph));
   THCCachingAllocator_emptyCache();
   CHECK_EQUAL(device_stats(0).pending, 0);
 }
@@ -64,7 +52,7 @@ static void checkReplay(THCStream *(*makeStream)()) {
     CHECK_EQUAL(count_wrong(bystander, -1), 0);
     free_block(bystander);
   }
-  checkHeldUntilEmptyCache(stream, held);
+  checkHeldUntilDestroyed(graph, stream, held);
 }
 
 TEST(a_graph_replays_on_a_pool_stream) { checkReplay(poolStream); }
@@ -87,8 +75,21 @@ TEST(blocks_that_another_thread_frees_during_a_capture_are_held) {
   onNewThread([&] {
     for (Block *block : blocks) held.push_back(free_and_remember(block));
   });
-  replay(endCapture(stream->stream), stream->stream);
-  checkHeldUntilEmptyCache(stream, held);
+  cudaGraphExec_t graph = endCapture(stream->stream);
+  checkHeldUntilDestroyed(graph, stream, held);
+}
+
+TEST(blocks_that_are_freed_after_the_capture_are_held) {
+  startGpu();
+  THCStream *stream = poolStream();
+  use_stream(stream);
+  Block *older = new_block(12 * MiB);
+  beginCapture(stream->stream);
+  THCudaIntStorage_fill(nullptr, older, 1);
+  Block *newer = new_block(12 * MiB);
+  multiplyAdd(stream->stream, newer->data, 12 * MiB, 0, 1);
+  cudaGraphExec_t graph = endCapture(stream->stream);
+  checkHeldUntilDestroyed(graph, stream, {free_and_remember(older), free_and_remember(newer)});
 }
 
 TEST(the_tail_of_a_shrink_during_a_capture_is_held) {
@@ -100,8 +101,8 @@ TEST(the_tail_of_a_shrink_during_a_capture_is_held) {
   beginCapture(stream->stream);
   THCudaIntStorage_fill(nullptr, block, 1);
   THCudaIntStorage_resize(nullptr, block, 4 * MiB);
-  replay(endCapture(stream->stream), stream->stream);
-  checkHeldUntilEmptyCache(stream, {tail});
+  cudaGraphExec_t graph = endCapture(stream->stream);
+  checkHeldUntilDestroyed(graph, stream, {tail});
 }
 
 static Span captureRawBlock(cudaStream_t stream) {
@@ -117,8 +118,21 @@ TEST(a_raw_stream_first_seen_during_its_capture_keeps_it) {
   cudaStream_t raw = newRawStream();
   beginCapture(raw);
   Span held = captureRawBlock(raw);
-  replay(endCapture(raw), raw);
-  checkHeldUntilEmptyCache(THCStream_wrap(raw, 0), {held});
+  cudaGraphExec_t graph = endCapture(raw);
+  checkHeldUntilDestroyed(graph, THCStream_wrap(raw, 0), {held});
+}
+
+TEST(a_graph_outlives_its_raw_stream) {
+  startGpu();
+  cudaStream_t raw = newRawStream();
+  void *late = nullptr;
+  beginCapture(raw);
+  Span held = captureRawBlock(raw);
+  CHECK_CUDA(THCCachingAllocator_get()->malloc(nullptr, &late, 12 * MiB, raw));
+  cudaGraphExec_t graph = endCapture(raw);
+  CHECK_CUDA(cudaStreamDestroy(raw));
+  CHECK_CUDA(THCudaFree(nullptr, late));
+  checkHeldUntilDestroyed(graph, poolStream(), {held});
 }
 
 TEST(a_stream_first_wrapped_during_its_capture_keeps_it) {
@@ -128,8 +142,8 @@ TEST(a_stream_first_wrapped_during_its_capture_keeps_it) {
   THCStream *wrapped = THCStream_wrap(raw, 0);
   use_stream(wrapped);
   Span held = free_and_remember(new_filled(12 * MiB, 1));
-  replay(endCapture(raw), raw);
-  checkHeldUntilEmptyCache(wrapped, {held});
+  cudaGraphExec_t graph = endCapture(raw);
+  checkHeldUntilDestroyed(graph, wrapped, {held});
 }
 
 TEST(a_pinned_block_that_a_graph_reads_is_held) {
@@ -143,7 +157,12 @@ TEST(a_pinned_block_that_a_graph_reads_is_held) {
   THCudaIntStorage_copyFromHostAsync(nullptr, block, 0, pinned, 1);
   THCCachingHostAllocator.free(nullptr, pinned);
   cudaGraphExec_t graph = endCapture(stream->stream);
+  THCCachingHostAllocator_emptyCache();
+  CHECK_EQUAL(pinned_stats().graphs, 512);
   *static_cast<int *>(THCCachingHostAllocator.malloc(nullptr, 4)) = -1;
   replay(graph, stream->stream);
   CHECK_EQUAL(THCudaIntStorage_get(nullptr, block, 0), 8);
+  CHECK_CUDA(cudaGraphExecDestroy(graph));
+  THCCachingHostAllocator_emptyCache();
+  CHECK_EQUAL(pinned_stats().pending, 0);
 }

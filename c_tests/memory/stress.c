@@ -103,6 +103,35 @@ TEST(no_request_fails_while_the_limit_has_a_page_for_each_thread) {
   CHECK_AT_MOST(device_stats(0).peakReserved, THREADS * 2 * MiB);
 }
 
+static int loaders_must_stop;
+
+/* Has one block live at most, and hands each to a busy stream. */
+static void *feed_a_busy_stream(void *unused) {
+  THCStream *own = new_stream(), *busy = new_stream();
+  while (!__atomic_load_n(&loaders_must_stop, __ATOMIC_RELAXED)) {
+    Block *block = new_block_on(own, 4 * MiB);
+    use_stream(busy);
+    THC_sleep(NULL, 20000);
+    free_block(block);
+  }
+  THCStream_free(own), THCStream_free(busy);
+  return unused;
+}
+
+TEST(a_large_request_is_served_while_threads_keep_the_limit_full) {
+  pthread_t threads[3];
+  FAIL_IF_STUCK();
+  THCCachingAllocator_setLimit(0, 64 * MiB);
+  for (int index = 0; index < 3; index++) CHECK(pthread_create(&threads[index], NULL, feed_a_busy_stream, NULL) == 0);
+  for (int request = 0; request < 10; request++) {
+    usleep(10000);
+    free_block(new_block(32 * MiB));
+  }
+  __atomic_store_n(&loaders_must_stop, 1, __ATOMIC_RELAXED);
+  for (int index = 0; index < 3; index++) pthread_join(threads[index], NULL);
+  CHECK_AT_MOST(device_stats(0).peakReserved, 64 * MiB);
+}
+
 static pthread_barrier_t barrier;
 
 static void *cache_small_blocks(void *stay) {

@@ -67,7 +67,7 @@ typedef enum {
   THC_BFLOAT16 = 15
 } THCScalarType;
 
-enum { THC_EVENT_TIMING = 1, THC_EVENT_BLOCKING_SYNC = 2 };
+enum { THC_EVENT_TIMING = 1, THC_EVENT_BLOCKING_SYNC = 2, THC_EVENT_EXTERNAL = 4 };
 
 typedef enum {
   THC_SYNC_EVENT_CREATE,
@@ -141,6 +141,7 @@ typedef struct THCDescBuff {
 typedef struct THCMemoryStats {
   size_t structSize;
   uint64_t allocated, cached, pending, reserved, peakAllocated, peakReserved, driverAllocations;
+  uint64_t graphs; /* the part of pending that live graphs own */
 } THCMemoryStats;
 
 /* Each function's first argument is the storage's allocator context, or `state`. Only malloc and free are required. */

@@ -16,7 +16,13 @@ impl Event {
     /// An event that is not yet recorded, and so counts as complete.
     pub fn new(options: EventOptions) -> Result<Self> {
         admit()?;
-        event::Event::new(options).map(Held::new).map(Self)
+        event::Event::new(options, false).map(Held::new).map(Self)
+    }
+
+    /// As `new`. In a graph capture, `record` and `block` become nodes, which run at each launch.
+    pub fn new_external(options: EventOptions) -> Result<Self> {
+        admit()?;
+        event::Event::new(options, true).map(Held::new).map(Self)
     }
 
     /// The `cudaEvent_t`, which is valid while the event lives. 0 until the first record.

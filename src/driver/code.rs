@@ -33,6 +33,7 @@ impl Code {
     pub const NOT_SUPPORTED: Self = Self(801);
     pub const CAPTURE_UNSUPPORTED: Self = Self(900);
     pub const CAPTURE_INVALIDATED: Self = Self(901);
+    pub const CAPTURE_ISOLATION: Self = Self(905);
     pub const CAPTURE_IMPLICIT: Self = Self(906);
 
     fn meaning(self) -> String {

@@ -28,6 +28,8 @@ pub use uncached_copy::copy_uncached;
 
 use crate::scalar::Value;
 use crate::strided::Strided;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 /// The smallest page, and the unit of all larger ones.
@@ -47,6 +49,25 @@ pub struct RawStream(pub usize);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct RawEvent(pub usize);
+
+/// A `CUgraph`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct RawGraph(pub usize);
+
+/// A `CUgraphNode`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct RawNode(pub usize);
+
+/// A capture that is running, and still valid.
+#[derive(Clone, Copy)]
+pub struct Capture {
+    /// Unique for the life of the process.
+    pub id: u64,
+    /// Ours to use only until the capture ends.
+    pub graph: RawGraph,
+}
 
 impl RawContext {
     pub const NONE: Self = Self(0);
@@ -147,6 +168,21 @@ pub trait Driver: Send + Sync {
     fn synchronize_stream(&self, stream: RawStream) -> Status;
     fn wait_event(&self, stream: RawStream, event: RawEvent) -> Status;
     fn add_callback(&self, stream: RawStream, callback: Box<dyn FnOnce() + Send>) -> Status;
+
+    /// `None` also for a capture that is broken, and so will give no graph.
+    fn capture_of(&self, stream: RawStream) -> Status<Option<Capture>>;
+    /// The nodes that the stream's next work in that capture will follow. No other thread may be using the stream.
+    fn capture_frontier(&self, stream: RawStream, capture_id: u64) -> Status<Vec<RawNode>>;
+    /// The nodes that finish before this one starts. Fails where an edge promises less.
+    fn node_dependencies(&self, node: RawNode) -> Status<Vec<RawNode>>;
+    /// Sets `gone` once the graph and its executables are destroyed, and their launches have run.
+    fn flag_when_gone(&self, graph: RawGraph, gone: Arc<AtomicBool>) -> Status;
+    /// Gives the flags of graphs that have just gone the time to be set.
+    fn wait_for_graph_flags(&self) {}
+    /// In a capture: a node that records the event at each launch.
+    fn capture_record(&self, event: RawEvent, stream: RawStream) -> Status;
+    /// In a capture: a node that waits for the event at each launch.
+    fn capture_wait(&self, stream: RawStream, event: RawEvent) -> Status;
 
     /// The time since some fixed moment. It is the backend's, so that a simulation repeats exactly.
     fn clock(&self) -> Duration;

@@ -9,16 +9,16 @@ use crate::event::Event;
 use crate::runtime::hook::{self, Hook};
 use std::ffi::{c_int, c_void};
 
-/// `flags` combines THC_EVENT_TIMING and THC_EVENT_BLOCKING_SYNC.
+/// `flags` combines THC_EVENT_TIMING, THC_EVENT_BLOCKING_SYNC and THC_EVENT_EXTERNAL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCEvent_new(flags: c_int) -> *mut THCEvent {
     call("THCEvent_new", || {
         require!(
-            flags & !3 == 0,
+            flags & !7 == 0,
             1,
-            "invalid event flags: {flags} is not made of THC_EVENT_TIMING and THC_EVENT_BLOCKING_SYNC"
+            "invalid event flags: {flags} is not made of THC_EVENT_TIMING, THC_EVENT_BLOCKING_SYNC and THC_EVENT_EXTERNAL"
         );
-        Event::new(EventOptions { timing: flags & 1 != 0, blocking_sync: flags & 2 != 0 }).map(given)
+        Event::new(EventOptions { timing: flags & 1 != 0, blocking_sync: flags & 2 != 0 }, flags & 4 != 0).map(given)
     })
 }
 

@@ -21,4 +21,4 @@ frozen!(THStorage[48]: data @ 0, size @ 8, refcount @ 16, flag @ 20, allocator @
 frozen!(THTensor[48]: size @ 0, stride @ 8, rank @ 16, storage @ 24, offset @ 32, refcount @ 40, flag @ 44);
 frozen!(THCDeviceAllocator[48]: malloc @ 0, realloc @ 8, free @ 16, empty_cache @ 24, cache_info @ 32, state @ 40);
 frozen!(THAllocator[24]: malloc @ 0, realloc @ 8, free @ 16);
-frozen!(THCMemoryStats[64]: struct_size @ 0, figures @ 8);
+frozen!(THCMemoryStats[72]: struct_size @ 0, figures @ 8);

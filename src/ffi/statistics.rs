@@ -54,9 +54,9 @@ unsafe fn write_stats(place: *mut THCMemoryStats, position: c_int, stats: Memory
     }
     let struct_size = place.cast::<usize>().read();
     require!(struct_size >= 16, position, "invalid structSize: {struct_size}; set it to sizeof(THCMemoryStats)");
-    let MemoryStats { allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations, .. } =
-        stats;
-    let figures = [allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations as usize];
+    let MemoryStats { allocated, cached, pending, reserved, peak_allocated, peak_reserved, graphs, .. } = stats;
+    let driver_allocations = stats.driver_allocations as usize;
+    let figures = [allocated, cached, pending, reserved, peak_allocated, peak_reserved, driver_allocations, graphs];
     let whole = THCMemoryStats { struct_size, figures: figures.map(|figure| figure as u64) };
     place.cast::<u64>().copy_from((&raw const whole).cast(), struct_size.min(size_of_val(&whole)) / 8);
     Ok(())

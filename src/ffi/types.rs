@@ -110,7 +110,7 @@ pub struct THCDescBuff {
 pub struct THCMemoryStats {
     pub struct_size: usize,
     /// In the order of the header's fields.
-    pub figures: [u64; 7],
+    pub figures: [u64; 8],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -16,6 +16,8 @@ pub struct MemoryStats {
     pub cached: usize,
     /// Freed, but another stream or a graph may still use it.
     pub pending: usize,
+    /// The part of `pending` that live graphs own.
+    pub graphs: usize,
     /// Taken from the driver.
     pub reserved: usize,
     /// Exact with one thread. Each further thread can put it off by 32 MiB.
@@ -156,6 +158,7 @@ impl Counters {
             allocated,
             cached: reserved - allocated - pending,
             pending,
+            graphs: 0,
             reserved,
             peak_allocated: peak_allocated.min(peak_reserved),
             peak_reserved,

@@ -14,6 +14,8 @@
 //! - The **table** finds a block by its address.
 //! - A block is **live** from its allocation to its free. Other lanes that work on it are its **users**.
 //! - A freed block is **pending** while a user may still work on it, and **held** if a graph may.
+//! - A **branch** is a lane for one stream's part in one graph capture. Its **origin** is that stream's own lane. A
+//!   graph is **gone** once it and its executables are destroyed, and their launches have run.
 //! - Free memory is **clean** once its stream has run past its last use, and **dirty** until then.
 //! - A lane **borrows** clean memory from another, the **donor**, and keeps it. The **spare** lane has no stream, and
 //!   only gives.
@@ -37,6 +39,7 @@
 mod cache;
 mod counters;
 mod extent;
+mod graph;
 mod heap;
 mod lane;
 mod pending_queue;

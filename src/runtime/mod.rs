@@ -9,9 +9,9 @@ pub mod thread;
 
 use crate::config::{BackendChoice, Config};
 use crate::driver::host::HostBackend;
-use crate::driver::{Code, Driver, cuda, process};
+use crate::driver::{Code, ContextLife, Driver, cuda, process};
 use crate::error::{Error, Result, warn};
-use crate::memory::{BlockTable, PinnedCache, Settings, TraceWriter};
+use crate::memory::{BlockTable, Cache, PinnedCache, Settings, TraceWriter};
 use crate::runtime::context::{Context, DeviceSlot};
 use std::ffi::OsString;
 use std::sync::OnceLock;
@@ -104,6 +104,7 @@ impl Runtime {
                 poisons: config.debug,
                 any_capturing,
                 notice_resets,
+                cache_of,
             };
             let device = DeviceSlot::new(driver, index, info, settings, pinned);
             device.set_limit(config.memory_limit.map_or(0, |limit| limit.bytes_of(info.total_bytes)));
@@ -125,6 +126,10 @@ pub fn any_capturing() -> bool {
 
 fn are_streams_idle() -> bool {
     latest_contexts().all(|context| context.cache.are_streams_idle())
+}
+
+fn cache_of(life: &ContextLife) -> Option<&'static Cache> {
+    latest_contexts().find(|context| context.life.id == life.id).map(|context| &context.cache)
 }
 
 fn notice_resets() {

@@ -31,7 +31,7 @@ pub struct Stream {
     context: AtomicCell<Option<&'static Context>>,
     /// `None` where the handle may mean another stream in each thread, context or call.
     lane: AtomicCell<Option<&'static Lane>>,
-    /// If `lane` is `None`: the one that the handle meant when it was last used.
+    /// If `lane` is `None`: the one that the handle meant when it was last used outside a capture.
     last_lane: AtomicCell<Option<&'static Lane>>,
     flags: AtomicU32,
     priority: AtomicI32,
@@ -144,6 +144,8 @@ impl Stream {
         let settings = if capturing { (RawStream::NON_BLOCKING_FLAG, 0) } else { Self::ask_settings(driver, raw)? };
         let hold = || context.cache.lanes().add_stream(&entered, raw, Ownership::Foreign, settings.0 == 0);
         let lane = (raw != RawStream::PER_THREAD).then(hold).transpose()?;
+        // With no lane left for it, it is treated as a raw stream, whose captures are still noticed.
+        let lane = lane.filter(|lane| lane.is_ordered());
         let stream = handle::create::<Self>().initialise(context, raw, lane, settings, Ownership::Foreign);
         stream.settings_are_guessed.store(capturing, Relaxed);
         Ok(Owned::adopt(stream))
@@ -222,7 +224,9 @@ impl Stream {
             Some(lane) => lane,
             None => {
                 let lane = lane_of_raw(context, &context.life.enter()?, raw, thread::shelf(context))?;
-                self.last_lane.store(Some(lane));
+                if !lane.is_branch() {
+                    self.last_lane.store(Some(lane));
+                }
                 lane
             }
         };

@@ -36,7 +36,7 @@ pub fn lane_of_raw(
     shelf: Option<&Shelf>,
 ) -> Status<&'static Lane> {
     let lane = context.cache.lane_of(entered, stream, shelf)?;
-    if stream == RawStream::PER_THREAD {
+    if stream == RawStream::PER_THREAD && lane.is_ordered() {
         end_with_thread(context, lane);
     }
     Ok(lane)

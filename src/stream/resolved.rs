@@ -48,7 +48,7 @@ impl ResolvedStream {
     pub fn synchronize(self) -> Result<()> {
         let _entered = self.context.life.enter_beside_captures()?;
         self.announce_wait();
-        Ok(self.driver().synchronize_stream(self.raw)?)
+        Ok(self.lane.clean_by(|| self.driver().synchronize_stream(self.raw))?)
     }
 
     /// Later work here waits for what is now queued on `other`, which may be on another device.

@@ -1,24 +1,21 @@
-//! Graph capture: no call that does not wait breaks one, and a graph's memory stays out of use.
+//! Graph capture: no call that does not wait breaks one.
 
-use crate::{MIB, SIZES, assert_no_memory_is_left, filled, in_caching_modes, in_every_mode, keep_busy};
-use thc::testing::{self, Controls, Pinned, RawBlock};
+use crate::{MIB, SIZES, assert_no_memory_is_left, capture, filled, in_caching_modes, in_every_mode, keep_busy};
+use thc::testing::{self, CaptureMode, Controls, Pinned, RawBlock};
 use thc::{Device, ErrorKind, Event, EventOptions, Storage, Stream};
 
 #[track_caller]
 fn captured<T>(controls: Controls, native_stream: usize, work: impl FnOnce() -> T) -> T {
-    controls.begin_capture(native_stream);
-    let outcome = work();
-    assert!(controls.end_capture(native_stream), "the capture was broken");
-    outcome
+    capture(controls, native_stream, work).1
 }
 
 #[test]
 fn a_call_that_waits_does_break_a_capture() {
     in_caching_modes(|controls| {
         let stream = Stream::new(0, 0).unwrap();
-        controls.begin_capture(stream.native());
+        controls.begin_capture(stream.native(), CaptureMode::Global);
         assert_eq!(stream.synchronize().unwrap_err().cuda_code(), 900);
-        assert!(!controls.end_capture(stream.native()));
+        assert!(controls.end_capture(stream.native()).is_none());
     });
 }
 
@@ -53,57 +50,13 @@ fn calls_that_do_not_wait_leave_a_capture_valid() {
     });
 }
 
-#[test]
-fn memory_freed_under_capture_is_held_until_the_cache_is_emptied() {
-    in_every_mode(|controls| {
-        let (stream, other) = (Stream::new(0, 0).unwrap(), Stream::new(0, 0).unwrap());
-        for words in SIZES {
-            let (earlier, recorded) = (filled(&stream, words, 1), filled(&other, words, 1));
-            let held = captured(controls, stream.native(), || {
-                recorded.record_stream(&stream).unwrap();
-                [earlier, recorded, filled(&stream, words, 2)].map(|storage| storage.address())
-            });
-            Device::synchronize(0).unwrap();
-            let later: Vec<_> = (0..8).map(|turn| filled([&stream, &other][turn % 2], words, 3)).collect();
-            assert!(later.iter().all(|storage| !held.contains(&storage.address())));
-            assert!(Device::memory_stats(0).unwrap().pending >= 3 * 4 * words);
-            drop(later);
-            assert_no_memory_is_left(controls);
-        }
-    });
-}
-
-#[test]
-fn a_pinned_block_in_a_graph_is_held() {
-    in_caching_modes(|controls| {
-        let stream = Stream::new(0, 0).unwrap();
-        let (storage, pinned, _current) = (filled(&stream, 64, 0), Pinned::new(64).unwrap(), stream.make_current());
-        captured(controls, stream.native(), || pinned.copy_async(&storage, true).unwrap());
-        let address = pinned.address();
-        drop(pinned);
-        Device::synchronize(0).unwrap();
-        assert_ne!(Pinned::new(64).unwrap().address(), address);
-        drop(storage);
-        assert_no_memory_is_left(controls);
-    });
-}
-
-#[test]
-fn a_raw_stream_under_capture_is_served_and_its_memory_held() {
-    in_every_mode(|controls| {
-        Device::set_current(0).unwrap();
-        let native = controls.create_stream(0, false);
-        let address = captured(controls, native, || RawBlock::new(4000, native).unwrap().address());
-        assert_ne!(RawBlock::new(4000, native).unwrap().address(), address);
-        assert_no_memory_is_left(controls);
-    });
-}
-
 fn run_out_under_capture(controls: Controls, native: usize) {
     Device::set_memory_limit(0, Some(8 * MIB)).unwrap();
     captured(controls, native, || {
         drop(RawBlock::new(6 * MIB, native).unwrap());
-        assert_eq!(RawBlock::new(6 * MIB, native).err().map(|error| error.kind()), Some(ErrorKind::OutOfMemory));
+        for (bytes, stream) in [(6 * MIB, 0), (9 * MIB, native)] {
+            assert_eq!(RawBlock::new(bytes, stream).err().map(|error| error.kind()), Some(ErrorKind::OutOfMemory));
+        }
     });
 }
 

@@ -2,7 +2,8 @@
 //!
 //! The call reports an error or succeeds, earlier data is whole, the same call then works, and nothing leaks.
 
-use crate::{MIB, SIZES, assert_holds, assert_no_memory_is_left, filled, in_caching_modes, in_every_mode, keep_busy};
+use crate::{MIB, SIZES, assert_holds, assert_no_memory_is_left, capture, filled};
+use crate::{in_caching_modes, in_every_mode, keep_busy, replay};
 use std::cell::Cell;
 use thc::testing::{self, Controls, Pinned, RawBlock};
 use thc::{Device, ErrorKind, Event, EventOptions, Result, Storage, Stream};
@@ -350,5 +351,42 @@ fn emptying_the_caches_waits_before_it_unmaps() {
         drop(storage);
         trial.call(|| Device::empty_caches().and_then(|()| Pinned::empty_cache()));
         while trial.controls.step() {}
+    });
+}
+
+/// Whichever call fails, the graph keeps its memory while it lives.
+#[test]
+fn capturing_a_fork_and_replaying_it() {
+    in_caching_modes(|controls| {
+        fail_each_call(controls, |trial, stream| {
+            let (side, native) = (Stream::new(0, 0).unwrap(), controls.create_stream(0, false));
+            let [older, mut output] = [1, 0].map(|value| filled(stream, MIB / 2, value));
+            let (older_address, older) = (older.address(), Cell::new(Some(older)));
+            let (graph, (raw_graph, ())) = capture(controls, stream.native(), || {
+                controls.launch((0, stream.native()), (older_address, 1), |words| words[0] = -1);
+                capture(controls, native, || {
+                    let step = |output: &mut Storage<i32>| {
+                        drop(older.take());
+                        let raw = RawBlock::new(2 * MIB, native)?;
+                        controls.launch((0, native), (raw.address(), 1), |words| words[0] = -1);
+                        side.wait_for(stream)?;
+                        let mut temporary = Storage::<i32>::new_on(&side, MIB / 2)?;
+                        stream.wait_for(&side)?;
+                        temporary.fill(3)?;
+                        output.copy_from(&temporary)?;
+                        drop(temporary);
+                        Storage::<i32>::new(MIB / 2)?.fill(4)
+                    };
+                    trial.on(&mut output, step, |_| ());
+                })
+            });
+            Device::synchronize(0).unwrap();
+            let bystanders = [stream, &side, stream, &side].map(|on| filled(on, MIB / 2, 9));
+            while controls.step() {}
+            [graph, raw_graph].map(|graph| replay(controls, &graph, stream.native()));
+            bystanders.iter().for_each(|storage| assert_holds(storage, stream, 9));
+            assert_holds(&output, stream, 3);
+            controls.destroy_stream(native);
+        });
     });
 }

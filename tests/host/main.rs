@@ -5,6 +5,9 @@ mod callbacks;
 mod capture;
 mod contexts;
 mod faults;
+mod graph_events;
+mod graph_memory;
+mod graph_reuse;
 mod lifecycle;
 mod ordering;
 mod other_contexts;
@@ -12,7 +15,7 @@ mod races;
 #[path = "../support/mod.rs"]
 mod support;
 
-use thc::testing::{self, Controls, Pinned};
+use thc::testing::{self, CaptureMode, Controls, Executable, Pinned};
 use thc::{Device, ErrorKind, Storage, Stream};
 
 const MIB: usize = 1 << 20;
@@ -73,4 +76,18 @@ fn assert_no_memory_is_left(controls: Controls) {
 fn keep_busy(controls: Controls, device: usize, native_stream: usize) {
     static NOTHING: i32 = 0;
     (0..200).for_each(|_| controls.launch((device, native_stream), (&raw const NOTHING as usize, 0), |_| ()));
+}
+
+/// In global mode, the strictest.
+#[track_caller]
+fn capture<T>(controls: Controls, native_stream: usize, work: impl FnOnce() -> T) -> (Executable, T) {
+    controls.begin_capture(native_stream, CaptureMode::Global);
+    let outcome = work();
+    (controls.end_capture(native_stream).expect("the capture was broken"), outcome)
+}
+
+/// The library does not learn that the launch has run.
+fn replay(controls: Controls, graph: &Executable, native_stream: usize) {
+    controls.launch_graph(graph, native_stream, |_| 0);
+    while controls.step() {}
 }

@@ -1,6 +1,6 @@
 //! A stream's handle is not its identity: the driver gives it out again while the old work runs.
 
-use crate::{SIZES, assert_no_memory_is_left, in_caching_modes, keep_busy};
+use crate::{MIB, SIZES, assert_no_memory_is_left, in_caching_modes, in_modes, keep_busy};
 use thc::testing::{self, RawBlock};
 use thc::{Device, Storage, Stream};
 
@@ -88,5 +88,19 @@ fn events_are_pooled_for_each_device() {
             assert!(!event.query().unwrap());
             Stream::default_of(1 - device).unwrap().wait_for(&stream).unwrap();
         }
+    });
+}
+
+#[test]
+fn a_starved_request_waits_for_dirty_memory_beside_a_hole_before_it_is_refused() {
+    in_modes(&["expandable"], |controls| {
+        Device::set_current(0).unwrap();
+        Device::set_memory_limit(0, Some(6 * MIB)).unwrap();
+        let native = controls.create_stream(0, false);
+        let (_live, neighbour) = (RawBlock::new(5 * MIB / 2, native).unwrap(), RawBlock::new(3 * MIB / 2, native));
+        keep_busy(controls, 0, native);
+        drop(neighbour.unwrap());
+        // No whole page is idle, so nothing can be released, and only one more fits.
+        Storage::<u8>::new(7 * MIB / 2).unwrap();
     });
 }

@@ -1,6 +1,7 @@
 //! Allocating, freeing and resizing, and what the statistics must then say.
 
 use crate::contents::Contents;
+use crate::graphs::GraphName;
 use crate::order::{Moment, StreamId, overlap};
 use crate::world::World;
 use std::ops::Range;
@@ -31,8 +32,10 @@ pub struct Buffer {
     pub reads: Vec<Moment>,
     /// The streams that the allocator was told of.
     pub recorded: Vec<StreamId>,
-    /// The running capture has work on it.
-    pub in_graph: bool,
+    /// The graph in whose capture it was allocated.
+    pub born_in: Option<GraphName>,
+    /// The graphs that have work on it.
+    pub graphs: Vec<GraphName>,
 }
 
 impl Buffer {
@@ -58,17 +61,12 @@ pub struct DeviceModel {
     total_bytes: usize,
     limit_bytes: usize,
     peak_allocated: usize,
-    /// Freed during a capture, since the caches were last emptied.
-    held: Vec<Range<usize>>,
-    /// The allocator may hold more than `held`: it does not know when a stream's use of a block is over.
-    saw_capture: bool,
     pub pooled_streams: usize,
 }
 
 impl DeviceModel {
     pub fn new(total_bytes: usize) -> Self {
-        let (limit_bytes, held) = (total_bytes, Vec::new());
-        Self { total_bytes, limit_bytes, peak_allocated: 0, held, saw_capture: false, pooled_streams: 0 }
+        Self { total_bytes, limit_bytes: total_bytes, peak_allocated: 0, pooled_streams: 0 }
     }
 
     pub fn reset(&mut self) {
@@ -112,21 +110,23 @@ impl World {
         self.refusals += 1;
         assert_eq!(refusal.kind(), ErrorKind::OutOfMemory, "{refusal}");
         let could_fit = self.allocated_bytes(device) + block_bytes(words) <= limit;
-        if could_fit && self.captured.is_none() && !self.devices[device].saw_capture {
-            self.release_caches();
+        if could_fit && self.capture.is_none() {
+            Device::empty_caches().unwrap();
             assert!(call(self).is_err(), "a request was refused, and served after emptyCache: {refusal}");
         }
         None
     }
 
-    fn check_placement(&mut self, addresses: &Range<usize>, except: Option<usize>) {
+    fn check_placement(&mut self, addresses: &Range<usize>, stream: StreamId, except: Option<usize>) {
         self.note(format!("at {addresses:?}"));
         assert!(addresses.start.is_multiple_of(UNIT_BYTES), "a block is misaligned");
         for (_, other) in self.buffers.iter().enumerate().filter(|(index, _)| Some(*index) != except) {
             assert!(!overlap(addresses, &other.addresses()), "a new block overlaps b{}", other.name);
         }
-        let mut held = self.devices.iter().flat_map(|device| &device.held);
-        assert!(!held.any(|held| overlap(addresses, held)), "memory that a graph uses was given out");
+        let is_in_place = except.is_some_and(|index| self.buffers[index].born_in.is_some());
+        if !is_in_place {
+            self.check_that_no_graph_holds(addresses, stream);
+        }
     }
 
     /// Short of memory, the allocator has a stream wait for the earlier users of what it hands over.
@@ -144,7 +144,7 @@ impl World {
     pub fn allocate(&mut self) {
         if self.buffers.len() < MOST_BUFFERS {
             let (any, words, raw) = (self.any_stream(), self.any_words(), self.random.one_in(4));
-            let home = self.captured.filter(|_| self.random.one_in(2)).unwrap_or(any);
+            let home = self.any_captured_stream().filter(|_| !self.random.one_in(3)).unwrap_or(any);
             self.allocate_on(home, words, raw);
         }
     }
@@ -159,11 +159,16 @@ impl World {
         let Some(memory) = memory else { return };
         // Nothing is queued, so the default stream's implicit order does not come into it.
         let last_write = self.streams[home].clock.advance(home);
-        let (contents, reads, recorded, in_graph) = Default::default();
-        let buffer = Buffer { name, memory, words, device, home, contents, last_write, reads, recorded, in_graph };
-        self.check_placement(&buffer.addresses(), None);
-        self.learn_allocators_waits(home, &buffer.addresses());
-        self.check_use(buffer.addresses(), true, Some(home));
+        let ((contents, reads, recorded, graphs), born_in) = (Default::default(), self.graph_of(home));
+        let buffer =
+            Buffer { name, memory, words, device, home, contents, last_write, reads, recorded, born_in, graphs };
+        self.check_placement(&buffer.addresses(), home, None);
+        if born_in.is_some() {
+            self.check_order_in_capture(&buffer.addresses(), home);
+        } else {
+            self.learn_allocators_waits(home, &buffer.addresses());
+            self.check_use(buffer.addresses(), true, Some(home));
+        }
         self.buffers.push(buffer);
         self.reach_peak(device, 0);
     }
@@ -176,13 +181,9 @@ impl World {
         let Some(index) = self.random.index_of(&self.buffers, |_| true) else { return };
         // The latest buffer is the likeliest to have work outstanding.
         let index = if self.random.one_in(3) { self.buffers.len() - 1 } else { index };
+        self.leave_to_graphs(index, self.buffers[index].addresses());
         let (buffer, elsewhere) = (self.buffers.remove(index), self.random.one_in(50));
         self.note(format!("b{} is freed{}", buffer.name, if elsewhere { " on another thread" } else { "" }));
-        let device = &mut self.devices[buffer.device];
-        device.saw_capture |= self.captured.is_some();
-        if buffer.in_graph || self.captured == Some(buffer.home) {
-            device.held.push(buffer.addresses());
-        }
         if elsewhere {
             std::thread::spawn(move || drop(buffer)).join().unwrap();
         }
@@ -197,6 +198,7 @@ impl World {
         let _current = self.streams[stream].handle().make_current().unwrap();
         self.buffers[index].recorded.push(stream);
         self.launch(index, stream, vec![0]);
+        self.leave_to_graphs(index, self.buffers[index].addresses());
         self.buffers.remove(index);
     }
 
@@ -228,9 +230,13 @@ impl World {
         buffer.recorded.clear();
         let new = buffer.addresses();
         assert_eq!(buffer.storage().device(), device);
-        self.check_placement(&new, Some(index));
-        self.learn_allocators_waits(to, &new);
         let moved = new.start != old.start;
+        self.leave_to_graphs(index, if moved { old.clone() } else { new.start + block_bytes(words)..old.end });
+        if moved {
+            (self.buffers[index].born_in, self.buffers[index].graphs) = Default::default();
+        }
+        self.check_placement(&new, to, Some(index));
+        self.learn_allocators_waits(to, &new);
         // A copy needs both blocks at once. A block whose pages were moved does not.
         let peak = Device::memory_stats(device).unwrap().peak_allocated;
         let was_copied = self.mode != "expandable" || peak == self.allocated_bytes(device) + block_bytes(old_words);
@@ -292,31 +298,22 @@ impl World {
         assert!(late <= early, "reserved memory does not settle: {reserved:?}");
     }
 
-    fn release_caches(&mut self) {
-        Device::empty_caches().unwrap();
-        let capturing = self.captured.map(|stream| self.streams[stream].device);
-        for (_, model) in self.devices.iter_mut().enumerate().filter(|(device, _)| Some(*device) != capturing) {
-            model.held.clear();
-            model.saw_capture &= capturing.is_some();
-        }
-    }
-
     pub fn empty_caches(&mut self) {
         // Emptying waits, which beside a capture only the captured device is sure to leave out.
-        if self.captured.is_some() && self.devices.len() > 1 {
+        if self.capture.is_some() && self.devices.len() > 1 {
             return;
         }
         self.note("the caches are emptied".into());
-        self.release_caches();
-        if self.captured.is_some() {
+        Device::empty_caches().unwrap();
+        if self.capture.is_some() {
             return;
         }
         Pinned::empty_cache().unwrap();
         assert_eq!(Pinned::stats().unwrap().reserved, 0);
         for device in 0..self.devices.len() {
             let stats = Device::memory_stats(device).unwrap();
-            assert_eq!(stats.pending, 0, "{stats:?}");
-            assert!(stats.cached == 0 || (stats.allocated > 0 && self.mode != "driver"), "{stats:?}");
+            assert_eq!(stats.pending, stats.graphs, "{stats:?}");
+            assert!(stats.cached == 0 || (stats.allocated + stats.graphs > 0 && self.mode != "driver"), "{stats:?}");
         }
     }
 
@@ -333,11 +330,13 @@ impl World {
     }
 
     pub fn check_device(&mut self, device: usize) {
+        let least_held_bytes = self.least_held_bytes(device);
         let (stats, model) = (Device::memory_stats(device).unwrap(), &self.devices[device]);
         assert_eq!(stats.allocated, self.allocated_bytes(device), "{stats:?}");
         assert_eq!(stats.peak_allocated, model.peak_allocated, "{stats:?}");
         assert_eq!(stats.allocated + stats.cached + stats.pending, stats.reserved, "{stats:?}");
-        assert!(stats.pending >= model.held.iter().map(Range::len).sum(), "{stats:?}");
+        let held_bytes = least_held_bytes.map_or(0..=0, |least| least..=stats.pending);
+        assert!(held_bytes.contains(&stats.graphs), "graphs own {held_bytes:?}: {stats:?}");
         // With caching off the driver is asked for exact sizes, which the statistics round up.
         let rounding = if self.mode == "driver" { self.controls.live_allocations() * UNIT_BYTES } else { 0 };
         let used = self.controls.used_bytes(device);

@@ -5,6 +5,7 @@
 
 mod allocation;
 mod contents;
+mod graphs;
 mod order;
 mod random;
 mod streams;
@@ -49,14 +50,6 @@ fn random_programs_agree_with_the_model() {
             Ok(_) => {}
             Err(report) => panic!("{report}\nTo replay it: make simulate SEED={seed} SEEDS=1"),
         }
-    }
-}
-
-/// In this seed, a request fits only once another stream's dirty memory beside a hole is clean.
-#[test]
-fn a_starved_request_waits_for_a_neighbour_before_it_is_refused() {
-    if !ran_own_seed(None, true) {
-        summary(535).unwrap();
     }
 }
 

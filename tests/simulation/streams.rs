@@ -1,4 +1,4 @@
-//! Operations on streams, events, captures and devices.
+//! Operations on streams, events and devices.
 
 use crate::allocation::Memory;
 use crate::order::{Clock, Moment, StreamId};
@@ -48,6 +48,10 @@ impl StreamModel {
 
     pub fn place(&self) -> (usize, usize) {
         (self.device, self.native)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.handle.is_some()
     }
 
     pub fn handle(&mut self) -> Stream {
@@ -123,10 +127,9 @@ impl World {
         self.streams.push(StreamModel::new(kind, device, blocking, native, handle));
     }
 
-    fn idle_stream(&mut self, wanted: impl Fn(&StreamModel) -> bool) -> Option<StreamId> {
-        self.random
-            .index_of(&self.streams, |stream| stream.open && wanted(stream))
-            .filter(|id| self.captured != Some(*id))
+    /// One that is not being captured.
+    pub fn idle_stream(&mut self, wanted: impl Fn(&StreamModel) -> bool) -> Option<StreamId> {
+        self.random.index_of(&self.streams, |stream| stream.open && wanted(stream)).filter(|id| !self.is_captured(*id))
     }
 
     pub fn destroy_stream(&mut self) {
@@ -196,20 +199,6 @@ impl World {
         (0..self.streams.len()).for_each(|other| self.join(other, id));
     }
 
-    pub fn begin_capture(&mut self) {
-        let Some(id) = self.idle_stream(|stream| stream.kind != Kind::Default) else { return };
-        self.note(format!("a capture begins on s{id}"));
-        self.controls.begin_capture(self.streams[id].handle().native());
-        self.captured = Some(id);
-    }
-
-    pub fn end_capture(&mut self) {
-        let Some(id) = self.captured.take() else { return };
-        self.note("the capture ends".into());
-        assert!(self.controls.end_capture(self.streams[id].native), "the capture was broken");
-        self.buffers.iter_mut().for_each(|buffer| buffer.in_graph = false);
-    }
-
     pub fn reset_device(&mut self) {
         let device = self.random.below(self.devices.len());
         self.note(format!("device {device} is reset"));
@@ -221,6 +210,7 @@ impl World {
                 self.stale.push(Box::new(storage));
             }
         }
+        self.destroy_graphs_of(device);
         self.controls.reset_device(device);
         // The default stream is a new one now, which earlier records do not cover.
         self.buffers.iter_mut().for_each(|buffer| buffer.recorded.clear());

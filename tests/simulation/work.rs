@@ -86,7 +86,7 @@ impl World {
             if let Err(problem) = contents::compare(&probes, |word| words[word]) {
                 report.lock().unwrap().get_or_insert(format!("{problem} (b{name}, the kernel of operation {value})"));
             }
-            writes.into_iter().for_each(|word| words[word] = value);
+            writes.iter().for_each(|word| words[*word] = value);
         });
         self.queue_access(index, stream, writing);
     }
@@ -109,21 +109,6 @@ impl World {
         let writes = if self.random.one_in(3) { Vec::new() } else { vec![0, words / 2 / 128 * 128, words - 1] };
         self.note(format!("a kernel on s{stream} checks b{name} and writes {writes:?}"));
         self.launch(index, stream, writes);
-    }
-
-    /// Captured work does not run, but its memory must stay out of use.
-    pub fn capture_kernel(&mut self) {
-        let Some(stream) = self.captured else { return };
-        let device = self.streams[stream].device;
-        let Some(index) = self.random.index_of(&self.buffers, |buffer| buffer.device == device) else { return };
-        self.note(format!("work on b{} is captured", self.buffers[index].name));
-        if self.buffers[index].is_storage() {
-            let _current = self.streams[stream].handle().make_current().unwrap();
-            self.buffers[index].storage().fill(-1).unwrap();
-        } else {
-            self.record_stream(index, stream);
-        }
-        self.buffers[index].in_graph = true;
     }
 
     pub fn fill(&mut self) {

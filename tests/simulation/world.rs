@@ -1,7 +1,8 @@
 //! The program's objects beside the model's, and the choice of the next operation.
 
 use crate::allocation::{Buffer, DeviceModel};
-use crate::order::{Outstanding, StreamId};
+use crate::graphs::{GraphModel, RunningCapture};
+use crate::order::Outstanding;
 use crate::random::Random;
 use crate::streams::{RecordedEvent, StreamModel};
 use crate::support::MODES;
@@ -22,7 +23,7 @@ pub enum Flaw {
 /// With its weight, and whether it may run while a stream is captured.
 type Operation = (fn(&mut World), usize, bool);
 
-const OPERATIONS: [Operation; 26] = [
+const OPERATIONS: [Operation; 29] = [
     (World::allocate, 400, true),
     (World::free, 380, true),
     (World::use_and_free, 40, false),
@@ -38,15 +39,18 @@ const OPERATIONS: [Operation; 26] = [
     (World::write, 10, false),
     (World::read, 15, false),
     (World::copy_pinned, 50, false),
-    (World::capture_kernel, 100, true),
+    (World::capture_kernel, 300, true),
+    (World::fork_or_join, 150, true),
     (World::create_stream, 25, true),
     (World::destroy_stream, 20, true),
     (World::unwrap_stream, 30, true),
     (World::record_event, 30, false),
     (World::use_event, 30, false),
     (World::synchronize, 8, false),
-    (World::begin_capture, 6, false),
+    (World::begin_capture, 8, false),
     (World::end_capture, 60, true),
+    (World::launch_graph, 15, false),
+    (World::destroy_graph, 10, true),
     (World::reset_device, 1, false),
     (World::advance_streams, 150, true),
 ];
@@ -63,7 +67,9 @@ pub struct World {
     pub events: Vec<RecordedEvent>,
     pub buffers: Vec<Buffer>,
     pub outstanding: Outstanding,
-    pub captured: Option<StreamId>,
+    pub capture: Option<RunningCapture>,
+    /// The last is that of the running capture, if there is one.
+    pub graphs: Vec<GraphModel>,
     /// Objects from before a reset, which can only be freed.
     pub stale: Vec<Box<dyn Any>>,
     /// What a kernel found wrong.
@@ -103,7 +109,8 @@ impl World {
             events: Vec::new(),
             buffers: Vec::new(),
             outstanding: Outstanding::default(),
-            captured: None,
+            capture: None,
+            graphs: Vec::new(),
             stale: Vec::new(),
             kernel_report: Arc::default(),
             refusals: 0,
@@ -122,7 +129,7 @@ impl World {
             let mut draw = self.random.below(self.weights.iter().sum());
             let passes = |weight: &usize| draw.checked_sub(*weight).map(|rest| draw = rest).is_none();
             let (run, _, beside_captures) = OPERATIONS[self.weights.iter().position(passes).unwrap()];
-            if beside_captures || self.captured.is_none() {
+            if beside_captures || self.capture.is_none() {
                 run(self);
             }
         }
@@ -162,12 +169,14 @@ impl World {
         self.end_capture();
         (0..self.buffers.len()).for_each(|index| self.verify_on(index, self.buffers[index].home));
         self.buffers.clear();
+        self.graphs.clear();
         self.stale.clear();
         self.events.clear();
         let pooled = self.close_streams();
+        // A graph keeps memory of other devices until its launch has run.
+        while self.controls.step() {}
         self.empty_caches();
         (0..self.devices.len()).for_each(|device| self.check_device(device));
-        while self.controls.step() {}
         self.check_kernels();
         assert_eq!(self.controls.live_allocations(), 0, "memory leaked");
         assert_eq!(self.controls.live_streams(), pooled, "streams leaked");

@@ -1,11 +1,14 @@
 //! The parsers, the `thc-replay` command, the memory figures that it gives, and the kernels' text.
 
 mod busy_figures;
+mod captured_figures;
 mod invariants;
 mod memory_figures;
 mod parsers;
 mod ptx;
 mod replay;
+#[path = "../support/mod.rs"]
+mod support;
 #[path = "../../src/bin/replay/trace.rs"]
 mod trace;
 

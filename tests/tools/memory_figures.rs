@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 const THC_RATIOS: [(&str, f64); 4] =
     [("resnet50_train", 1.23), ("gpt2_varlen_train", 1.21), ("llama_generate", 1.82), ("gnn_varsize_train", 2.26)];
 
-fn name(trace: &Path) -> &str {
+pub fn name(trace: &Path) -> &str {
     trace.file_name().and_then(|name| name.to_str()?.split('.').next()).unwrap()
 }
 
@@ -15,7 +15,7 @@ fn has_four_streams(trace: &Path) -> bool {
     name(trace).ends_with("_4_streams")
 }
 
-fn every_trace() -> Vec<PathBuf> {
+pub fn every_trace() -> Vec<PathBuf> {
     let folders = [traces(), traces().join("own")].map(|folder| folder.read_dir().unwrap());
     let files = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
     let mut found: Vec<_> = files.filter(|path| path.extension().is_some_and(|extension| extension == "gz")).collect();

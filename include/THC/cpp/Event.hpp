@@ -12,7 +12,7 @@ namespace thc {
 class Event {
  public:
   Event() : Event(0) {}
-  // `flags` combines THC_EVENT_TIMING and THC_EVENT_BLOCKING_SYNC.
+  // `flags` combines THC_EVENT_TIMING, THC_EVENT_BLOCKING_SYNC and THC_EVENT_EXTERNAL.
   explicit Event(int flags) : reference_(detail::make(THCEvent_new, flags)) {}
   Event(Event &&) = default;
   Event &operator=(Event &&) = default;

@@ -548,7 +548,7 @@ THC_API void THC_notePerThreadDefaultStream(void);
 THC_API void THC_sleep(THCState *state, long long cycles);
 
 /*
- `flags` combines THC_EVENT_TIMING and THC_EVENT_BLOCKING_SYNC.
+ `flags` combines THC_EVENT_TIMING, THC_EVENT_BLOCKING_SYNC and THC_EVENT_EXTERNAL.
  */
 THC_API THCEvent *THCEvent_new(int flags);
 

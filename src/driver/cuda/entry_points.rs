@@ -3,7 +3,7 @@
 //! cudarc's own wrappers panic on a missing symbol and return a closed enum, which is undefined for
 //! a newer driver's codes. These return integers.
 
-use crate::driver::{Code, RawContext, RawEvent, RawStream, Status};
+use crate::driver::{Code, RawContext, RawEvent, RawGraph, RawNode, RawStream, Status};
 use crate::error::Result;
 use cudarc::driver::sys;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
@@ -91,7 +91,7 @@ macro_rules! entry_points {
     };
 }
 
-// Device pointers, modules and functions are all 64 bits wide, and appear as `usize`.
+// Device pointers, modules, functions and user objects are all 64 bits wide, and appear as `usize`.
 entry_points! {
     cuGetErrorString(c_int, *mut *const c_char);
     cuDeviceGetCount(*mut c_int);
@@ -133,6 +133,11 @@ entry_points! {
     cuStreamGetFlags(RawStream, *mut c_uint);
     cuStreamGetPriority(RawStream, *mut c_int);
     cuStreamIsCapturing(RawStream, *mut c_uint);
+    cuStreamGetCaptureInfo_v2(RawStream, *mut c_uint, *mut u64, *mut RawGraph, *mut *const RawNode, *mut usize);
+    cuGraphNodeGetDependencies(RawNode, *mut RawNode, *mut usize);
+    cuGraphRetainUserObject(RawGraph, usize, c_uint, c_uint);
+    cuUserObjectCreate(*mut usize, *mut c_void, extern "C" fn(*mut c_void), c_uint, c_uint);
+    cuUserObjectRelease(usize, c_uint);
     cuStreamQuery(RawStream);
     cuStreamSynchronize(RawStream);
     cuStreamWaitEvent(RawStream, RawEvent, c_uint);
@@ -142,6 +147,7 @@ entry_points! {
     cuEventCreate(*mut RawEvent, c_uint);
     cuEventDestroy_v2(RawEvent);
     cuEventRecord(RawEvent, RawStream);
+    cuEventRecordWithFlags(RawEvent, RawStream, c_uint);
     cuEventQuery(RawEvent);
     cuEventSynchronize(RawEvent);
     cuEventElapsedTime(*mut f32, RawEvent, RawEvent);

@@ -1,11 +1,13 @@
 //! The CUDA backend: the driver API, loaded at run time.
 
 mod entry_points;
+mod graphs;
 mod kernels;
 mod launches;
 pub mod ptx;
 
-use super::{Code, DeviceInfo, Driver, EventOptions, PAGE_BYTES, RawContext, RawEvent, RawStream, Status};
+use super::{Capture, Code, DeviceInfo, Driver, EventOptions, PAGE_BYTES, Status};
+use super::{RawContext, RawEvent, RawGraph, RawNode, RawStream};
 use crate::config::MAX_DEVICES;
 use crate::error::Result;
 use crate::scalar::Value;
@@ -15,7 +17,12 @@ use entry_points::{EntryPoints, Library, call};
 use kernels::Kernels;
 use once_cell::sync::OnceCell;
 use std::ffi::{CStr, c_int, c_uint, c_void};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
+
+/// The driver has no way to wait for a user object's destructor, so this is a guess at how late that can be.
+const GRAPH_FLAG_DELAY: Duration = Duration::from_millis(5);
 
 pub struct Cuda {
     entry_points: EntryPoints,
@@ -326,6 +333,36 @@ impl Driver for Cuda {
             // SAFETY: the launch failed, so the driver did not keep the pointer.
             drop(unsafe { Box::from_raw(callback) });
         })
+    }
+
+    fn capture_of(&self, stream: RawStream) -> Status<Option<Capture>> {
+        graphs::capture_of(&self.entry_points, stream)
+    }
+
+    fn capture_frontier(&self, stream: RawStream, capture_id: u64) -> Status<Vec<RawNode>> {
+        graphs::frontier(&self.entry_points, stream, capture_id)
+    }
+
+    fn node_dependencies(&self, node: RawNode) -> Status<Vec<RawNode>> {
+        graphs::dependencies(&self.entry_points, node)
+    }
+
+    fn flag_when_gone(&self, graph: RawGraph, gone: Arc<AtomicBool>) -> Status {
+        graphs::flag_when_gone(&self.entry_points, graph, gone)
+    }
+
+    fn wait_for_graph_flags(&self) {
+        std::thread::sleep(GRAPH_FLAG_DELAY);
+    }
+
+    fn capture_record(&self, event: RawEvent, stream: RawStream) -> Status {
+        let external = sys::CUevent_record_flags::CU_EVENT_RECORD_EXTERNAL as c_uint;
+        call!(self.entry_points, cuEventRecordWithFlags(event, stream, external))
+    }
+
+    fn capture_wait(&self, stream: RawStream, event: RawEvent) -> Status {
+        let external = sys::CUevent_wait_flags::CU_EVENT_WAIT_EXTERNAL as c_uint;
+        call!(self.entry_points, cuStreamWaitEvent(stream, event, external))
     }
 
     fn clock(&self) -> Duration {

@@ -1,10 +1,12 @@
 //! What tests do to the host backend in place of the CUDA runtime and of failing hardware.
 
 use super::HostBackend;
-use super::queues::{Capture, Mark};
-use super::scheduler::Pace;
-use crate::driver::{Code, Driver, RawStream};
+use super::graph::{Action, Graph};
+use super::queues::{Mark, QueueId};
+use super::scheduler::{Pace, Schedule};
+use crate::driver::{Driver, RawContext, RawStream};
 use crate::sync::Lock;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
@@ -14,6 +16,19 @@ pub struct Controls(pub(crate) &'static HostBackend);
 
 /// The work that one stream had queued at some time.
 pub struct Checkpoint(Option<Mark>);
+
+/// Numbered as `cudaStreamCaptureMode`.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum CaptureMode {
+    Global,
+    ThreadLocal,
+    Relaxed,
+}
+
+/// A graph that can be launched. It is gone once every clone is dropped, and every launch has run.
+#[derive(Clone)]
+pub struct Executable(Arc<Graph>);
 
 impl Controls {
     /// From now on work runs only when waited for, polled or stepped, in an order drawn from `seed`.
@@ -56,7 +71,7 @@ impl Controls {
         self,
         (device, stream): (usize, usize),
         (address, words): (usize, usize),
-        kernel: impl FnOnce(&mut [i32]) + Send + 'static,
+        mut kernel: impl FnMut(&mut [i32]) + Send + 'static,
     ) {
         // SAFETY: tests are trusted as the safe layers are: see Note: trusted addresses.
         let work = move || kernel(bytemuck::cast_slice_mut(unsafe { super::work::bytes_at(address, 4 * words) }));
@@ -110,23 +125,46 @@ impl Controls {
         self.0.contexts[device].faulted.store(false, SeqCst);
     }
 
-    /// As `cudaStreamBeginCapture` in global mode. Captured work is discarded.
-    pub fn begin_capture(self, stream: usize) {
+    /// As `cudaStreamBeginCapture`.
+    pub fn begin_capture(self, stream: usize, mode: CaptureMode) {
         self.0.captures.fetch_add(1, SeqCst);
-        self.exchange_capture(stream, Capture::Active);
+        let state = &mut *self.0.scheduler.lock();
+        let id = self.queue_of(state, stream);
+        state.queues.begin_capture(id, mode as u32);
     }
 
-    /// Ends a capture, and tells whether it is still valid.
-    pub fn end_capture(self, stream: usize) -> bool {
-        let valid = self.exchange_capture(stream, Capture::Off) == Capture::Active;
+    /// As `cudaStreamEndCapture` and `cudaGraphInstantiate`. `None` if the capture is not valid.
+    pub fn end_capture(self, stream: usize) -> Option<Executable> {
+        let state = &mut *self.0.scheduler.lock();
+        let id = self.queue_of(state, stream);
         self.0.captures.fetch_sub(1, SeqCst);
-        valid
+        state.queues.end_capture(id).map(Arc::new).map(Executable)
     }
 
-    fn exchange_capture(self, stream: usize, capture: Capture) -> Capture {
-        let queues = &mut self.0.scheduler.lock().queues;
-        let id = queues.resolve(RawStream(stream), Err(Code::INVALID_HANDLE)).expect("a created stream");
-        std::mem::replace(&mut queues.queue(id).capture, capture)
+    /// As `cudaGraphLaunch`. Of the nodes that may run next, `choose` picks one, by an index below its argument.
+    pub fn launch_graph(self, graph: &Executable, stream: usize, choose: impl FnMut(usize) -> usize) {
+        let (scheduler, state) = (self.0.scheduler, &mut *self.0.scheduler.lock());
+        let id = self.queue_of(state, stream);
+        for index in graph.0.order(choose) {
+            let kept = graph.clone();
+            let run = move || {
+                if let Action::Run(work) = &kept.0.nodes[index].action {
+                    work.hold()();
+                }
+            };
+            match graph.0.nodes[index].action {
+                Action::Record(event) => scheduler.record_event(state, id, event).expect("a live event"),
+                Action::Wait(event) => scheduler.wait_event(state, id, event).expect("a live event"),
+                Action::Run(_) => {}
+            }
+            scheduler.submit(state, id, None, Duration::ZERO, Box::new(run)).expect("a stream that takes work");
+        }
+    }
+
+    /// The implicit streams are those of the thread's context.
+    fn queue_of(self, state: &mut Schedule, stream: usize) -> QueueId {
+        let device = self.0.live_context(RawContext::NONE).map(|live| live.0);
+        state.queues.resolve(RawStream(stream), device).expect("a live stream")
     }
 
     /// Whether the device has a context.

@@ -4,25 +4,28 @@
 #[cfg(feature = "testing")]
 mod controls;
 mod costs;
+mod events;
+mod graph;
 mod memory;
 mod queues;
 mod scheduler;
 mod work;
 
 #[cfg(feature = "testing")]
-pub use controls::{Checkpoint, Controls};
+pub use controls::{CaptureMode, Checkpoint, Controls, Executable};
 
-use super::context_life::RELAXED_CAPTURE_MODE;
-use super::{Code, DeviceInfo, Driver, EventOptions, RawContext, RawEvent, RawStream, Status};
+use super::{Capture, Code, DeviceInfo, Driver, EventOptions, Status};
+use super::{RawContext, RawEvent, RawGraph, RawNode, RawStream};
 use crate::scalar::Value;
 use crate::strided::Strided;
 use crate::sync::Lock;
+use graph::Action;
 use memory::{MappingKind, Memory};
-use queues::{Capture, QueueId, QueuedEvent};
+use queues::{QueueId, QueuedEvent};
 use scheduler::{Locked, Pace, Scheduler};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicU64, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 const GREATEST_PRIORITY: i32 = -5;
@@ -105,12 +108,12 @@ impl HostBackend {
         self.check_healthy(device).map(|()| device)
     }
 
-    /// Starts a call that a global capture forbids.
+    /// Starts a call that a capture may forbid.
     fn begin_unsafe_for_captures(&self) -> Status<usize> {
         let device = self.begin()?;
-        if self.captures.load(SeqCst) > 0 && CAPTURE_MODE.get() != RELAXED_CAPTURE_MODE {
+        if self.captures.load(SeqCst) > 0 {
             let queues = &mut self.scheduler.lock().queues;
-            queues.break_captures(queues.captures(|_, _| true), Code::CAPTURE_UNSUPPORTED)?;
+            queues.break_captures(queues.captures_forbidding(CAPTURE_MODE.get()), Code::CAPTURE_UNSUPPORTED)?;
         }
         Ok(device)
     }
@@ -133,16 +136,16 @@ impl HostBackend {
         self.begin_unsafe_for_captures()?;
         let mut state = self.scheduler.lock();
         let event = state.queues.event(event)?.clone();
-        let captures = state.queues.captures(|id, _| Some(id) == event.captured_by);
+        let captures = event.position.iter().map(|position| position.capture).collect();
         state.queues.break_captures(captures, Code::CAPTURE_UNSUPPORTED).map(|()| (state, event))
     }
 
-    fn launch(&self, stream: RawStream, work: impl FnOnce() + Send + 'static) -> Status {
+    fn launch(&self, stream: RawStream, work: impl FnMut() + Send + 'static) -> Status {
         self.launch_lasting(stream, Duration::ZERO, work)
     }
 
     /// Like a kernel, work needs the context of its stream to be current.
-    fn launch_lasting(&self, stream: RawStream, lasts: Duration, work: impl FnOnce() + Send + 'static) -> Status {
+    fn launch_lasting(&self, stream: RawStream, lasts: Duration, work: impl FnMut() + Send + 'static) -> Status {
         self.scheduler.spend(costs::LAUNCH);
         let (mut state, id) = self.stream(stream)?;
         if state.queues.queue(id).device != self.live_context(RawContext::NONE)?.0 {
@@ -384,15 +387,46 @@ impl Driver for HostBackend {
 
     fn wait_event(&self, stream: RawStream, event: RawEvent) -> Status {
         let (mut state, id) = self.stream(stream)?;
-        let mark = state.queues.event(event)?.mark;
-        if state.queues.reached(mark) {
-            return Ok(());
-        }
-        self.scheduler.submit(&mut state, id, Some(mark), Duration::ZERO, Box::new(|| ())).map(drop)
+        self.scheduler.wait_event(&mut state, id, event)
     }
 
     fn add_callback(&self, stream: RawStream, callback: Box<dyn FnOnce() + Send>) -> Status {
-        self.launch(stream, callback)
+        let mut callback = Some(callback);
+        self.launch(stream, move || callback.take().map_or((), |callback| callback()))
+    }
+
+    fn capture_of(&self, stream: RawStream) -> Status<Option<Capture>> {
+        let (mut state, id) = self.stream(stream)?;
+        let capture = state.queues.queue(id).position.as_ref().map(|position| position.capture);
+        let valid = capture.filter(|capture| state.queues.graph(*capture).is_ok());
+        Ok(valid.map(|id| Capture { id, graph: RawGraph(id as usize) }))
+    }
+
+    fn capture_frontier(&self, stream: RawStream, capture_id: u64) -> Status<Vec<RawNode>> {
+        let (mut state, id) = self.stream(stream)?;
+        let position = state.queues.queue(id).position.as_ref().filter(|position| position.capture == capture_id);
+        position.map(|position| position.nodes()).ok_or(Code::CAPTURE_INVALIDATED)
+    }
+
+    fn node_dependencies(&self, node: RawNode) -> Status<Vec<RawNode>> {
+        self.injected_fault()?;
+        self.scheduler.lock().queues.dependencies(node)
+    }
+
+    fn flag_when_gone(&self, graph: RawGraph, gone: Arc<AtomicBool>) -> Status {
+        self.injected_fault()?;
+        self.scheduler.lock().queues.graph(graph.0 as u64).map(|graph| graph.flags.push(gone))
+    }
+
+    fn capture_record(&self, event: RawEvent, stream: RawStream) -> Status {
+        let (mut state, id) = self.stream(stream)?;
+        state.queues.add_node(id, Action::Record(event))?;
+        state.queues.event(event).map(|event| event.position = None)
+    }
+
+    fn capture_wait(&self, stream: RawStream, event: RawEvent) -> Status {
+        let (mut state, id) = self.stream(stream)?;
+        state.queues.add_node(id, Action::Wait(event))
     }
 
     fn clock(&self) -> Duration {
@@ -410,25 +444,7 @@ impl Driver for HostBackend {
     fn record_event(&self, event: RawEvent, stream: RawStream) -> Status {
         self.scheduler.spend(costs::RECORD);
         let (mut state, id) = self.stream(stream)?;
-        if state.queues.event(event)?.device != state.queues.queue(id).device {
-            return Err(Code::INVALID_HANDLE);
-        }
-        let reached_at = Arc::new(OnceLock::new());
-        let at_once = state.queues.predecessors(id).is_empty() && state.queues.captures_touching(id).is_empty();
-        let mark = if at_once {
-            reached_at.get_or_init(|| state.clock());
-            queues::Mark::default()
-        } else {
-            let (reached_at, scheduler) = (reached_at.clone(), self.scheduler);
-            let stamp = move || {
-                reached_at.get_or_init(|| scheduler.lock().clock());
-            };
-            self.scheduler.submit(&mut state, id, None, Duration::ZERO, Box::new(stamp))?
-        };
-        let captured_by = (state.queues.queue(id).capture != Capture::Off).then_some(id);
-        let event = state.queues.event(event)?;
-        (event.mark, event.captured_by, event.reached_at) = (mark, captured_by, Some(reached_at));
-        Ok(())
+        self.scheduler.record_event(&mut state, id, event)
     }
 
     fn query_event(&self, event: RawEvent) -> Status<bool> {

@@ -1,7 +1,8 @@
 //! Runs the host backend's queues: each on a thread of its own, step by step from a seed, or in simulated time.
 
 use super::costs;
-use super::queues::{Capture, Mark, QueueId, Queues, Work};
+use super::graph::{Action, Work};
+use super::queues::{Mark, QueueId, Queues};
 use crate::driver::{Code, Status};
 use crate::sync::Lock;
 use std::cell::Cell;
@@ -89,8 +90,8 @@ impl Scheduler {
         state
     }
 
-    /// Queues work after `extra` and the stream's earlier work. In simulated time it `lasts` so long. A capture
-    /// swallows it.
+    /// Queues work after `extra` and the stream's earlier work. In simulated time it `lasts` so long. In a
+    /// capture it becomes a node instead.
     pub fn submit(
         &'static self,
         state: &mut Schedule,
@@ -99,11 +100,10 @@ impl Scheduler {
         lasts: Duration,
         work: Work,
     ) -> Status<Mark> {
-        match state.queues.queue(id).capture {
-            Capture::Active => return Ok(Mark::default()),
-            Capture::Broken => return Err(Code::CAPTURE_INVALIDATED),
-            Capture::Off => state.queues.break_captures(state.queues.captures_touching(id), Code::CAPTURE_IMPLICIT)?,
+        if state.queues.queue(id).position.is_some() {
+            return state.queues.add_node(id, Action::Run(work.into())).map(|()| Mark::default());
         }
+        state.queues.break_captures(state.queues.captures_touching(id), Code::CAPTURE_IMPLICIT)?;
         if state.pace == Pace::Threads && !state.queues.queue(id).has_worker {
             for (_, finished) in state.workers.extract_if(.., |(_, worker)| worker.is_finished()) {
                 let _ = finished.join();

@@ -56,7 +56,7 @@ impl Claim {
         let overlapping = ages.filter(|(part, _)| part.start < addresses.end && addresses.start < part.end);
         let epoch = overlapping.map(|(_, epoch)| epoch).max()?;
         let extent = heap.surrender(node, addresses.start, addresses.len());
-        self.waits.push(LanePoint { lane, epoch });
+        self.waits.extend(lane.waits_for(epoch));
         self.parts.push((lane, Part::Free { class, extent, epoch }));
         // An address that went back to the driver and came again may have other edges.
         (extent == piece.extent.part(addresses)).then_some(())
@@ -66,7 +66,7 @@ impl Claim {
         let (lane, mut arena) = (piece.lane, piece.lane.arena.hold());
         let (freed, points) = arena.pending.take(|freed| freed.block == piece.block)?;
         let is_same = arena.extent(freed.block) == piece.extent;
-        self.waits.extend(points.iter().copied().chain([LanePoint { lane, epoch: freed.epoch }]));
+        self.waits.extend(points.iter().copied().chain(lane.waits_for(freed.epoch)));
         self.parts.push((lane, Part::Pending { freed, points }));
         is_same.then_some(())
     }

@@ -82,7 +82,7 @@ impl Cache {
     ) -> Result<Growth> {
         if self.settings.mode == AllocatorMode::Caching && request.class == Class::Large {
             let outgrown_bytes = self.release_outgrown(entered, request)?;
-            let bytes = self.generous_bytes(request.bytes, outgrown_bytes);
+            let bytes = self.generous_bytes(request, outgrown_bytes);
             if bytes > request.bytes.next_multiple_of(PAGE_BYTES)
                 && let served @ Growth::Served(_) = self.grow_by_segment(entered, request, bytes, Standing::Ordinary)?
             {
@@ -92,21 +92,26 @@ impl Cache {
         self.grow(entered, request, lendable, Standing::Ordinary)
     }
 
-    fn generous_bytes(&self, bytes: usize, outgrown_bytes: usize) -> usize {
+    fn generous_bytes(&self, request: Request, outgrown_bytes: usize) -> usize {
+        let bytes = request.bytes;
         let spare_bytes = self.capacity_bytes.load(Relaxed) / 32 / PAGE_BYTES * PAGE_BYTES;
         let shared = if bytes < SHARED_SEGMENT_BYTES / 2 { SHARED_SEGMENT_BYTES.min(spare_bytes) } else { 0 };
         // Idle segments that are all too small mean that sizes are growing, and an exact one would be
         // outgrown too. Doubling wastes nothing if more requests of the same size follow instead.
         // Streams that run side by side would each double for themselves, so they do not.
-        let doubles =
-            2 * bytes > shared && bytes <= spare_bytes && outgrown_bytes >= 2 * bytes && !self.is_any_lane_busy();
-        if doubles { (2 * bytes).next_multiple_of(PAGE_BYTES) } else { shared }
+        let doubles = if request.lane.is_branch() {
+            // A graph's outgrown segments cannot go back, so there it starts sooner and at any size.
+            outgrown_bytes >= bytes
+        } else {
+            bytes <= spare_bytes && outgrown_bytes >= 2 * bytes && !self.is_any_lane_busy()
+        };
+        if doubles { (2 * bytes).next_multiple_of(PAGE_BYTES).max(shared) } else { shared }
     }
 
     /// Gives the outgrown segments back once they come to half of the rest. That waits for the device, but it ends: each
     /// time, smaller segments make way for a larger one. Gives the outgrown bytes that are left.
     fn release_outgrown(&'static self, entered: &BesideCaptures, request: Request) -> Status<usize> {
-        let survey = Survey::of_free(self.lanes.all(), &[Class::Large], UNIT_BYTES);
+        let survey = Survey::of_free(self.lanes.all(), &[Class::Large], UNIT_BYTES, request.lane);
         let mut outgrown = survey.runs(|_| true);
         outgrown.retain(|run| {
             run.is_whole_segment() && run.bytes < request.bytes && run.backing != Backing::ReservedSegment

@@ -47,6 +47,7 @@ impl Actor {
             poisons: false,
             any_capturing: || false,
             notice_resets: || (),
+            cache_of: |_| None,
         };
         let cache = &*Box::leak(Box::new(Cache::new(life, settings)));
         LIVE.take();

@@ -32,10 +32,13 @@ const LATELY: Duration = Duration::from_secs(1);
 impl Cache {
     /// The free memory that a loan may come from, with its lanes' progress up to date.
     pub(super) fn survey_for_loan(&'static self, entered: &BesideCaptures, request: Request) -> Survey {
+        let (lanes, lane) = (self.lanes.all(), request.lane);
         let mut survey = match request.class {
-            Class::Large => Survey::of_free(self.lanes.all(), &[Class::Large], UNIT_BYTES),
+            // In a capture, a pending block can be ready for one branch and not for its own.
+            Class::Large if lane.is_branch() => Survey::of_idle(lanes, &[Class::Large], lane),
+            Class::Large => Survey::of_free(lanes, &[Class::Large], UNIT_BYTES, lane),
             // Small heaps pass on only whole pages, as scraps of them would seldom merge again.
-            Class::Small => Survey::of_free(self.lanes.all(), &Class::BOTH, PAGE_BYTES),
+            Class::Small => Survey::of_free(lanes, &Class::BOTH, PAGE_BYTES, lane),
         };
         let now = entered.driver().clock();
         for point in survey.open_points() {

@@ -1,6 +1,7 @@
 //! The device allocator of one context: allocating and freeing when memory is at hand.
 
 mod claim;
+mod graphs;
 mod grow;
 #[cfg(all(shuttle, test))]
 mod interleavings;
@@ -21,6 +22,7 @@ use super::extent::{Backing, Extent};
 use super::heap::{Heap, Node};
 use super::lane::Lane;
 use super::lane::arena::{Arena, Block};
+use super::lane::captures::Captures;
 use super::lane::registry::Lanes;
 use super::shelf::{Shelf, Shelves};
 use super::source::Source;
@@ -49,6 +51,8 @@ pub struct Settings {
     pub any_capturing: fn() -> bool,
     /// Has the caches of devices that were reset forget their addresses, which the driver may now give out again.
     pub notice_resets: fn(),
+    /// The cache of another context, unless that was reset.
+    pub cache_of: fn(&ContextLife) -> Option<&'static Cache>,
 }
 
 /// Who asks for memory.
@@ -99,6 +103,7 @@ pub struct Cache {
     source: Ranked<Source, { rank::SOURCE }>,
     shelves: Ranked<Shelves, { rank::SHELVES }>,
     lanes: Lanes,
+    captures: Captures,
     /// After a reset. The table's blocks of this device are then those of a later cache.
     forgotten: AtomicBool,
     counters: Counters,
@@ -118,6 +123,7 @@ impl Cache {
             source: Ranked::default(),
             shelves: Ranked::default(),
             lanes: Lanes::new(life),
+            captures: Captures::default(),
             forgotten: AtomicBool::new(false),
             counters: Counters::default(),
             capacity_bytes: AtomicUsize::new(settings.total_bytes),
@@ -148,14 +154,20 @@ impl Cache {
         self.capacity_bytes.store(if bytes == 0 { total_bytes } else { bytes.min(total_bytes) }, Relaxed);
     }
 
-    /// The lane of a caller's native stream.
+    /// The lane of a caller's native stream. During a capture that may be a branch.
     #[inline(always)]
-    pub fn lane_of(&self, entered: &Entered, stream: RawStream, shelf: Option<&Shelf>) -> Status<&Lane> {
-        let Some(hint) = shelf.map(|shelf| shelf.hint(stream)) else {
-            return self.lanes.find(entered, stream, self.lanes.default_lane());
-        };
-        let lane = self.lanes.find(entered, stream, self.lanes.get(LaneId(hint.load(Relaxed))))?;
-        hint.store(lane.id.0, Relaxed);
+    pub fn lane_of(
+        &'static self,
+        entered: &Entered,
+        stream: RawStream,
+        shelf: Option<&Shelf>,
+    ) -> Status<&'static Lane> {
+        let hint = shelf.map(|shelf| shelf.hint(stream));
+        let hinted = self.lanes.get(LaneId(hint.map_or(0, |hint| hint.load(Relaxed))));
+        let Some(lane) = self.lanes.find(entered, stream, hinted)? else { return self.branch_of_raw(stream) };
+        if let Some(hint) = hint {
+            hint.store(lane.id.0, Relaxed);
+        }
         Ok(lane)
     }
 
@@ -165,7 +177,9 @@ impl Cache {
         let Requester { lane, shelf, .. } = requester;
         // Wraps only for sizes that `allocate_from_arena` refuses.
         let bytes = requested.wrapping_add(UNIT_BYTES - 1) / UNIT_BYTES * UNIT_BYTES;
-        let address = if requested <= SMALL_BYTES
+        let address = if lane.work_may_concern_graph() {
+            self.allocate_in_capture(requested, lane, requester.stream, shelf)?
+        } else if requested <= SMALL_BYTES
             && let Some(shelf) = shelf
             && let Some((address, slot)) = shelf.take(lane.id, bytes)
         {
@@ -273,12 +287,12 @@ impl Cache {
         }
         let lane = self.lanes.get(entry.lane());
         let (CurrentLane::User(other) | CurrentLane::Bystander(other)) = current;
-        let captured = lane.is_capturing() || (!other.is(lane) && other.is_capturing());
+        let concerns_graph = lane.may_concern_graph() || (!other.is(lane) && other.may_concern_graph());
         let user = match current {
             CurrentLane::User(user) if !user.is(lane) && self.must_wait_for(lane, user) => Some(user),
             _ => None,
         };
-        let at_once = !captured && user.is_none() && entry.state() == BlockState::Live && lane.is_ordered();
+        let at_once = !concerns_graph && user.is_none() && entry.state() == BlockState::Live && lane.is_ordered();
         if self.settings.poisons && at_once {
             let bytes = lane.arena.hold().extent(entry.into()).bytes;
             lane.poison(address, bytes);
@@ -291,7 +305,8 @@ impl Cache {
                 bytes
             }
             _ if at_once => self.free_to_arena(lane, entry.into(), slot),
-            _ => self.free_later(lane, entry.into(), user, captured),
+            _ if concerns_graph => self.free_in_capture(lane, entry.into(), user, other),
+            _ => self.free_later(lane, entry.into(), user.as_slice()),
         };
         self.count_allocated(-(bytes as i64), shelf);
         true
@@ -355,6 +370,9 @@ impl Cache {
             shelf.drain().for_each(drop);
         }
         for lane in self.lanes.all() {
+            if lane.is_branch() {
+                lane.graph().forget();
+            }
             let arena = std::mem::take(&mut *lane.arena.hold());
             for address in arena.used_addresses() {
                 // Another device may have been given the address since.

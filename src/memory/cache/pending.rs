@@ -1,6 +1,7 @@
 //! Blocks that other streams or a graph use, and so cannot be reused when they are freed.
 
 use super::Cache;
+use super::graphs::{add_user, replace_gone_branches};
 use crate::memory::Class;
 use crate::memory::lane::arena::{Block, FreedBlock};
 use crate::memory::lane::{Lane, LaneKind, LanePoint, LaneUse};
@@ -12,8 +13,13 @@ use crate::sync::Lock;
 const BLOCKS_PER_FENCE: usize = 32;
 
 impl Cache {
-    /// Notes that `user` works on the live block that holds `address`. False when there is none here.
-    pub fn record_use(&self, address: usize, user: &'static Lane) -> bool {
+    /// Notes that the caller works on the live block that holds `address`, on the stream of `user`. False when there is
+    /// none here.
+    pub fn record_use(&'static self, address: usize, user: &'static Lane) -> bool {
+        self.add_user_of(address, self.branch_for_work(user).unwrap_or(user))
+    }
+
+    pub(super) fn add_user_of(&self, address: usize, user: &'static Lane) -> bool {
         let table = self.settings.table;
         let start = match table.find(address) {
             Some(_) => Some(address),
@@ -35,40 +41,36 @@ impl Cache {
         }
         if slot.leave_live(BlockState::Shared).is_some() {
             let users = arena.users.entry(start).or_default();
-            if !users.iter().any(|known| known.is(user)) {
-                users.push(LaneUse::new(user));
-            }
+            replace_gone_branches(users, lane);
+            add_user(users, lane, user);
         }
         true
     }
 
-    /// Makes a freed block pending or held, and gives its size.
-    pub(super) fn free_later(
-        &'static self,
-        lane: &'static Lane,
-        block: Block,
-        last_user: Option<&'static Lane>,
-        captured: bool,
-    ) -> usize {
+    /// Makes a freed block wait for its recorded users and these, and gives its size.
+    pub(super) fn free_later(&'static self, lane: &'static Lane, block: Block, last_users: &[&'static Lane]) -> usize {
         let (extent, mut users) = {
             let mut arena = lane.arena.hold();
             let extent = arena.extent(block);
             (extent, arena.users.remove(&extent.address).unwrap_or_default())
         };
-        users.extend(last_user.map(LaneUse::new));
+        for user in last_users {
+            add_user(&mut users, lane, user);
+        }
         if lane.kind == LaneKind::Unordered {
-            users.push(LaneUse::new(lane));
+            add_user(&mut users, lane, lane);
+        }
+        self.add_users_across_captures(lane, &mut users);
+        if users.is_empty() && self.reuses_blocks() {
+            return self.put_back(lane, &mut lane.arena.hold(), block);
         }
         self.counters.add_pending(extent.bytes);
-        if captured || users.iter().any(|user| user.is_capturing()) {
-            lane.arena.hold().held.push(FreedBlock { block, users, epoch: lane.epoch() });
-            return extent.bytes;
-        }
         let mut points: Points<_> = users.iter().map(LaneUse::point).collect();
         if points.is_empty() {
             points.push(lane.point());
         }
-        let queued = lane.arena.hold().pending.push(FreedBlock { block, users, epoch: lane.epoch() }, points.clone());
+        let freed = FreedBlock { block, _users: users, epoch: lane.epoch() };
+        let queued = lane.arena.hold().pending.push(freed, points.clone());
         if !self.reuses_blocks() {
             let _ = self.trim(0);
         } else if queued.is_multiple_of(BLOCKS_PER_FENCE) {
@@ -95,13 +97,14 @@ impl Cache {
         arena.validate();
     }
 
-    /// The latest point of each lane that a pending block waits for.
+    /// The latest point of each lane that a pending block waits for, but for those of live graphs.
     pub(super) fn awaited(&'static self) -> Vec<LanePoint> {
         let mut latest = Vec::new();
         if self.counters.pending() > 0 {
             for lane in self.lanes.all() {
                 let arena = lane.arena.hold();
-                let points = arena.pending.iter().flat_map(|(_, points)| points).copied();
+                let points =
+                    arena.pending.iter().flat_map(|(_, points)| points).copied().filter(|point| !point.is_held());
                 latest = LanePoint::latest_of(latest.into_iter().chain(points));
             }
         }

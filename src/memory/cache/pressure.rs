@@ -10,6 +10,7 @@ use crate::driver::{BesideCaptures, PAGE_BYTES};
 use crate::error::Result;
 use crate::memory::Class;
 use crate::memory::extent::Extent;
+use crate::memory::lane::Lane;
 use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::{Lock, pause};
 
@@ -19,37 +20,44 @@ const FRUITLESS_ROUNDS: usize = 4;
 
 impl Cache {
     pub(super) fn allocate_under_pressure(&'static self, entered: &BesideCaptures, request: Request) -> Result<usize> {
-        let mut address = None;
+        let mut address = self.take_or_wait(entered, request)?;
+        if address.is_none() && self.could_fit(request) && self.make_room_beside_graphs(entered, request)? {
+            address = self.take_or_wait(entered, request)?;
+        }
+        address.ok_or_else(|| self.out_of_memory(request.requested))
+    }
+
+    fn take_or_wait(&'static self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
         if self.could_fit(request)
             && self.reuses_blocks()
             && let Some(_taker) = Taker::unless_queueing(&self.turns)
+            && let Some(address) = self.take_in_stream_order(entered, request)?
         {
-            address = self.take_in_stream_order(entered, request)?;
+            return Ok(Some(address));
         }
-        if address.is_none() && self.could_fit(request) {
-            self.counters.count_host_wait();
-            address = self.serve_starved(entered, request)?;
+        if !self.could_fit(request) {
+            return Ok(None);
         }
-        address.ok_or_else(|| self.out_of_memory(request.requested))
+        self.counters.count_host_wait();
+        self.serve_starved(entered, request)
     }
 
     fn could_fit(&self, request: Request) -> bool {
         self.allocated_bytes() + request.bytes <= self.capacity_bytes.load(Relaxed)
     }
 
-    /// Everything that is not live.
-    pub(super) fn survey_all(&'static self) -> Survey {
+    /// Everything that is not live, nor kept from `requesting` by a graph. Each lane's progress is up to date.
+    pub(super) fn survey_all(&'static self, requesting: &Lane) -> Survey {
         self.drain_every_shelf();
         self.settle_all();
-        Survey::of_idle(self.lanes.all(), &Class::BOTH)
+        let survey = Survey::of_idle(self.lanes.all(), &Class::BOTH, requesting);
+        survey.observe();
+        survey
     }
 
     /// The host goes on at once.
     fn take_in_stream_order(&'static self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
-        let survey = self.survey_all();
-        for point in survey.open_points() {
-            point.observe();
-        }
+        let survey = self.survey_all(request.lane);
         let can_wait = request.can_wait_in_stream(entered);
         let is_obtainable = |piece: &Piece| {
             if can_wait { piece.is_fenced_for(request.lane) } else { piece.is_ready_for(request.lane) }
@@ -73,16 +81,16 @@ impl Cache {
     /// # Note: fairness
     ///
     /// Starved requests are served one at a time. Memory is claimed before it is waited for, so no other thread can use
-    /// it again meanwhile. And what is given back to the driver is kept from other threads until the request has tried
-    /// again. From its first release on, other requests under pressure stop and queue behind it. So other
-    /// threads cannot make a request fail that would fit if they stood still.
+    /// it again meanwhile. What is given back to the driver is kept from other threads until the request has tried
+    /// again, and from its first release on, other requests under pressure queue behind it. So other threads cannot
+    /// make a request fail that would fit if they stood still.
     fn serve_starved(&'static self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
         let _one_at_a_time = self.pressure.hold();
         let turn = StarvedTurn(&self.turns);
         let mut fruitless_rounds = 0;
         while fruitless_rounds < FRUITLESS_ROUNDS && self.could_fit(request) {
             let is_undisturbed = turn.is_undisturbed();
-            let survey = self.survey_all();
+            let survey = self.survey_all(request.lane);
             if let Some(address) =
                 self.wait_and_take(entered, request, &survey, |run| !self.is_kept_whole(run, request.bytes))?
             {
@@ -105,7 +113,7 @@ impl Cache {
             }
         }
         // Even a huge segment is split, when it cannot be exchanged for a smaller one.
-        self.wait_and_take(entered, request, &self.survey_all(), |_| true)
+        self.wait_and_take(entered, request, &self.survey_all(request.lane), |_| true)
     }
 
     fn wait_and_take(

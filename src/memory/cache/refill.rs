@@ -26,6 +26,9 @@ impl Cache {
                 self.flush(shelf);
             }
             self.settle_all();
+            if lane.is_branch() {
+                self.settle_in_capture(&entered, lane);
+            }
             if let Some(address) = self.take_own(lane, class, bytes) {
                 return Ok(address);
             }

@@ -7,28 +7,16 @@ use crate::driver::{BesideCaptures, Entered, Status, free_lock};
 use crate::memory::Class;
 use crate::memory::extent::{Backing, Extent};
 use crate::memory::lane::arena::Block;
-use crate::memory::lane::{Lane, LaneKind, LanePoint, LaneUse};
+use crate::memory::lane::{Lane, LanePoint};
 use crate::memory::pending_queue::Awaited;
 use crate::memory::source::Source;
 use crate::sync::Lock;
 use std::ops::Range;
 
-fn make_held_blocks_pending(lane: &'static Lane) {
-    let mut arena = lane.arena.hold();
-    for freed in std::mem::take(&mut arena.held) {
-        if freed.users.iter().any(|user| user.is_capturing()) {
-            arena.held.push(freed);
-        } else {
-            let points = freed.users.iter().map(LaneUse::point).chain([lane.point()]).collect();
-            arena.pending.push(freed, points);
-        }
-    }
-}
-
 impl Cache {
     /// A wait for the whole device would break a capture.
     pub(super) fn may_wait_for_device(&self, requesting: &Lane) -> bool {
-        requesting.kind != LaneKind::Captured && !self.lanes.any_capturing()
+        !requesting.is_branch() && !self.lanes.any_capturing()
     }
 
     pub(super) fn can_be_waited_for(&self, piece: &Piece, requesting: &Lane) -> bool {
@@ -107,9 +95,6 @@ impl Cache {
         survey: &Survey,
         wanted_bytes: usize,
     ) -> Status<usize> {
-        for point in survey.open_points() {
-            point.observe();
-        }
         let spans =
             Self::pick_spans(&self.source.hold(), survey, &survey.runs(|_| true), wanted_bytes, Piece::is_clean);
         self.release_runs(entered, survey, spans)
@@ -183,23 +168,21 @@ impl Cache {
     pub(super) fn free_to_driver(&'static self, lane: &'static Lane, block: Block) -> usize {
         let entered = self.life.enter_beside_captures();
         let Some(entered) = entered.ok().filter(|_| !self.lanes.any_capturing()) else {
-            return self.free_later(lane, block, None, true);
+            return self.free_later(lane, block, &[]);
         };
         let segment = self.take_out(&mut lane.arena.hold(), block);
         self.free_segment(&entered, segment);
         segment.bytes
     }
 
-    /// Waits for the device, as `cudaFree` did in THC, and gives the driver everything that is not live. Does nothing
-    /// during a capture, which a wait would break.
+    /// Waits for the device, as `cudaFree` did in THC, and gives the driver everything that is neither live nor
+    /// held. Does nothing during a capture, which a wait would break.
     pub fn empty(&'static self) -> Status {
         if self.counters.reserved() == 0 || self.lanes.any_capturing() {
             return Ok(());
         }
-        for lane in self.lanes.all() {
-            make_held_blocks_pending(lane);
-        }
         self.synchronize(&*self.life.enter_beside_captures()?)?;
+        self.lanes.of_unknown_graphs().give_up_graphs();
         self.trim(0).map(drop)
     }
 
@@ -211,11 +194,14 @@ impl Cache {
             return Ok(0);
         }
         self.forget_contention();
+        if self.reuses_blocks() && self.held_bytes().all() > 0 {
+            entered.driver().wait_for_graph_flags();
+        }
         if keep_bytes == 0 {
             // So that pending blocks which share a segment with live ones become cached, at least.
             self.wait_on_host(&entered, &self.awaited(), self.lanes.spare())?;
         }
-        let survey = self.survey_all();
+        let survey = self.survey_all(self.lanes.spare());
         self.release(&entered, &survey, self.counters.reserved().saturating_sub(keep_bytes))
     }
 }

@@ -32,6 +32,10 @@ impl Cache {
             let in_heaps: usize = self.lanes.all().map(|lane| lane.arena.hold().free_bytes()).sum();
             stats.cached = in_heaps + shelves.stored_bytes();
         }
+        let held = self.held_bytes();
+        let in_heaps = held.in_heaps.min(stats.cached);
+        (stats.cached, stats.pending) = (stats.cached - in_heaps, stats.pending + in_heaps);
+        stats.graphs = held.all().min(stats.pending);
         stats
     }
 
@@ -42,7 +46,7 @@ impl Cache {
     pub fn largest_free_bytes(&self) -> usize {
         self.drain_every_shelf();
         let mut largest = 0;
-        for lane in self.lanes.all() {
+        for lane in self.lanes.all().filter(|lane| !lane.has_live_graph()) {
             let mut arena = lane.arena.hold();
             for class in Class::BOTH {
                 largest = largest.max(arena.heap(class).largest_free_bytes());
@@ -60,8 +64,10 @@ impl Cache {
         let driver_free = self.life.enter_beside_captures().and_then(|_entered| self.life.driver.free_memory_bytes());
         let room_bytes = driver_free.unwrap_or(0).min(self.room_bytes());
         let is_in_pieces = stats.cached > 0 && stats.cached + room_bytes >= requested;
-        let advice = if stats.pending >= requested {
-            "Try emptyCache once no captured graph needs its memory"
+        let advice = if stats.graphs > 0 && stats.pending + stats.cached + room_bytes >= requested {
+            &format!("Live graphs own {} of the pending memory: try destroying some", Bytes(stats.graphs))
+        } else if stats.pending + stats.cached + room_bytes >= requested && self.lanes.any_capturing() {
+            "No memory can be waited for or released during a graph capture: try emptyCache before it"
         } else if is_in_pieces && self.settings.mode == AllocatorMode::Caching {
             "The cached memory is in pieces: try THC_ALLOCATOR=expandable"
         } else if limited {

@@ -19,13 +19,30 @@ use std::ops::Range;
 const BULKY_BYTES: usize = 64 << 20;
 
 impl Cache {
-    /// The slot and extent of the live block at `address`, if `lane` may resize it: only on the block's own lane is the
-    /// space behind it known to be ready.
-    fn resizable(&self, address: usize, lane: &Lane) -> Option<(&Slot, Extent)> {
+    /// The slot, lane and extent of the live block at `address`, if a caller who works on `current` may make it `bytes`
+    /// long. Only on the block's own lane is the space behind it known to be ready.
+    fn resizable(
+        &'static self,
+        address: usize,
+        bytes: usize,
+        current: &'static Lane,
+    ) -> Option<(&'static Slot, &'static Lane, Extent)> {
         let slot = self.settings.table.find(address)?;
         let entry = slot.get();
-        let is_own = entry.is_live() && entry.context() == self.life.number && entry.lane() == lane.id;
-        (is_own && lane.is_ordered() && self.reuses_blocks()).then(|| (slot, lane.arena.hold().extent(entry.into())))
+        if !entry.is_live() || entry.context() != self.life.number || !self.reuses_blocks() {
+            return None;
+        }
+        let (lane, branch) = (self.lanes.get(entry.lane()), self.branch_for_work(current));
+        let old = lane.arena.hold().extent(entry.into());
+        let is_own = (lane.is(current) && lane.is_ordered()) || branch.is_some_and(|branch| branch.is(lane));
+        // A graph knows its blocks by address, so they stay where they are if they can.
+        if !is_own && !(lane.is_branch() && bytes <= old.bytes) {
+            return None;
+        }
+        if branch.is_some() || !is_own {
+            self.add_user_of(address, branch.unwrap_or(current));
+        }
+        Some((slot, lane, old))
     }
 
     fn is_bulky(&self, bytes: usize) -> bool {
@@ -40,9 +57,8 @@ impl Cache {
     /// Makes the live block at `address` hold `requested` bytes, which must not be 0, and gives its address. That is a
     /// new one if its pages were moved. `None` where it would have to be copied.
     pub fn resize(&'static self, address: usize, requested: usize, requester: Requester) -> Option<usize> {
-        let Requester { lane, shelf, .. } = requester;
-        let (slot, old) = self.resizable(address, lane)?;
         let bytes = requested.checked_next_multiple_of(UNIT_BYTES)?;
+        let (slot, lane, old) = self.resizable(address, bytes, requester.lane)?;
         if bytes > self.capacity_bytes.load(Relaxed).max(old.bytes)
             || (slot.get().small_bytes().is_some() && bytes > SMALL_BYTES)
         {
@@ -52,12 +68,12 @@ impl Cache {
         if bytes < old.bytes {
             self.shrink(lane, slot, bytes);
         } else if bytes > old.bytes && !self.extend(lane, slot, bytes - old.bytes) {
-            new_address = self.grow_block_by_pages(requester, slot, old, bytes)?;
+            new_address = self.grow_block_by_pages(Requester { lane, ..requester }, slot, old, bytes)?;
         }
-        self.count_allocated(bytes as i64 - old.bytes as i64, shelf);
+        self.count_allocated(bytes as i64 - old.bytes as i64, requester.shelf);
         if let Some(trace) = self.settings.trace {
             trace.freed(address);
-            trace.allocated(new_address, requested, lane.id, self.life.device);
+            trace.allocated(new_address, requested, requester.lane.id, self.life.device);
         }
         Some(new_address)
     }
@@ -76,9 +92,8 @@ impl Cache {
             }
             (tail, state == BlockState::Shared)
         };
-        let captured = lane.is_capturing();
-        if shared || captured {
-            self.free_later(lane, tail, None, captured);
+        if shared || lane.is_branch() {
+            self.free_later(lane, tail, &[]);
         } else {
             self.put_back(lane, &mut lane.arena.hold(), tail);
         }
@@ -112,7 +127,7 @@ impl Cache {
         }
         // A copy into memory that is at hand is quicker than remapping, and needs no more.
         let is_room_at_hand = lane.arena.hold().heap(Class::Large).largest_free_bytes() >= bytes;
-        let is_private = slot.get().state() == BlockState::Live && !lane.is_capturing();
+        let is_private = slot.get().state() == BlockState::Live && !lane.is_branch();
         if is_room_at_hand || !is_private || !self.is_bulky(old.bytes) || slot.get().small_bytes().is_some() {
             return None;
         }

@@ -21,7 +21,7 @@ pub struct Piece {
 
 /// Whether work on `lane` comes after all these points as it is.
 pub fn are_behind(points: &[LanePoint], lane: &Lane) -> bool {
-    points.iter().all(|point| point.has_passed() || (point.lane.is(lane) && lane.is_ordered()))
+    points.iter().all(|point| point.has_passed() || lane.follows(*point))
 }
 
 impl Piece {
@@ -46,8 +46,13 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// The free blocks of at least `least_bytes`.
-    pub fn of_free(lanes: impl Iterator<Item = &'static Lane>, classes: &[Class], least_bytes: usize) -> Self {
+    /// The free blocks of at least `least_bytes`. What live graphs own is listed only if it is ready for `requesting`.
+    pub fn of_free(
+        lanes: impl Iterator<Item = &'static Lane>,
+        classes: &[Class],
+        least_bytes: usize,
+        requesting: &Lane,
+    ) -> Self {
         let mut pieces = Vec::new();
         for lane in lanes {
             let mut arena = lane.arena.hold();
@@ -59,21 +64,21 @@ impl Survey {
                         lane,
                         block: Block { class, node },
                         is_pending: false,
-                        waits: [LanePoint { lane, epoch }].into(),
+                        waits: lane.waits_for(epoch),
                     }));
                 }
             }
         }
-        Self::sorted(pieces)
+        Self::new(pieces, requesting)
     }
 
     /// The free and the pending blocks.
-    pub fn of_idle(lanes: impl Iterator<Item = &'static Lane> + Clone, classes: &[Class]) -> Self {
-        let mut pieces = Self::of_free(lanes.clone(), classes, UNIT_BYTES).pieces;
+    pub fn of_idle(lanes: impl Iterator<Item = &'static Lane> + Clone, classes: &[Class], requesting: &Lane) -> Self {
+        let mut pieces = Self::of_free(lanes.clone(), classes, UNIT_BYTES, requesting).pieces;
         for lane in lanes {
             let arena = lane.arena.hold();
             for (freed, points) in arena.pending.iter().filter(|(freed, _)| classes.contains(&freed.block.class)) {
-                let waits = points.iter().copied().chain([LanePoint { lane, epoch: freed.epoch }]).collect();
+                let waits = points.iter().copied().chain(lane.waits_for(freed.epoch)).collect();
                 pieces.push(Piece {
                     extent: arena.extent(freed.block),
                     lane,
@@ -83,11 +88,12 @@ impl Survey {
                 });
             }
         }
-        Self::sorted(pieces)
+        Self::new(pieces, requesting)
     }
 
     /// Memory that changed lanes meanwhile may have been seen twice. It is listed once.
-    fn sorted(mut pieces: Vec<Piece>) -> Self {
+    fn new(mut pieces: Vec<Piece>, requesting: &Lane) -> Self {
+        pieces.retain(|piece| piece.waits.iter().all(|point| !point.is_held() || requesting.follows(*point)));
         pieces.sort_unstable_by_key(|piece| piece.extent.address);
         pieces.dedup_by(|later, earlier| later.extent.address < earlier.extent.end());
         Self { pieces }
@@ -119,6 +125,13 @@ impl Survey {
             }
         }
         runs
+    }
+
+    /// Learns which pieces are clean, and sees to it that a later call can for the others.
+    pub fn observe(&self) {
+        for point in self.open_points() {
+            point.observe();
+        }
     }
 
     /// For each lane, the latest point that has not passed.

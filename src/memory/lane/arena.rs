@@ -28,7 +28,8 @@ pub type LaneUses = SmallVec<[LaneUse; 2]>;
 /// A freed block, with the lanes that used it.
 pub struct FreedBlock {
     pub block: Block,
-    pub users: LaneUses,
+    /// Kept so that their lanes go to no other stream meanwhile.
+    pub _users: LaneUses,
     /// The epoch of its own lane at the free.
     pub epoch: Epoch,
 }
@@ -39,8 +40,6 @@ pub struct Arena {
     /// By address: the other lanes that use a live block.
     pub users: BTreeMap<usize, LaneUses>,
     pub pending: PendingQueue<FreedBlock, LanePoint>,
-    /// Freed during a capture.
-    pub held: Vec<FreedBlock>,
 }
 
 impl Arena {
@@ -74,7 +73,7 @@ impl Arena {
             return;
         }
         let mut listed: BTreeSet<usize> = self.users.keys().copied().collect();
-        for freed in self.pending.iter().map(|(freed, _)| freed).chain(&self.held) {
+        for (freed, _) in self.pending.iter() {
             assert!(self.heaps[freed.block.class as usize].is_used(freed.block.node), "a waiting block is free");
             assert!(listed.insert(self.extent(freed.block).address), "a block is listed twice");
         }

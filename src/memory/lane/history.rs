@@ -36,6 +36,9 @@ impl History {
     /// An allocation counts as a write, because earlier work on its stream may still use the block.
     #[inline]
     pub fn allocated_on(lane: &'static Lane) -> Self {
+        if lane.is_branch() {
+            return Self::default();
+        }
         Self(SmallVec::from_buf([Use { point: lane.point(), access: Access::Write }]))
     }
 
@@ -74,8 +77,11 @@ impl History {
         Ok(())
     }
 
-    /// For work that has just been queued.
+    /// For work that has just been queued. That of a branch has only been captured.
     pub fn note(&mut self, access: Access, lane: &'static Lane) {
+        if lane.is_branch() {
+            return;
+        }
         let is_superseded =
             |earlier: &Use| earlier.point.lane.is(lane) && (access == Access::Write || earlier.access == Access::Read);
         self.0.retain(|earlier| !is_superseded(earlier));

@@ -1,10 +1,13 @@
 //! One stream, as the allocator sees it.
 
 pub mod arena;
+mod branch;
+pub mod captures;
 pub mod history;
 pub mod registry;
 mod timeline;
 
+use super::graph::Graph;
 use super::pending_queue::Awaited;
 use super::{Epoch, LaneId};
 use crate::driver::{BesideCaptures, Code, ContextLife, Entered, RawStream, Status};
@@ -14,6 +17,7 @@ use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
 use crate::sync::{Lock, Ranked, rank};
 use arena::Arena;
 use crossbeam_utils::CachePadded;
+use std::sync::Arc;
 use std::time::Duration;
 use timeline::Timeline;
 
@@ -25,8 +29,8 @@ pub(super) enum LaneKind {
     Ordered,
     /// Shared by streams that have no lane. Its freed blocks wait for a context synchronise.
     Unordered,
-    /// Shared by raw streams under capture, which cannot be identified. Its freed blocks are held.
-    Captured,
+    /// Stands for one stream in one capture at a time. See Note: graphs.
+    Branch,
     /// Has no stream. Its memory is clean, and for any lane to borrow.
     Spare,
 }
@@ -48,11 +52,22 @@ pub struct Lane {
     blocking: AtomicBool,
     /// The driver's id of the caller's raw stream that this lane stands for, or `NO_STREAM_ID`.
     raw_stream_id: AtomicU64,
+    /// For a lane with no stream to ask: whether a capture may concern it. Always so for a branch.
+    near_capture: AtomicBool,
+    branch: Ranked<Option<Branch>, { rank::BRANCH }>,
     users: AtomicUsize,
     /// When another lane last found the stream at work.
     pub(super) seen_at_work: Timestamp,
     /// When another lane last borrowed from it.
     pub(super) lent: Timestamp,
+}
+
+/// What only a branch has.
+struct Branch {
+    graph: Arc<Graph>,
+    origin: LaneUse,
+    /// Points of other lanes that the branch's later work comes after.
+    follows: Vec<LanePoint>,
 }
 
 /// A time on the driver's clock, or never.
@@ -80,6 +95,10 @@ impl LaneUse {
     pub fn new(lane: &'static Lane) -> Self {
         lane.users.fetch_add(1, Relaxed);
         Self(lane)
+    }
+
+    pub fn lane(&self) -> &'static Lane {
+        self.0
     }
 
     pub fn point(&self) -> LanePoint {
@@ -198,6 +217,8 @@ impl Lane {
             immortal: AtomicBool::new(false),
             blocking: AtomicBool::new(false),
             raw_stream_id: AtomicU64::new(NO_STREAM_ID),
+            near_capture: AtomicBool::new(kind == LaneKind::Branch),
+            branch: Ranked::default(),
             users: AtomicUsize::new(0),
             seen_at_work: Timestamp::default(),
             lent: Timestamp::default(),
@@ -209,7 +230,7 @@ impl Lane {
         std::ptr::eq(self, other)
     }
 
-    /// Whether the lane stands for one stream, and will go on doing so.
+    /// Whether the lane stands for one stream, and will go on doing so. A branch does not.
     #[inline(always)]
     pub fn is_ordered(&self) -> bool {
         self.kind == LaneKind::Ordered
@@ -238,10 +259,24 @@ impl Lane {
         self.epoch.fetch_add(1, SeqCst)
     }
 
+    /// For work that has run. A graph's can run again, so that stays dirty.
     pub(super) fn mark_clean(&self, epoch: Epoch) {
         let mut timeline = self.timeline.hold();
-        timeline.mark_clean(epoch);
-        self.clean.store(timeline.clean(), SeqCst);
+        if !self.has_live_graph() {
+            timeline.mark_clean(epoch);
+            self.clean.store(timeline.clean(), SeqCst);
+        }
+    }
+
+    /// Runs `wait`, which waits for all work of the lane's stream, and so makes its free memory clean.
+    pub fn clean_by(&self, wait: impl FnOnce() -> Status) -> Status {
+        // A blocking lane's memory may have had work on the NULL stream, which such a wait need not cover.
+        let epoch = (self.is_ordered() && !self.is_blocking()).then(|| self.end_epoch());
+        wait()?;
+        if let Some(epoch) = epoch {
+            self.mark_clean(epoch);
+        }
+        Ok(())
     }
 
     /// From now on the stream may be asked about and recorded on.
@@ -288,7 +323,7 @@ impl Lane {
 
     /// Whether the stream is gone, and so will ask for no more memory.
     pub(super) fn is_closed(&self) -> bool {
-        self.timeline.hold().is_closed()
+        self.timeline.hold().is_closed() || self.has_gone_graph()
     }
 
     /// Whether no block depends on what the stream does from now on.
@@ -302,11 +337,28 @@ impl Lane {
         self.timeline.hold().has_drained()
     }
 
-    #[inline(always)]
     pub(super) fn is_capturing(&self) -> bool {
         match self.handle() {
-            RawStream::NULL => self.kind == LaneKind::Captured,
+            RawStream::NULL => self.is_branch() && self.graph().is_being_captured() != Ok(false),
             stream => self.ask_whether_capturing(stream),
+        }
+    }
+
+    /// False where no graph needs to know of what happens on this lane now.
+    #[inline(always)]
+    pub(super) fn may_concern_graph(&self) -> bool {
+        match self.handle() {
+            RawStream::NULL => self.near_capture.load(Relaxed),
+            stream => self.ask_whether_capturing(stream),
+        }
+    }
+
+    /// The same with one driver call, for a caller who is working on the stream, which is therefore alive.
+    #[inline(always)]
+    pub(super) fn work_may_concern_graph(&self) -> bool {
+        match self.handle() {
+            RawStream::NULL => self.near_capture.load(Relaxed),
+            stream => self.life.driver.is_capturing(stream) != Ok(false),
         }
     }
 
@@ -331,7 +383,7 @@ impl Lane {
     /// A failed record leaves the epoch unfenced, so its memory stays out of use.
     fn fence(&self, epoch: Epoch) -> bool {
         let mut timeline = self.timeline.hold();
-        if timeline.fenced() >= epoch {
+        if timeline.fenced() >= epoch || self.is_branch() {
             return false;
         }
         if let Ok(entered) = self.life.enter_beside_captures() {
@@ -342,12 +394,14 @@ impl Lane {
 
     pub(super) fn poll(&self) {
         let mut timeline = self.timeline.hold();
-        match self.life.enter_beside_captures() {
-            Ok(entered) => timeline.poll(&entered),
-            Err(Code::CONTEXT_DESTROYED) => timeline.mark_clean(self.end_epoch()),
-            Err(_) => {}
+        if !self.is_branch() {
+            match self.life.enter_beside_captures() {
+                Ok(entered) => timeline.poll(&entered),
+                Err(Code::CONTEXT_DESTROYED) => timeline.mark_clean(self.end_epoch()),
+                Err(_) => {}
+            }
         }
-        if timeline.has_ended() {
+        if timeline.has_ended() || self.has_gone_graph() {
             timeline.mark_clean(self.end_epoch());
         }
         self.clean.store(timeline.clean(), SeqCst);
@@ -361,6 +415,10 @@ impl Lane {
         {
             self.mark_clean(epoch);
         }
+    }
+
+    pub(super) fn life(&self) -> &'static ContextLife {
+        self.life
     }
 
     pub(super) fn belongs_to(&self, life: &ContextLife) -> bool {

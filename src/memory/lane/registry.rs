@@ -5,18 +5,22 @@
 
 use super::{Lane, LaneKind, NO_STREAM_ID};
 use crate::driver::{ContextLife, Entered, RawStream, Status};
+use crate::memory::graph::Graph;
 use crate::memory::{LaneId, MAX_LANES, boxed};
 use crate::sync::atomic::{AtomicUsize, Ordering::*};
 use crate::sync::{Lock, Ranked, rank};
 use once_cell::race::OnceBox;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 const DEFAULT: LaneId = LaneId(0);
 const UNORDERED: LaneId = LaneId(1);
-const CAPTURED: LaneId = LaneId(2);
+const UNKNOWN_GRAPHS: LaneId = LaneId(2);
 const SPARE: LaneId = LaneId(3);
 /// Callers' streams may never be seen again, so they cannot have every lane.
 const MAX_FOREIGN_LANES: usize = MAX_LANES / 2;
+/// Nor can graphs.
+const MAX_BRANCH_LANES: usize = MAX_LANES / 4 * 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ownership {
@@ -34,6 +38,7 @@ struct Tenancy {
     holders: usize,
     blocking: bool,
     stream_id: Option<u64>,
+    handle: RawStream,
 }
 
 #[derive(Default)]
@@ -45,51 +50,57 @@ struct Registry {
 
 pub struct Lanes {
     life: &'static ContextLife,
-    slots: Box<[OnceBox<Lane>; MAX_LANES]>,
+    slots: &'static [OnceBox<Lane>; MAX_LANES],
     count: AtomicUsize,
     registry: Ranked<Registry, { rank::REGISTRY }>,
 }
 
 impl Lanes {
     pub(in crate::memory) fn new(life: &'static ContextLife) -> Self {
-        let lanes = Self { life, slots: boxed(), count: AtomicUsize::new(0), registry: Ranked::default() };
-        for kind in [LaneKind::Ordered, LaneKind::Unordered, LaneKind::Captured, LaneKind::Spare] {
+        let lanes = Self { life, slots: Box::leak(boxed()), count: AtomicUsize::new(0), registry: Ranked::default() };
+        for kind in [LaneKind::Ordered, LaneKind::Unordered, LaneKind::Branch, LaneKind::Spare] {
             lanes.add(kind, MAX_LANES);
         }
         lanes.default_lane().attach(RawStream::NULL, true, true);
+        lanes.of_unknown_graphs().become_branch(Arc::new(Graph::unknown(life)), lanes.unordered());
         lanes
     }
 
     #[inline]
-    pub(in crate::memory) fn get(&self, id: LaneId) -> &Lane {
+    pub(in crate::memory) fn get(&self, id: LaneId) -> &'static Lane {
         self.slots[usize::from(id.0)].get().expect("only existing lanes are named")
     }
 
     #[inline]
-    pub fn default_lane(&self) -> &Lane {
+    pub fn default_lane(&self) -> &'static Lane {
         self.get(DEFAULT)
     }
 
     /// For a stream that cannot be identified.
-    pub fn unordered(&self) -> &Lane {
+    pub fn unordered(&self) -> &'static Lane {
         self.get(UNORDERED)
     }
 
-    pub(in crate::memory) fn spare(&self) -> &Lane {
+    pub(in crate::memory) fn spare(&self) -> &'static Lane {
         self.get(SPARE)
     }
 
-    pub(in crate::memory) fn all(&self) -> impl Iterator<Item = &Lane> + Clone {
+    /// The branch for graphs that could not be given one of their own. Nothing is allocated on it.
+    pub(in crate::memory) fn of_unknown_graphs(&self) -> &'static Lane {
+        self.get(UNKNOWN_GRAPHS)
+    }
+
+    pub(in crate::memory) fn all(&self) -> impl Iterator<Item = &'static Lane> + Clone + use<> {
         self.slots[..self.count.load(Acquire)].iter().filter_map(OnceBox::get)
     }
 
     pub fn any_capturing(&self) -> bool {
-        self.all().any(|lane| lane.is_ordered() && lane.is_capturing())
+        self.all().any(Lane::is_capturing)
     }
 
     /// Whether a caller has used a stream that we cannot ask about its capture.
     pub(in crate::memory) fn any_raw(&self) -> bool {
-        self.all().any(|lane| lane.raw_stream_id.load(Acquire) != NO_STREAM_ID) || !self.get(CAPTURED).is_unused()
+        self.all().any(|lane| lane.raw_stream_id.load(Acquire) != NO_STREAM_ID)
     }
 
     pub(in crate::memory) fn any_blocking(&self) -> bool {
@@ -102,6 +113,26 @@ impl Lanes {
         self.slots[index].get_or_init(|| Box::new(Lane::new(id, kind, self.life)));
         self.count.store(index + 1, Release);
         Some(id)
+    }
+
+    pub(super) fn add_branch(&self) -> Option<&'static Lane> {
+        let _registry = self.registry.hold();
+        self.add(LaneKind::Branch, MAX_BRANCH_LANES).map(|id| self.get(id))
+    }
+
+    /// The handle that a caller's stream had. It may dangle.
+    pub(super) fn last_handle(&self, lane: &Lane) -> Option<RawStream> {
+        let registry = self.registry.hold();
+        let tenancy = registry.tenancies.get(&lane.id.0)?;
+        (tenancy.ownership == Ownership::Foreign).then_some(tenancy.handle)
+    }
+
+    /// The lanes for which `last_handle` is this one.
+    pub(super) fn last_seen_as(&self, stream: RawStream) -> Vec<&'static Lane> {
+        let registry = self.registry.hold();
+        let is_that_stream = |tenancy: &Tenancy| tenancy.ownership == Ownership::Foreign && tenancy.handle == stream;
+        let found = registry.tenancies.iter().filter(|(_, tenancy)| is_that_stream(tenancy));
+        found.map(|(id, _)| self.get(LaneId(*id))).collect()
     }
 
     /// Whether another stream can take the lane over, memory and all.
@@ -138,7 +169,8 @@ impl Lanes {
         if id.is_none() {
             let stream_id = if ownership == Ownership::Foreign { identify(entered, stream)? } else { None };
             let known = stream_id.and_then(|stream_id| registry.by_stream_id.get(&stream_id).copied());
-            id = known.or_else(|| self.assign(registry, Tenancy { ownership, holders: 0, blocking, stream_id }));
+            let tenancy = Tenancy { ownership, holders: 0, blocking, stream_id, handle: stream };
+            id = known.or_else(|| self.assign(registry, tenancy));
         }
         let Some(id) = id else { return Ok(self.get(UNORDERED)) };
         let tenancy = registry.tenancies.get_mut(&id.0).expect("assigned lanes have a tenancy");
@@ -181,35 +213,35 @@ impl Lanes {
         }
     }
 
-    /// The lane of a stream that may be gone after this call. `hint` is the last answer for this
-    /// handle, which saves the lock.
+    /// The lane of a stream that may be gone after this call. `hint` is the last answer for this handle, which saves
+    /// the lock. `None` where the stream cannot be identified, because it is being captured.
     #[inline]
-    pub(in crate::memory) fn find<'a>(
-        &'a self,
+    pub(in crate::memory) fn find(
+        &self,
         entered: &Entered,
         stream: RawStream,
-        hint: &'a Lane,
-    ) -> Status<&'a Lane> {
+        hint: &'static Lane,
+    ) -> Status<Option<&'static Lane>> {
         match stream {
-            _ if stream.is_default() => Ok(self.default_lane()),
-            _ if hint.handle() == stream && stream != RawStream::PER_THREAD => Ok(hint),
+            _ if stream.is_default() => Ok(Some(self.default_lane())),
+            _ if hint.handle() == stream && stream != RawStream::PER_THREAD => Ok(Some(hint)),
             _ => self.find_unheld(entered, stream, hint),
         }
     }
 
-    fn find_unheld<'a>(&'a self, entered: &Entered, stream: RawStream, hint: &'a Lane) -> Status<&'a Lane> {
+    fn find_unheld(&self, entered: &Entered, stream: RawStream, hint: &'static Lane) -> Status<Option<&'static Lane>> {
         let stream_id = identify(entered, stream)?;
         if stream_id == Some(hint.raw_stream_id.load(Acquire)) {
-            return Ok(hint);
+            return Ok(Some(hint));
         }
         let registry = &mut *self.registry.hold();
         if let Some(id) = registry.by_handle.get(&stream.0) {
-            return Ok(self.get(*id));
+            return Ok(Some(self.get(*id)));
         }
-        let Some(known_id) = stream_id else { return Ok(self.get(CAPTURED)) };
-        let tenancy = Tenancy { ownership: Ownership::Foreign, holders: 0, blocking: false, stream_id };
+        let Some(known_id) = stream_id else { return Ok(None) };
+        let tenancy = Tenancy { ownership: Ownership::Foreign, holders: 0, blocking: false, stream_id, handle: stream };
         let Some(id) = registry.by_stream_id.get(&known_id).copied().or_else(|| self.assign(registry, tenancy)) else {
-            return Ok(self.get(UNORDERED));
+            return Ok(Some(self.get(UNORDERED)));
         };
         let lane = self.get(id);
         if lane.raw_stream_id.swap(known_id, AcqRel) != known_id {
@@ -220,7 +252,7 @@ impl Lanes {
                 lane.attach(stream, false, true);
             }
         }
-        Ok(lane)
+        Ok(Some(lane))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The pinned cache's books: which blocks are live, pending, held or idle.
+//! The pinned cache's books: which blocks are live, pending or idle.
 
 use super::allowance::Allowance;
 use crate::driver::{ContextLife, PinnedMemory};
@@ -14,8 +14,6 @@ struct PinnedBlock {
     memory: Option<PinnedMemory>,
     bytes: usize,
     live: bool,
-    /// A graph uses it, so it stays out of use until the cache is emptied.
-    captured: bool,
     /// Of a live block: the work that its free must wait for.
     points: Points<LanePoint>,
     /// When it last became idle, on a counter.
@@ -31,7 +29,6 @@ pub struct Blocks {
     idle_by_age: BTreeMap<u64, usize>,
     clock: u64,
     pending: PendingQueue<usize, LanePoint>,
-    held: Vec<usize>,
     pub stats: MemoryStats,
     pub allowance: Allowance,
     /// Whether the thread that gives idle blocks back is running.
@@ -50,15 +47,7 @@ impl Blocks {
         if let Some(stale) = self.by_address.get(&address).map(|block| block.life) {
             self.forget(stale);
         }
-        let block = PinnedBlock {
-            life,
-            memory: Some(memory),
-            bytes,
-            live: true,
-            captured: false,
-            points: Points::new(),
-            idle_since: 0,
-        };
+        let block = PinnedBlock { life, memory: Some(memory), bytes, live: true, points: Points::new(), idle_since: 0 };
         self.by_address.insert(address, block);
         self.stats.reserved += bytes;
         self.stats.peak_reserved = self.stats.peak_reserved.max(self.stats.reserved);
@@ -82,13 +71,9 @@ impl Blocks {
         let Some(block) = self.containing(address).map(|start| self.block(start)).filter(|block| block.live) else {
             return;
         };
-        if lane.is_capturing() {
-            block.captured = true;
-            return;
-        }
         let point = lane.point();
         point.fence();
-        block.points.retain(|earlier| !earlier.lane.is(lane));
+        block.points.retain(|earlier| !earlier.lane.is(lane) && !earlier.has_passed());
         block.points.push(point);
     }
 
@@ -97,10 +82,12 @@ impl Blocks {
         block.live = false;
         self.stats.allocated -= block.bytes;
         self.stats.pending += block.bytes;
-        if std::mem::take(&mut block.captured) {
-            self.held.push(address)
+        let mut points = std::mem::take(&mut block.points);
+        points.retain(|point| !point.has_passed());
+        if points.is_empty() {
+            self.make_idle(address);
         } else {
-            self.route(address)
+            self.pending.push(address, points);
         }
         true
     }
@@ -110,22 +97,10 @@ impl Blocks {
         self.pending.iter().flat_map(|(_, points)| points).copied().collect()
     }
 
-    /// No graph needs them any more.
-    pub fn release_held(&mut self) {
-        for address in std::mem::take(&mut self.held) {
-            self.route(address);
-        }
-    }
-
-    /// Makes a freed block wait for the streams that still use it, if there are any.
-    fn route(&mut self, address: usize) {
-        let mut points = std::mem::take(&mut self.block(address).points);
-        points.retain(|point| !point.has_passed());
-        if points.is_empty() {
-            self.make_idle(address);
-        } else {
-            self.pending.push(address, points);
-        }
+    /// The pending bytes that live graphs own.
+    pub fn held_bytes(&self) -> usize {
+        let held = self.pending.iter().filter(|(_, points)| points.iter().any(|point| point.is_held()));
+        held.map(|(address, _)| self.by_address[address].bytes).sum()
     }
 
     fn make_idle(&mut self, address: usize) {
@@ -207,6 +182,5 @@ impl Blocks {
             self.by_address.remove(&address);
         }
         while self.pending.take(|address| !self.by_address.contains_key(address)).is_some() {}
-        self.held.retain(|address| self.by_address.contains_key(address));
     }
 }

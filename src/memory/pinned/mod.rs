@@ -4,7 +4,7 @@ mod allowance;
 mod blocks;
 
 use super::MemoryStats;
-use super::lane::Lane;
+use super::lane::{Lane, LanePoint};
 use super::pending_queue::Awaited;
 use crate::driver::{Code, ContextLife, PinnedMemory, process};
 use crate::error::{Bytes, Error, Result};
@@ -127,7 +127,7 @@ impl PinnedCache {
     }
 
     /// Keeps the live block that holds `address` from reuse until the work now queued on `lane` is
-    /// complete. Other addresses are ignored.
+    /// complete, or if that is a branch, until its graph is gone. Other addresses are ignored.
     pub fn record_use(&self, address: usize, lane: &'static Lane) {
         self.blocks.hold().record_use(address, lane);
     }
@@ -187,10 +187,13 @@ impl PinnedCache {
         let _releasing = self.releasing.hold();
         let mut points = self.blocks.hold().awaited();
         points.retain(|point| !point.poll());
-        for point in points {
+        for point in LanePoint::latest_of(points.iter().copied()) {
             if !point.has_passed() {
                 point.lane.synchronize_context();
             }
+        }
+        if let Some(held) = points.iter().find(|point| point.is_held()) {
+            held.lane.life().driver.wait_for_graph_flags();
         }
         let evicted = {
             let mut blocks = self.blocks.hold();
@@ -200,13 +203,11 @@ impl PinnedCache {
         Self::release(evicted);
     }
 
-    /// Gives the driver everything that is not live. Does nothing during a capture.
+    /// Gives the driver everything that is neither live nor held. Does nothing during a capture.
     pub fn empty(&self) {
-        if (self.any_capturing)() {
-            return;
+        if !(self.any_capturing)() {
+            self.release_all();
         }
-        self.blocks.hold().release_held();
-        self.release_all();
     }
 
     /// 0 follows the program's recent peak.
@@ -222,7 +223,7 @@ impl PinnedCache {
     pub fn stats(&'static self) -> MemoryStats {
         self.trimming_after(|blocks| {
             blocks.settle();
-            blocks.stats
+            MemoryStats { graphs: blocks.held_bytes(), ..blocks.stats }
         })
     }
 }

@@ -10,6 +10,10 @@
 #define cudaEventDisableTiming 0x02
 #define cudaEventInterprocess 0x04
 #endif
+// This one is PyTorch's own.
+#ifndef cudaEventExternal
+#define cudaEventExternal 0x08
+#endif
 
 namespace c10 {
 namespace cuda {
@@ -20,8 +24,9 @@ struct CUDAEvent {
 
   CUDAEvent() noexcept {}
   CUDAEvent(unsigned int flags) : flags_(flags) {
-    TORCH_CHECK((flags & ~unsigned(cudaEventBlockingSync | cudaEventDisableTiming)) == 0, "invalid event flags: ",
-                flags, " is not made of cudaEventBlockingSync and cudaEventDisableTiming");
+    TORCH_CHECK((flags & ~unsigned(cudaEventBlockingSync | cudaEventDisableTiming | cudaEventExternal)) == 0,
+                "invalid event flags: ", flags,
+                " is not made of cudaEventBlockingSync, cudaEventDisableTiming and cudaEventExternal");
   }
   CUDAEvent(CUDAEvent &&) = default;
   CUDAEvent &operator=(CUDAEvent &&) = default;
@@ -75,7 +80,8 @@ struct CUDAEvent {
   bool wasRecorded() const noexcept { return isCreated() && !isOnlyCreated_; }
   thc::Event unrecorded() const {
     return thc::Event((flags_ & cudaEventDisableTiming ? 0 : THC_EVENT_TIMING) |
-                      (flags_ & cudaEventBlockingSync ? THC_EVENT_BLOCKING_SYNC : 0));
+                      (flags_ & cudaEventBlockingSync ? THC_EVENT_BLOCKING_SYNC : 0) |
+                      (flags_ & cudaEventExternal ? THC_EVENT_EXTERNAL : 0));
   }
   thc::Event shared() const { return wasRecorded() ? thc::Event::share(event_.handle()) : unrecorded(); }
 

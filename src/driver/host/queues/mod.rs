@@ -1,13 +1,16 @@
 //! The host backend's streams and events, as plain data: what is queued, and what it waits for.
 
+mod captures;
+
 use super::costs::QUEUE_DEPTH;
+use super::graph::Work;
 use crate::driver::{Code, EventOptions, RawEvent, RawStream, Status};
 use crate::sync::thread_number;
+use captures::{CaptureId, Position, Recording};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-pub type Work = Box<dyn FnOnce() + Send>;
 pub type QueueId = u64;
 
 /// Handles start above the three that CUDA gives a meaning.
@@ -28,20 +31,13 @@ struct Operation {
     due: Duration,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Capture {
-    #[default]
-    Off,
-    Active,
-    Broken,
-}
-
 #[derive(Default)]
 pub struct Queue {
     pub device: usize,
     pub flags: u32,
     pub priority: i32,
-    pub capture: Capture,
+    /// While it is being captured.
+    pub position: Option<Position>,
     pub has_worker: bool,
     is_null_stream: bool,
     destroyed: bool,
@@ -57,14 +53,17 @@ pub struct QueuedEvent {
     pub device: usize,
     pub options: EventOptions,
     pub mark: Mark,
-    pub captured_by: Option<QueueId>,
+    /// If it was last recorded in a capture.
+    pub position: Option<Position>,
     pub reached_at: Option<Arc<OnceLock<Duration>>>,
 }
 
 #[derive(Default)]
 pub struct Queues {
     queues: BTreeMap<QueueId, Queue>,
-    last_id: QueueId,
+    recordings: BTreeMap<CaptureId, Recording>,
+    /// Of a queue or a capture.
+    last_id: u64,
     /// The lowest free handle is used again at once, as on a GPU.
     streams: Vec<Option<QueueId>>,
     events: Vec<Option<QueuedEvent>>,
@@ -231,30 +230,6 @@ impl Queues {
     pub fn finish(&mut self, id: QueueId) {
         self.queue(id).completed += 1;
         self.drop_if_finished(id);
-    }
-
-    /// The captures that work on `id` would join or collide with.
-    pub fn captures_touching(&self, id: QueueId) -> Vec<QueueId> {
-        let own = &self.queues[&id];
-        self.captures(|other_id, other| {
-            other_id == id || (own.is_null_stream && other.is_blocking() && own.device == other.device)
-        })
-    }
-
-    pub fn captures(&self, wanted: impl Fn(QueueId, &Queue) -> bool) -> Vec<QueueId> {
-        self.queues
-            .iter()
-            .filter(|(id, queue)| queue.capture != Capture::Off && wanted(**id, queue))
-            .map(|entry| *entry.0)
-            .collect()
-    }
-
-    /// Fails with `code`, and breaks these captures, unless there are none.
-    pub fn break_captures(&mut self, captures: Vec<QueueId>, code: Code) -> Status {
-        for id in &captures {
-            self.queue(*id).capture = Capture::Broken;
-        }
-        if captures.is_empty() { Ok(()) } else { Err(code) }
     }
 
     pub fn stream_count(&self) -> usize {
