@@ -29,16 +29,34 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub const MAX_GRANTS: u32 = 16;
 
 /// The addresses of a `THCDeviceAllocator` and of its context.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Allocator {
     pub table: usize,
     pub context: usize,
+    provider: Provider,
+}
+
+/// A whole word, for the same reason as `NullOrder`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(usize)]
+enum Provider {
     /// The table is the library's own, and need not be called.
-    pub builtin: bool,
+    Library,
+    Caller,
 }
 
 impl Allocator {
-    pub const BUILTIN: Self = Self { table: 0, context: 0, builtin: true };
+    pub const BUILTIN: Self = Self { table: 0, context: 0, provider: Provider::Library };
+
+    #[inline(always)]
+    pub fn new(table: usize, context: usize, is_builtin: bool) -> Self {
+        Self { table, context, provider: if is_builtin { Provider::Library } else { Provider::Caller } }
+    }
+
+    #[inline(always)]
+    pub fn is_builtin(self) -> bool {
+        self.provider == Provider::Library
+    }
 }
 
 /// A block that is to be replaced.
@@ -142,19 +160,26 @@ impl Mailbox {
     }
 }
 
-/// The grant for this request, or else the error that has the boundary fetch one.
-#[inline(never)]
-pub fn allocate(wanted: Errand) -> Result<Grant> {
+/// The grant for this request, or else the error that has the boundary fetch one. Only that needs `place`, which gives
+/// the context and the stream.
+#[inline(always)]
+pub fn allocate(
+    allocator: Allocator,
+    bytes: usize,
+    old: Option<OldBlock>,
+    place: impl FnOnce() -> Result<(&'static Context, RawStream)>,
+) -> Result<Grant> {
     MAILBOX.with(|mailbox| {
         if let Some(Answer::Allocated(address)) = mailbox.answer.get()
             && let Some(asked) = mailbox.errand.get()
-            && (asked.allocator, asked.bytes, asked.old) == (wanted.allocator, wanted.bytes, wanted.old)
+            && (asked.allocator, asked.bytes, asked.old) == (allocator, bytes, old)
         {
             mailbox.answer.set(None);
             return Ok(Grant { address, context: asked.context });
         }
         mailbox.give_back();
-        mailbox.errand.set(Some(wanted));
+        let (context, stream) = place()?;
+        mailbox.errand.set(Some(Errand { allocator, bytes, old, context, stream }));
         Err(Error::ERRAND)
     })
 }

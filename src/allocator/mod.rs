@@ -13,7 +13,7 @@ use crate::runtime::{self, Runtime, TABLE};
 use crate::runtime::{guests, thread};
 use crate::stream::current::{self, Home};
 use crate::stream::{Stream, lane_of_raw};
-use caller::{Allocator, Errand, Grant, OldBlock};
+use caller::{Allocator, Grant, OldBlock};
 use std::ops::Range;
 
 /// On the current device, for a stream that may be gone after this call. NULL for 0 bytes.
@@ -30,10 +30,24 @@ pub fn allocate(bytes: usize, stream: RawStream) -> Result<usize> {
 pub fn obtain(allocator: Allocator, bytes: usize, home: Home, old: Option<OldBlock>) -> Result<Grant> {
     let context = home.queue.context;
     match bytes {
-        0 if allocator.builtin || old.is_none() => Ok(Grant { address: 0, context }),
-        _ if allocator.builtin => Ok(Grant { address: context.cache.allocate(bytes, home.requester())?, context }),
-        _ => caller::allocate(Errand { allocator, bytes, old, context, stream: home.queue.raw }),
+        0 if allocator.is_builtin() || old.is_none() => Ok(Grant { address: 0, context }),
+        _ if allocator.is_builtin() => Ok(Grant { address: context.cache.allocate(bytes, home.requester())?, context }),
+        _ => obtain_from_caller(allocator, bytes, home, old),
     }
+}
+
+#[inline(never)]
+fn obtain_from_caller(allocator: Allocator, bytes: usize, home: Home, old: Option<OldBlock>) -> Result<Grant> {
+    caller::allocate(allocator, bytes, old, || Ok((home.queue.context, home.queue.raw)))
+}
+
+/// As [`obtain`], for a new block on the current stream. `bytes` must not be 0.
+#[inline(always)]
+pub fn obtain_here(allocator: Allocator, bytes: usize) -> Result<Grant> {
+    if allocator.is_builtin() {
+        return obtain(allocator, bytes, current::home()?, None);
+    }
+    caller::allocate(allocator, bytes, None, || current::home().map(|home| (home.queue.context, home.queue.raw)))
 }
 
 /// How a free treats the thread's current stream: one of the variants of [`CurrentLane`].
@@ -245,7 +259,7 @@ pub fn free_and_total_bytes(allocator: Allocator) -> Result<(usize, usize)> {
     let runtime = runtime::get()?;
     let context = runtime.current_context()?;
     let free_bytes = in_context(runtime, context.device() as i32, || runtime.driver.free_memory_bytes())?;
-    let room_bytes = if allocator.builtin { context.cache.room_bytes() } else { usize::MAX };
+    let room_bytes = if allocator.is_builtin() { context.cache.room_bytes() } else { usize::MAX };
     Ok((free_bytes.min(room_bytes), runtime.devices[context.device()].info.total_bytes))
 }
 

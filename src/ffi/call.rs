@@ -248,11 +248,21 @@ unsafe fn run_errand(errand: Errand) -> Result<Answer, Code> {
 
 #[inline(never)]
 unsafe fn run_frees() {
-    while let Some((allocator, address)) = MAILBOX.with(|mailbox| mailbox.next_free()) {
+    if let Some(first) = MAILBOX.with(|mailbox| mailbox.next_free()) {
+        run_frees_from(first);
+    }
+}
+
+/// Apart, so that a call with nothing to free saves no registers.
+#[inline(never)]
+unsafe fn run_frees_from(first: (Allocator, usize)) {
+    let mut next = Some(first);
+    while let Some((allocator, address)) = next {
         let (table, context) = table(allocator);
         if let Some(free) = table.free {
             // Freeing never raises, so the code is dropped.
             free(context, address as *mut c_void);
         }
+        next = MAILBOX.with(|mailbox| mailbox.next_free());
     }
 }

@@ -180,7 +180,7 @@ pub unsafe fn import(
     // Memory that the host backend exported goes back to the device that it came from.
     let owner = if device_type == CPU { runtime::get()?.driver.device_of(data) } else { None };
     let device = owner.unwrap_or(device);
-    let allocator = Allocator { table: &raw const IMPORTED as usize, context: pointer as usize, builtin: false };
+    let allocator = Allocator::new(&raw const IMPORTED as usize, pointer as usize, false);
     let storage = Storage::adopting(scalar, data, shape.measure()?.needed as isize, allocator, Some(device))?;
     // Without FREEMEM for now, so that a failure does not call the deleter.
     storage.flag.store(REFCOUNTED, Relaxed);

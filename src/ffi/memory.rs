@@ -44,7 +44,7 @@ pub(super) unsafe fn device_allocator(table: *mut THCDeviceAllocator, context: O
         (table.malloc.map(|f| f as usize), table.free.map(|f| f as usize), table.realloc.is_some())
     };
     let builtin = table == &raw mut CACHING && hooks(*table) == hooks(PRISTINE);
-    Allocator { table: table as usize, context: context.unwrap_or((*table).state) as usize, builtin }
+    Allocator::new(table as usize, context.unwrap_or((*table).state) as usize, builtin)
 }
 
 #[inline(never)]

@@ -166,7 +166,7 @@ pub unsafe extern "C-unwind" fn THCudaShutdown(state: *mut THCState) {
         allocator::empty_cache()
     });
     let table = state.device_allocator.load(Relaxed);
-    if !device_allocator(table, None).builtin
+    if !device_allocator(table, None).is_builtin()
         && state.check_live().is_ok()
         && let Some(empty_cache) = (*table).empty_cache
     {

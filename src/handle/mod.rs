@@ -16,7 +16,6 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::thread::LocalKey;
 
 /// The most spare objects of a type that one thread keeps.
 const MAX_SPARES: usize = 128;
@@ -29,6 +28,8 @@ pub trait Handle: Default + Sync + 'static {
     const LIVE: u32;
     fn tag(&self) -> &Tag<Self>;
     fn pool() -> &'static Pool<Self>;
+    /// Those of the calling thread.
+    fn with_spares<R>(work: impl FnOnce(&Spares<Self>) -> R) -> R;
     fn retain(&self);
     fn release(&'static self);
     fn describe(&self) -> String;
@@ -64,7 +65,6 @@ impl<T> Spares<T> {
 }
 
 pub struct Pool<T: 'static> {
-    local: &'static LocalKey<Spares<T>>,
     shared: Mutex<Vec<&'static T>>,
     /// With `THC_DEBUG`, every object ever made.
     every_object: Mutex<Vec<&'static T>>,
@@ -79,20 +79,24 @@ macro_rules! pool {
     ($type:ty) => {
         #[inline]
         fn pool() -> &'static $crate::handle::Pool<Self> {
+            static POOL: $crate::handle::Pool<$type> = $crate::handle::Pool::new();
+            &POOL
+        }
+
+        #[inline(always)]
+        fn with_spares<R>(work: impl FnOnce(&$crate::handle::Spares<Self>) -> R) -> R {
             $crate::sync::lasting_local!(
                 static SPARES: $crate::handle::Spares<$type> = $crate::handle::Spares::new();
             );
-            static POOL: $crate::handle::Pool<$type> = $crate::handle::Pool::new(&SPARES);
-            &POOL
+            SPARES.with(work)
         }
     };
 }
 pub(crate) use pool;
 
 impl<T: Handle> Pool<T> {
-    pub const fn new(local: &'static LocalKey<Spares<T>>) -> Self {
+    pub const fn new() -> Self {
         Self {
-            local,
             shared: Mutex::new(Vec::new()),
             every_object: Mutex::new(Vec::new()),
             quarantine: Mutex::new(VecDeque::new()),
@@ -125,7 +129,7 @@ impl<T: Handle> Pool<T> {
             return self.put_in_quarantine(object);
         }
         self.shared.hold().push(object);
-        self.local.with(|spares| {
+        T::with_spares(|spares| {
             if !spares.watched.replace(true) && crate::runtime::thread::at_end(|| T::pool().hand_back()) {
                 spares.room.set(MAX_SPARES);
             }
@@ -141,7 +145,7 @@ impl<T: Handle> Pool<T> {
     }
 
     fn hand_back(&self) {
-        self.local.with(|spares| {
+        T::with_spares(|spares| {
             spares.room.set(0);
             self.shared
                 .hold()
@@ -160,14 +164,13 @@ impl<T: Handle> Pool<T> {
 /// An object with its fields as its last user left them.
 #[inline]
 pub fn create<T: Handle>() -> &'static T {
-    let pool = T::pool();
-    let spare = pool.local.with(|spares| {
+    let spare = T::with_spares(|spares| {
         let spare = spares.first.get()?;
         spares.first.set(spare.tag().next_spare.load());
         spares.room.set(spares.room.get() + 1);
         Some(spare)
     });
-    let object = spare.unwrap_or_else(|| pool.take_shared());
+    let object = spare.unwrap_or_else(|| T::pool().take_shared());
     mark_live(object);
     object
 }
@@ -179,7 +182,7 @@ pub fn mark_live<T: Handle>(object: &T) {
 #[inline]
 pub fn recycle<T: Handle>(object: &'static T) {
     object.tag().state.store(!T::LIVE, Relaxed);
-    let kept = T::pool().local.with(|spares| {
+    let kept = T::with_spares(|spares| {
         let Some(room) = spares.room.get().checked_sub(1) else { return false };
         object.tag().next_spare.store(spares.first.replace(Some(object)));
         spares.room.set(room);

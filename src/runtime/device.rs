@@ -1,7 +1,7 @@
 //! The current device, which is the device of the thread's CUDA context, and so the runtime's too.
 
 use crate::config::MAX_DEVICES;
-use crate::driver::{Code, RawContext, RawEvent, RawStream};
+use crate::driver::{Code, Entered, RawContext, RawEvent, RawStream, Status};
 use crate::error::{Error, Result};
 use crate::runtime::context::{Context, DeviceSlot};
 use crate::runtime::hook::{self, SyncKind};
@@ -138,6 +138,17 @@ impl Runtime {
         }
         Ok(self.devices[device].open()?)
     }
+}
+
+/// As `ContextLife::enter`, with one driver call instead of two where the thread had this context last time too.
+#[inline(always)]
+pub fn enter(context: &'static Context) -> Status<Entered> {
+    if LAST.get().is_some_and(|last| last.is(context))
+        && let Some(entered) = context.life.if_current()
+    {
+        return Ok(entered);
+    }
+    context.life.enter()
 }
 
 pub fn set(index: i32) -> Result<()> {

@@ -17,7 +17,7 @@ use crate::runtime::context::Context;
 use crate::runtime::device;
 use crate::scalar::Scalar;
 use crate::stream::Stream;
-use crate::stream::current::{self, Home};
+use crate::stream::current::Home;
 use crate::{allocator, runtime};
 use crossbeam_utils::atomic::AtomicCell;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
@@ -141,7 +141,8 @@ impl Storage {
         if bytes == 0 {
             return Ok(Self::describing(scalar, 0, 0, allocator, runtime::get()?.current_device()?.0, None));
         }
-        Self::on(current::home()?, scalar, bytes, allocator)
+        let Grant { address, context } = allocator::obtain_here(allocator, bytes)?;
+        Ok(Self::describing(scalar, address, bytes, allocator, context.device(), Some(context)))
     }
 
     #[inline(always)]
@@ -198,7 +199,7 @@ impl Storage {
         storage.flag.store(REFCOUNTED | RESIZABLE | FREEMEM, Relaxed);
         storage.allocator.store(allocator.table, Relaxed);
         storage.allocator_context.store(allocator.context, Relaxed);
-        storage.builtin_table.store(if allocator.builtin { allocator.table } else { 0 }, Relaxed);
+        storage.builtin_table.store(if allocator.is_builtin() { allocator.table } else { 0 }, Relaxed);
         storage.view.store(None);
         storage.pins.store(0, Relaxed);
         storage.pins_its_base.store(false, Relaxed);
@@ -311,11 +312,8 @@ impl Storage {
     #[inline]
     fn allocator(&self) -> Allocator {
         let table = self.allocator.load(Relaxed);
-        Allocator {
-            table,
-            context: self.allocator_context.load(Relaxed),
-            builtin: table == 0 || table == self.builtin_table.load(Relaxed),
-        }
+        let is_builtin = table == 0 || table == self.builtin_table.load(Relaxed);
+        Allocator::new(table, self.allocator_context.load(Relaxed), is_builtin)
     }
 
     #[inline]
@@ -340,7 +338,7 @@ impl Storage {
         if !process::is_running() {
             return;
         }
-        let was_in_its_cache = allocator.builtin && context.is_some_and(|own| allocator::free_in(own, data));
+        let was_in_its_cache = allocator.is_builtin() && context.is_some_and(|own| allocator::free_in(own, data));
         if !was_in_its_cache {
             self.free_other_data();
         }
@@ -349,7 +347,7 @@ impl Storage {
     #[cold]
     fn free_other_data(&self) {
         let (allocator, data) = (self.allocator(), self.data());
-        if !allocator.builtin {
+        if !allocator.is_builtin() {
             if self.loan.load() == Loan::UsedAside {
                 let _ = device::synchronize(self.device());
             }

@@ -12,7 +12,7 @@ impl Storage {
     /// Keeps the common prefix, on the current device and stream. A failure changes nothing.
     pub fn resize(&self, bytes: usize) -> Result<()> {
         let (allocator, storage) = (self.allocator(), std::ptr::from_ref(self) as usize);
-        if !allocator.builtin && caller::was_reallocated(storage, bytes) {
+        if !allocator.is_builtin() && caller::was_reallocated(storage, bytes) {
             return Ok(());
         }
         if !self.has(RESIZABLE) {
@@ -29,7 +29,7 @@ impl Storage {
         let home = current::home()?;
         let (context, owns) = (home.queue.context, self.has(FREEMEM));
         let without_copy = || {
-            let is_in_cache = kept_bytes > 0 && owns && allocator.builtin;
+            let is_in_cache = kept_bytes > 0 && owns && allocator.is_builtin();
             let address = if is_in_cache { context.cache.resize(old_data, bytes, home.requester()) } else { None };
             address.map(|address| Grant { address, context })
         };
@@ -59,7 +59,7 @@ impl Storage {
             transfer::copy(&new.region(Scalar::Byte, 0, kept_bytes as isize, 2)?, &old)?;
             let copier = current::resolve(old.context)?;
             // Only our own cache knows to keep the old block until the copy is done.
-            if owns && !allocator.builtin && !old.context.cache.record_use(old.block, copier.lane) {
+            if owns && !allocator.is_builtin() && !old.context.cache.record_use(old.block, copier.lane) {
                 copier.synchronize()?;
             }
         }

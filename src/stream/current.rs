@@ -161,11 +161,12 @@ fn confirmed_home() -> Option<(Home, Entered)> {
 /// Its context may no longer be current, nor alive.
 #[inline(always)]
 fn last_home() -> Option<Home> {
+    let home = CURRENT.with(|current| current.home.get())?;
     // Another thread may have loaded code with a per-thread default stream since.
-    let is_outdated = |queue: ResolvedStream| {
-        raw::is_per_thread_default() && std::ptr::eq(queue.lane, queue.context.cache.lanes().default_lane())
-    };
-    CURRENT.with(|current| current.home.get()).filter(|home| !is_outdated(home.queue))
+    if raw::is_per_thread_default() && std::ptr::eq(home.queue.lane, home.queue.context.cache.lanes().default_lane()) {
+        return None;
+    }
+    Some(home)
 }
 
 /// The last home, if it is right for a block of its context. That takes no driver call, unless the thread could have

@@ -7,7 +7,7 @@ mod resolved;
 
 pub use permanent::{default_stream, from_external, from_pool};
 pub use raw::{lane_of_raw, note_per_thread_default};
-pub use resolved::ResolvedStream;
+pub use resolved::{NullOrder, ResolvedStream};
 
 use crate::driver::{Driver, Entered, RawStream, process};
 use crate::error::{Error, Result, require};
@@ -15,7 +15,7 @@ use crate::handle::{self, Count, Handle, Owned, Tag};
 use crate::memory::{Lane, Ownership};
 use crate::runtime;
 use crate::runtime::context::Context;
-use crate::runtime::thread;
+use crate::runtime::{device, thread};
 use crossbeam_utils::atomic::AtomicCell;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
@@ -211,15 +211,16 @@ impl Stream {
         let runtime = runtime::get()?;
         let Some(context) = self.context.load() else {
             let context = runtime.context(self.device() as i32)?;
-            return Ok((ResolvedStream::default_of(context), context.life.enter()?));
+            return Ok((ResolvedStream::default_of(context), device::enter(context)?));
         };
-        let entered = context.life.enter()?;
+        let entered = device::enter(context)?;
         Ok((self.resolve_in(context)?, entered))
     }
 
     #[inline]
     fn resolve_in(&self, context: &'static Context) -> Result<ResolvedStream> {
-        let (raw, blocking) = (self.raw(), self.flags.load(Relaxed) == 0);
+        let raw = self.raw();
+        let null_order = if self.flags.load(Relaxed) == 0 { NullOrder::Blocking } else { NullOrder::NonBlocking };
         let lane = match self.lane.load() {
             Some(lane) => lane,
             None => {
@@ -230,7 +231,7 @@ impl Stream {
                 lane
             }
         };
-        Ok(ResolvedStream { context, raw, lane, blocking })
+        Ok(ResolvedStream { context, raw, lane, null_order })
     }
 
     pub fn query(&self) -> Result<bool> {

@@ -7,19 +7,32 @@ use crate::runtime::context::Context;
 use crate::runtime::hook::{self, SyncKind};
 use crate::runtime::thread;
 
+/// Whether a stream is ordered with the NULL stream. It is a whole word, because the padding after a `bool` is copied
+/// in overlapping pieces, on which the processor stalls in every allocation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(usize)]
+pub enum NullOrder {
+    Blocking,
+    NonBlocking,
+}
+
 #[derive(Clone, Copy)]
 pub struct ResolvedStream {
     pub context: &'static Context,
     pub raw: RawStream,
     pub lane: &'static Lane,
-    /// Ordered with the NULL stream.
-    pub blocking: bool,
+    pub null_order: NullOrder,
 }
 
 impl ResolvedStream {
     #[inline]
     pub fn default_of(context: &'static Context) -> Self {
-        Self { context, raw: RawStream::NULL, lane: context.cache.lanes().default_lane(), blocking: true }
+        Self {
+            context,
+            raw: RawStream::NULL,
+            lane: context.cache.lanes().default_lane(),
+            null_order: NullOrder::Blocking,
+        }
     }
 
     #[inline]
@@ -30,7 +43,7 @@ impl ResolvedStream {
     /// The stream for a copy that waits. For a blocking stream that is the NULL stream, so that, as in cutorch, the
     /// copy waits for every blocking stream.
     pub fn for_waiting(self) -> Self {
-        if self.blocking { Self::default_of(self.context) } else { self }
+        if self.null_order == NullOrder::Blocking { Self::default_of(self.context) } else { self }
     }
 
     /// `bytes` must not be 0.

@@ -29,6 +29,7 @@ use crate::sync::Lock;
 use std::sync::Arc;
 
 /// Does nothing if `user` is listed, or if its work is in the order of `owner` anyway.
+#[inline]
 pub fn add_user(users: &mut LaneUses, owner: &'static Lane, user: &'static Lane) {
     let is_in_order = user.is(owner) && owner.follows(owner.point());
     if !is_in_order && !users.iter().any(|known| known.is(user)) {
@@ -37,6 +38,7 @@ pub fn add_user(users: &mut LaneUses, owner: &'static Lane, user: &'static Lane)
 }
 
 /// So that a long-lived block does not collect a user for each graph that it has ever been in.
+#[inline]
 pub fn replace_gone_branches(users: &mut LaneUses, owner: &'static Lane) {
     while let Some(index) = users.iter().position(|user| user.has_gone_graph()) {
         let origin = users.swap_remove(index).origin();

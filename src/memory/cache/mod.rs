@@ -26,7 +26,7 @@ use super::lane::captures::Captures;
 use super::lane::registry::Lanes;
 use super::shelf::{Shelf, Shelves};
 use super::source::Source;
-use super::table::{BlockState, BlockTable, Placement, Slot};
+use super::table::{BlockState, BlockTable, Entry, Placement, Slot};
 use super::trace::TraceWriter;
 use super::{Class, Epoch, LaneId, NodeId, SMALL_BYTES, UNIT_BYTES};
 use crate::config::AllocatorMode;
@@ -287,35 +287,50 @@ impl Cache {
         }
         let lane = self.lanes.get(entry.lane());
         let (CurrentLane::User(other) | CurrentLane::Bystander(other)) = current;
-        let concerns_graph = lane.may_concern_graph() || (!other.is(lane) && other.may_concern_graph());
-        let user = match current {
-            CurrentLane::User(user) if !user.is(lane) && self.must_wait_for(lane, user) => Some(user),
-            _ => None,
-        };
-        let at_once = !concerns_graph && user.is_none() && entry.state() == BlockState::Live && lane.is_ordered();
-        if self.settings.poisons && at_once {
-            let bytes = lane.arena.hold().extent(entry.into()).bytes;
-            lane.poison(address, bytes);
-        }
-        let bytes = match (entry.small_bytes(), shelf) {
-            (Some(bytes), Some(shelf)) if at_once && shelf.put(lane.id, bytes, address, slot) => {
-                if shelf.is_over_budget() {
-                    self.flush(shelf);
-                }
-                bytes
-            }
-            _ if at_once => self.free_to_arena(lane, entry.into(), slot),
-            _ if concerns_graph => self.free_in_capture(lane, entry.into(), user, other),
-            _ => self.free_later(lane, entry.into(), user.as_slice()),
+        let bytes = if lane.may_concern_graph() || (!other.is(lane) && other.may_concern_graph()) {
+            self.free_in_capture(lane, entry.into(), self.last_user(lane, current), other)
+        } else if let Some(user) = self.last_user(lane, current) {
+            self.free_later(lane, entry.into(), &[user])
+        } else if entry.state() == BlockState::Live && lane.is_ordered() {
+            self.free_at_once(lane, address, (slot, entry), shelf)
+        } else {
+            self.free_later(lane, entry.into(), &[])
         };
         self.count_allocated(-(bytes as i64), shelf);
         true
     }
 
-    /// Whether work of `user` on a block of `lane` could still run when the block is used again. A driver free waits
-    /// for it, and a blocking stream comes after the NULL stream by itself.
-    fn must_wait_for(&self, lane: &Lane, user: &Lane) -> bool {
-        self.reuses_blocks() && !(user.is(self.lanes.default_lane()) && lane.is_blocking())
+    /// Gives the block's size.
+    #[inline(always)]
+    fn free_at_once(
+        &'static self,
+        lane: &'static Lane,
+        address: usize,
+        (slot, entry): (&'static Slot, Entry),
+        shelf: Option<&Shelf>,
+    ) -> usize {
+        if self.settings.poisons {
+            lane.poison(entry.into());
+        }
+        if let (Some(bytes), Some(shelf)) = (entry.small_bytes(), shelf)
+            && shelf.put(lane.id, bytes, address, slot)
+        {
+            if shelf.is_over_budget() {
+                self.flush(shelf);
+            }
+            return bytes;
+        }
+        self.free_to_arena(lane, entry.into(), slot)
+    }
+
+    /// The current lane, if its work on a block of `lane` could still run when the block is used again. A driver free
+    /// waits for it, and a blocking stream comes after the NULL stream by itself.
+    #[inline(always)]
+    fn last_user(&self, lane: &Lane, current: CurrentLane) -> Option<&'static Lane> {
+        let CurrentLane::User(user) = current else { return None };
+        let is_covered =
+            user.is(lane) || !self.reuses_blocks() || (user.is(self.lanes.default_lane()) && lane.is_blocking());
+        (!is_covered).then_some(user)
     }
 
     #[inline(never)]

@@ -21,11 +21,8 @@ impl Cache {
 
     pub(super) fn add_user_of(&self, address: usize, user: &'static Lane) -> bool {
         let table = self.settings.table;
-        let start = match table.find(address) {
-            Some(_) => Some(address),
-            None => self.base_allocation(address).and_then(|base| table.start_before(address, base.start)),
-        };
-        let Some((start, slot)) = start.and_then(|start| Some((start, table.find(start)?))) else { return false };
+        let around = || table.find(table.start_before(address, self.base_allocation(address)?.start)?);
+        let Some(slot) = table.find(address).or_else(around) else { return false };
         let entry = slot.get();
         if entry.context() != self.life.number || !entry.is_live() {
             return false;
@@ -40,7 +37,7 @@ impl Cache {
             return false;
         }
         if slot.leave_live(BlockState::Shared).is_some() {
-            let users = arena.users.entry(start).or_default();
+            let users = arena.users(slot.get().into());
             replace_gone_branches(users, lane);
             add_user(users, lane, user);
         }
@@ -49,10 +46,9 @@ impl Cache {
 
     /// Makes a freed block wait for its recorded users and these, and gives its size.
     pub(super) fn free_later(&'static self, lane: &'static Lane, block: Block, last_users: &[&'static Lane]) -> usize {
-        let (extent, mut users) = {
+        let (bytes, mut users) = {
             let mut arena = lane.arena.hold();
-            let extent = arena.extent(block);
-            (extent, arena.users.remove(&extent.address).unwrap_or_default())
+            (arena.extent(block).bytes, arena.take_users(block))
         };
         for user in last_users {
             add_user(&mut users, lane, user);
@@ -64,13 +60,13 @@ impl Cache {
         if users.is_empty() && self.reuses_blocks() {
             return self.put_back(lane, &mut lane.arena.hold(), block);
         }
-        self.counters.add_pending(extent.bytes);
+        self.counters.add_pending(bytes);
         let mut points: Points<_> = users.iter().map(LaneUse::point).collect();
         if points.is_empty() {
             points.push(lane.point());
         }
         let freed = FreedBlock { block, _users: users, epoch: lane.epoch() };
-        let queued = lane.arena.hold().pending.push(freed, points.clone());
+        let queued = lane.arena.hold().pending.push(freed, Points::from_slice(&points));
         if !self.reuses_blocks() {
             let _ = self.trim(0);
         } else if queued.is_multiple_of(BLOCKS_PER_FENCE) {
@@ -84,7 +80,7 @@ impl Cache {
                 point.fence();
             }
         }
-        extent.bytes
+        bytes
     }
 
     /// Returns the lane's pending blocks whose wait is over to its heaps.

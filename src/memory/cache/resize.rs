@@ -85,10 +85,10 @@ impl Cache {
             let (head, state) = (Block::from(slot.get()), slot.get().state());
             let tail = Block { node: arena.heap(head.class).split(head.node, bytes), ..head };
             slot.set_state(BlockState::Absent);
-            let head_address = self.register(lane, arena, head, state);
-            let tail_address = self.register(lane, arena, tail, BlockState::Freed);
-            if let Some(users) = arena.users.get(&head_address).cloned() {
-                arena.users.insert(tail_address, users);
+            self.register(lane, arena, head, state);
+            self.register(lane, arena, tail, BlockState::Freed);
+            if state == BlockState::Shared {
+                *arena.users(tail) = arena.users(head).clone();
             }
             (tail, state == BlockState::Shared)
         };

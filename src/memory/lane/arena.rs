@@ -7,7 +7,7 @@ use crate::memory::pending_queue::PendingQueue;
 use crate::memory::table::Entry;
 use crate::memory::{Class, Epoch, NodeId};
 use smallvec::SmallVec;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// A used block of an arena.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,8 +37,8 @@ pub struct FreedBlock {
 #[derive(Default)]
 pub struct Arena {
     heaps: [Heap; 2],
-    /// By address: the other lanes that use a live block.
-    pub users: BTreeMap<usize, LaneUses>,
+    /// By class and node: the other lanes that use a live block. It is only as long as it has had to be.
+    users: [Vec<LaneUses>; 2],
     pub pending: PendingQueue<FreedBlock, LanePoint>,
 }
 
@@ -51,6 +51,20 @@ impl Arena {
     #[inline]
     pub fn extent(&self, block: Block) -> Extent {
         self.heaps[block.class as usize].node(block.node).extent
+    }
+
+    #[inline]
+    pub fn users(&mut self, block: Block) -> &mut LaneUses {
+        let (users, index) = (&mut self.users[block.class as usize], block.node as usize);
+        if users.len() <= index {
+            users.resize_with(index + 1, LaneUses::new);
+        }
+        &mut users[index]
+    }
+
+    #[inline]
+    pub fn take_users(&mut self, block: Block) -> LaneUses {
+        self.users[block.class as usize].get_mut(block.node as usize).map(std::mem::take).unwrap_or_default()
     }
 
     pub fn used_addresses(&self) -> impl Iterator<Item = usize> + '_ {
@@ -72,11 +86,14 @@ impl Arena {
         if !cfg!(debug_assertions) {
             return;
         }
-        let mut listed: BTreeSet<usize> = self.users.keys().copied().collect();
-        for (freed, _) in self.pending.iter() {
-            assert!(self.heaps[freed.block.class as usize].is_used(freed.block.node), "a waiting block is free");
-            assert!(listed.insert(self.extent(freed.block).address), "a block is listed twice");
+        let with_users = Class::BOTH.into_iter().flat_map(|class| {
+            let nodes = (0..).zip(&self.users[class as usize]);
+            nodes.filter(|(_, users)| !users.is_empty()).map(move |(node, _)| Block { class, node })
+        });
+        let mut listed = BTreeSet::new();
+        for block in with_users.chain(self.pending.iter().map(|(freed, _)| freed.block)) {
+            assert!(self.heaps[block.class as usize].is_used(block.node), "a listed block is free");
+            assert!(listed.insert(self.extent(block).address), "a block is listed twice");
         }
-        assert!(self.users.values().all(|users| !users.is_empty()), "a shared block has no users");
     }
 }

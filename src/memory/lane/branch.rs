@@ -22,6 +22,7 @@ impl Lane {
         self.kind == LaneKind::Branch
     }
 
+    #[inline]
     fn with_branch<T>(&self, look: impl FnOnce(&mut Branch) -> T) -> Option<T> {
         if self.is_branch() { self.branch.hold().as_mut().map(look) } else { None }
     }

@@ -7,6 +7,7 @@ pub mod history;
 pub mod registry;
 mod timeline;
 
+use super::extent::Extent;
 use super::graph::Graph;
 use super::pending_queue::Awaited;
 use super::{Epoch, LaneId};
@@ -15,7 +16,7 @@ use crate::scalar::{Scalar, Value};
 use crate::strided::Strided;
 use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
 use crate::sync::{Lock, Ranked, rank};
-use arena::Arena;
+use arena::{Arena, Block};
 use crossbeam_utils::CachePadded;
 use std::sync::Arc;
 use std::time::Duration;
@@ -307,7 +308,8 @@ impl Lane {
 
     /// Overwrites a freed block in stream order, where the stream can be reached. All ones are a NaN in every float type.
     #[cold]
-    pub(super) fn poison(&self, address: usize, bytes: usize) {
+    pub(super) fn poison(&self, block: Block) {
+        let Extent { address, bytes, .. } = self.arena.hold().extent(block);
         let timeline = self.timeline.hold();
         if let Some(stream) = timeline.reachable_stream()
             && let Ok(entered) = self.life.enter()

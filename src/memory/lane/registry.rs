@@ -66,7 +66,7 @@ impl Lanes {
         lanes
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::memory) fn get(&self, id: LaneId) -> &'static Lane {
         self.slots[usize::from(id.0)].get().expect("only existing lanes are named")
     }
