@@ -122,12 +122,14 @@ impl Event {
         }
         let options =
             EventOptions { timing: self.timing.load(Relaxed), blocking_sync: self.blocking_sync.load(Relaxed) };
+        let is_external = self.external.load(Relaxed);
         let event = match &*native {
+            _ if is_external => native.insert(Arc::new(entered.unused_event(options)?)),
             Some(kept) if kept.life.id == life.id && kept.options == options => kept,
             _ => native.insert(Arc::new(entered.event(options)?)),
         };
         let raw = event.raw;
-        if self.external.load(Relaxed) {
+        if is_external {
             self.record_external(event.clone(), queue)?;
         } else {
             self.record_ordinary(raw, queue)?;

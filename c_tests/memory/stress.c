@@ -108,11 +108,13 @@ static int loaders_must_stop;
 /* Has one block live at most, and hands each to a busy stream. */
 static void *feed_a_busy_stream(void *unused) {
   THCStream *own = new_stream(), *busy = new_stream();
-  while (!__atomic_load_n(&loaders_must_stop, __ATOMIC_RELAXED)) {
+  for (int turn = 1; !__atomic_load_n(&loaders_must_stop, __ATOMIC_RELAXED); turn++) {
     Block *block = new_block_on(own, 4 * MiB);
     use_stream(busy);
     THC_sleep(NULL, 20000);
     free_block(block);
+    /* A GPU's queue is finite, and the host backend's is not. */
+    if (turn % 64 == 0) THCStream_synchronize(busy);
   }
   THCStream_free(own), THCStream_free(busy);
   return unused;

@@ -98,11 +98,12 @@ impl Entered {
 
     pub fn event(&self, options: EventOptions) -> Status<PooledEvent> {
         let idle = self.life.idle_events(options).hold().pop();
-        let raw = match idle {
-            Some(raw) => raw,
-            None => self.driver().create_event(options)?,
-        };
-        Ok(PooledEvent { life: self.life, raw, options })
+        idle.map_or_else(|| self.unused_event(options), |raw| Ok(PooledEvent { life: self.life, raw, options }))
+    }
+
+    /// One that has never been recorded, and so cannot stand for an edge of some capture.
+    pub fn unused_event(&self, options: EventOptions) -> Status<PooledEvent> {
+        Ok(PooledEvent { life: self.life, raw: self.driver().create_event(options)?, options })
     }
 }
 

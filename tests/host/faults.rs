@@ -383,7 +383,7 @@ fn capturing_a_fork_and_replaying_it() {
             Device::synchronize(0).unwrap();
             let bystanders = [stream, &side, stream, &side].map(|on| filled(on, MIB / 2, 9));
             while controls.step() {}
-            [graph, raw_graph].map(|graph| replay(controls, &graph, stream.native()));
+            [graph, raw_graph].iter().for_each(|graph| replay(controls, graph, stream.native()));
             bystanders.iter().for_each(|storage| assert_holds(storage, stream, 9));
             assert_holds(&output, stream, 3);
             controls.destroy_stream(native);

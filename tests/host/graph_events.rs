@@ -10,11 +10,16 @@ fn external_events_time_each_launch() {
     in_caching_modes(|controls| {
         let stream = Stream::new(0, 0).unwrap();
         let [start, end] = [(); 2].map(|()| Event::new_external(TIMED).unwrap());
+        let untimed = Event::new_external(EventOptions::default()).unwrap();
         let (graph, ()) = capture(controls, stream.native(), || {
+            // This leaves an event in the pool that stands for an edge.
+            stream.wait_for(&stream).unwrap();
+            untimed.record(&stream).unwrap();
             start.record(&stream).unwrap();
             drop(filled(&stream, 1000, 1));
             end.record(&stream).unwrap();
         });
+        assert!(untimed.query().unwrap());
         for _ in 0..2 {
             keep_busy(controls, 0, stream.native());
             controls.launch_graph(&graph, stream.native(), |_| 0);

@@ -172,7 +172,7 @@ fn blocks_of_a_raw_stream() {
             let older = new_block();
             let (graph, late) = capture(controls, native, || {
                 let (temporary, late) = (new_block(), new_block());
-                [&older, &temporary, &late].map(|block| scribble(controls, native, block.address(), words));
+                [&older, &temporary, &late].iter().for_each(|block| scribble(controls, native, block.address(), words));
                 drop((older, temporary));
                 late
             });
@@ -181,6 +181,37 @@ fn blocks_of_a_raw_stream() {
             assert!(stats().graphs >= 3 * 4 * words);
             assert_owned_until_gone(controls, graph, &Stream::new(0, 0).unwrap(), words);
         }
+    });
+}
+
+#[test]
+fn a_block_of_a_raw_streams_first_capture_that_is_freed_in_its_second() {
+    in_caching_modes(|controls| {
+        Device::set_current(0).unwrap();
+        let native = controls.create_stream(0, false);
+        let (first, block) = capture(controls, native, || RawBlock::new(4 * MIB, native).unwrap());
+        let (second, ()) = capture(controls, native, || {
+            RawBlock::new(0, native).unwrap();
+            scribble(controls, native, block.address(), MIB);
+            drop(block);
+        });
+        drop(first);
+        assert_owned_until_gone(controls, second, &Stream::new(0, 0).unwrap(), MIB);
+    });
+}
+
+#[test]
+fn a_block_that_outlives_its_blocking_stream_waits_for_the_default_one() {
+    in_caching_modes(|controls| {
+        let (stream, other) = (testing::blocking_stream(0).unwrap(), Stream::new(0, 0).unwrap());
+        let storage = capture(controls, stream.native(), || Storage::<i32>::new_on(&stream, MIB).unwrap()).1;
+        drop(stream);
+        keep_busy(controls, 0, 0);
+        scribble(controls, 0, storage.address(), MIB);
+        drop(storage);
+        let next = filled(&other, MIB, 9);
+        while controls.step() {}
+        assert_holds(&next, &other, 9);
     });
 }
 
@@ -301,7 +332,7 @@ fn a_thousand_rounds_leave_memory_and_streams_flat() {
         let mut after_each_round = Vec::new();
         for native in [stream.native(), controls.create_stream(0, false)].repeat(500) {
             let (graph, output) = capture(controls, native, || {
-                SIZES.map(|words| RawBlock::new(4 * words, native).unwrap()).map(drop);
+                drop(SIZES.map(|words| RawBlock::new(4 * words, native).unwrap()));
                 (native == stream.native()).then(|| (weights.fill(1).unwrap(), filled(&stream, 1000, 2)))
             });
             replay(controls, &graph, native);

@@ -41,14 +41,19 @@ fn an_older_block_is_not_reused_as_each_launch_may_read_it() {
     in_caching_modes(|controls| {
         let [stream] = new_streams();
         let _current = stream.make_current().unwrap();
-        let (input, mut output) = (filled(&stream, MIB, 5), filled(&stream, MIB, 0));
-        let (graph, _) = capture(controls, stream.native(), || {
-            output.copy_from(&input).unwrap();
-            drop(input);
-            temporary_on(&stream, MIB)
-        });
-        (0..2).for_each(|_| replay(controls, &graph, stream.native()));
-        assert_holds(&output, &stream, 5);
+        for (home, is_short) in [(Stream::default_of(0).unwrap(), false), (stream.clone(), true)] {
+            let (input, mut output) = (filled(&home, 4 * MIB, 5), filled(&stream, 4 * MIB, 0));
+            Device::empty_caches().unwrap();
+            Device::set_memory_limit(0, is_short.then(reserved)).unwrap();
+            let (graph, ()) = capture(controls, stream.native(), || {
+                output.copy_from(&input).unwrap();
+                std::thread::spawn(move || drop(input)).join().unwrap();
+                let temporary = Storage::<i32>::new(4 * MIB).and_then(|mut temporary| temporary.fill(1));
+                assert_eq!(temporary.is_err(), is_short);
+            });
+            (0..2).for_each(|_| replay(controls, &graph, stream.native()));
+            assert_holds(&output, &stream, 5);
+        }
     });
 }
 
@@ -58,11 +63,11 @@ fn branches_that_run_side_by_side_share_nothing() {
         let [main, left, right] = new_streams();
         for words in SIZES {
             let (_, addresses) = capture(controls, main.native(), || {
-                [&left, &right].map(|branch| branch.wait_for(&main).unwrap());
+                [&left, &right].iter().for_each(|branch| branch.wait_for(&main).unwrap());
                 let turns = [&left, &right, &main].repeat(8);
                 let addresses: BTreeSet<_> =
                     turns.into_iter().map(|on| (temporary_on(on, words), on.native())).collect();
-                [&left, &right].map(|branch| main.wait_for(branch).unwrap());
+                [&left, &right].iter().for_each(|branch| main.wait_for(branch).unwrap());
                 addresses
             });
             assert_eq!(addresses.len(), 3);

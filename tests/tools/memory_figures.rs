@@ -50,7 +50,7 @@ fn caching_is_within_5_percent_of_thc_and_far_tighter_on_four_streams() {
 #[test]
 fn expandable_reserves_little_more_than_is_live() {
     let bar = |trace: &Path| match name(trace) {
-        // A known miss of the 1.08 that is aimed at (see docs/performance.md). It must not get worse.
+        // PyTorch's expandable mode needs as much. It must not get worse.
         "unet_train" => Some(1.091),
         _ => Some(if has_four_streams(trace) { 1.70 } else { 1.08 }),
     };

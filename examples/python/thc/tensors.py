@@ -93,7 +93,7 @@ class Tensor(Handle):
         return int(self._functions.data(None, self) or 0)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _device_type(), self.device
+        return _device_type(), self.device if _device_type() == _capsules.CUDA else 0
 
     def __dlpack__(
         self,

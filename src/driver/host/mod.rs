@@ -420,8 +420,7 @@ impl Driver for HostBackend {
 
     fn capture_record(&self, event: RawEvent, stream: RawStream) -> Status {
         let (mut state, id) = self.stream(stream)?;
-        state.queues.add_node(id, Action::Record(event))?;
-        state.queues.event(event).map(|event| event.position = None)
+        state.queues.add_node(id, Action::Record(event))
     }
 
     fn capture_wait(&self, stream: RawStream, event: RawEvent) -> Status {

@@ -86,6 +86,10 @@ impl Cache {
         self.captures.running_on(stream)
     }
 
+    fn cache_of(&'static self, lane: &Lane) -> Option<&'static Self> {
+        if lane.belongs_to(self.life) { Some(self) } else { (self.settings.cache_of)(lane.life()) }
+    }
+
     /// The branch that work on a lane, of any context, goes to just now.
     #[cold]
     fn ask_for_branch(&'static self, lane: &'static Lane) -> Status<Option<&'static Lane>> {
@@ -93,7 +97,7 @@ impl Cache {
             return Ok(Some(lane));
         }
         if !lane.belongs_to(self.life) {
-            return (self.settings.cache_of)(lane.life()).map_or(Ok(None), |cache| cache.ask_for_branch(lane));
+            return self.cache_of(lane).map_or(Ok(None), |cache| cache.ask_for_branch(lane));
         }
         if lane.handle() == RawStream::NULL {
             return Ok(self.captures.running_on_raw_lane(&self.lanes, lane));
@@ -171,17 +175,31 @@ impl Cache {
     /// Completes the users of a block that is being freed. One record covers all later work of its stream, whether that
     /// was captured or not.
     pub(super) fn add_users_across_captures(&'static self, lane: &'static Lane, users: &mut LaneUses) {
-        let has_ended = |branch: &Lane| branch.is_branch() && branch.graph().is_being_captured() != Ok(true);
-        if has_ended(lane) {
-            add_user(users, lane, lane.origin());
+        if lane.is_branch() {
+            self.add_continuations(users, lane, lane);
         }
         let mut index = 0;
         while let Some(user) = users.get(index).map(LaneUse::lane) {
-            let continuation = if has_ended(user) { Some(user.origin()) } else { self.branch_of(user) };
-            if let Some(continuation) = continuation {
-                add_user(users, lane, continuation);
+            if user.is_branch() {
+                self.add_continuations(users, lane, user);
+            } else if let Some(branch) = self.branch_of(user) {
+                add_user(users, lane, branch);
             }
             index += 1;
+        }
+    }
+
+    /// If the capture of `branch` has ended, adds the lanes that its stream's work has gone to since.
+    #[cold]
+    fn add_continuations(&'static self, users: &mut LaneUses, owner: &'static Lane, branch: &Lane) {
+        if branch.graph().is_being_captured() == Ok(true) {
+            return;
+        }
+        add_user(users, owner, branch.origin());
+        if let Some(handle) = branch.unidentified_handle()
+            && let Some(later) = self.cache_of(branch).and_then(|cache| cache.branch_of_external(handle))
+        {
+            add_user(users, owner, later);
         }
     }
 
@@ -203,7 +221,8 @@ impl Cache {
             self.captures.inherit_from_origins(request.lane);
         }
         if self.held_bytes().all() == 0 {
-            return Ok(request.lane.is_branch());
+            // A graph may have gone since the request last looked.
+            return Ok(request.lane.is_branch() || self.lanes.all().any(Lane::has_gone_graph));
         }
         // A graph that was destroyed goes only when its last launch has run.
         if self.may_wait_for_device(request.lane) {

@@ -96,16 +96,16 @@ impl Cache {
         let bytes = request.bytes;
         let spare_bytes = self.capacity_bytes.load(Relaxed) / 32 / PAGE_BYTES * PAGE_BYTES;
         let shared = if bytes < SHARED_SEGMENT_BYTES / 2 { SHARED_SEGMENT_BYTES.min(spare_bytes) } else { 0 };
+        // A graph's outgrown segments cannot go back. Once they are a quarter of the cache, new ones must last longer.
+        if request.lane.is_branch() && outgrown_bytes >= bytes.max(self.counters.reserved() / 4) {
+            return (4 * bytes).next_multiple_of(PAGE_BYTES).max(shared);
+        }
         // Idle segments that are all too small mean that sizes are growing, and an exact one would be
         // outgrown too. Doubling wastes nothing if more requests of the same size follow instead.
         // Streams that run side by side would each double for themselves, so they do not.
-        let doubles = if request.lane.is_branch() {
-            // A graph's outgrown segments cannot go back, so there it starts sooner and at any size.
-            outgrown_bytes >= bytes
-        } else {
-            bytes <= spare_bytes && outgrown_bytes >= 2 * bytes && !self.is_any_lane_busy()
-        };
-        if doubles { (2 * bytes).next_multiple_of(PAGE_BYTES).max(shared) } else { shared }
+        let doubles =
+            2 * bytes > shared && bytes <= spare_bytes && outgrown_bytes >= 2 * bytes && !self.is_any_lane_busy();
+        if doubles { (2 * bytes).next_multiple_of(PAGE_BYTES) } else { shared }
     }
 
     /// Gives the outgrown segments back once they come to half of the rest. That waits for the device, but it ends: each

@@ -36,7 +36,8 @@ impl Cache {
         let old = lane.arena.hold().extent(entry.into());
         let is_own = (lane.is(current) && lane.is_ordered()) || branch.is_some_and(|branch| branch.is(lane));
         // A graph knows its blocks by address, so they stay where they are if they can.
-        if !is_own && !(lane.is_branch() && bytes <= old.bytes) {
+        let stays_for_graph = lane.is_branch() && bytes <= old.bytes;
+        if !is_own && !stays_for_graph {
             return None;
         }
         if branch.is_some() || !is_own {

@@ -93,7 +93,11 @@ impl Survey {
 
     /// Memory that changed lanes meanwhile may have been seen twice. It is listed once.
     fn new(mut pieces: Vec<Piece>, requesting: &Lane) -> Self {
-        pieces.retain(|piece| piece.waits.iter().all(|point| !point.is_held() || requesting.follows(*point)));
+        pieces.retain(|piece| {
+            // Only a capture's own temporaries serve it again. Each launch may read an older block.
+            let is_open = |point: &LanePoint| piece.lane.shares_graph_with(requesting) && requesting.follows(*point);
+            piece.waits.iter().filter(|point| point.is_held()).all(is_open)
+        });
         pieces.sort_unstable_by_key(|piece| piece.extent.address);
         pieces.dedup_by(|later, earlier| later.extent.address < earlier.extent.end());
         Self { pieces }

@@ -28,11 +28,10 @@ impl Lane {
     }
 
     /// The lane must be new, or vacant.
-    pub(super) fn become_branch(&self, graph: Arc<Graph>, origin: &'static Lane) {
+    pub(super) fn become_branch(&self, graph: Arc<Graph>, origin: &'static Lane, handle: RawStream) {
         // So that no poll takes the new graph's work for the old one's.
         let _timeline = self.timeline.hold();
-        self.blocking.store(origin.is_blocking(), Relaxed);
-        *self.branch.hold() = Some(Branch { graph, origin: LaneUse::new(origin), follows: Vec::new() });
+        *self.branch.hold() = Some(Branch { graph, origin: LaneUse::new(origin), handle, follows: Vec::new() });
     }
 
     /// Whether another capture can take the branch over, memory and all.
@@ -50,6 +49,11 @@ impl Lane {
 
     pub(in crate::memory) fn origin(&self) -> &'static Lane {
         self.with_branch(|branch| branch.origin.lane()).expect("only a branch is asked")
+    }
+
+    /// For a branch whose stream could not be identified: the handle that it had.
+    pub(in crate::memory) fn unidentified_handle(&self) -> Option<RawStream> {
+        self.with_branch(|branch| (!branch.origin.is_ordered()).then_some(branch.handle)).flatten()
     }
 
     pub(in crate::memory) fn has_live_graph(&self) -> bool {

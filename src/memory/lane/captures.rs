@@ -27,7 +27,7 @@ fn keys_of(capture_id: u64) -> RangeInclusive<Key> {
 
 struct Tenancy {
     lane: &'static Lane,
-    /// The last to use the stream. Only that one may ask for its frontier.
+    /// The last to allocate on the stream. Only that one may ask for its frontier.
     thread: u64,
     /// What stands for fences in a capture: an epoch, and the stream's frontier when it ended.
     marks: Vec<(Epoch, Vec<RawNode>)>,
@@ -77,7 +77,7 @@ impl Captures {
         let vacant = tenancies.find(|(_, old)| old.lane.is_vacant_branch() && !is_listed(old.lane)).map(|old| *old.0);
         let reused = vacant.and_then(|old| registry.tenancies.remove(&old)).map(|old| old.lane);
         let Some(lane) = reused.or_else(|| lanes.add_branch()) else { return Ok(lanes.of_unknown_graphs()) };
-        lane.become_branch(graph, origin);
+        lane.become_branch(graph, origin, stream);
         let tenancy = Tenancy { lane, thread: thread_number(), marks: Vec::new(), earlier_nodes: BTreeSet::new() };
         registry.tenancies.insert(key, tenancy);
         Ok(lane)
@@ -140,9 +140,10 @@ impl Captures {
         if registry.tenancies.range(keys_of(capture_id)).count() == 1 {
             return;
         }
+        let epoch = branch.end_epoch();
         let Ok(frontier) = entered.driver().capture_frontier(RawStream(handle), capture_id) else { return };
         let own = registry.tenancies.get_mut(&key).expect("it was just found");
-        own.mark(frontier.clone());
+        own.mark(epoch, frontier.clone());
         let mut earlier_nodes = std::mem::take(&mut own.earlier_nodes);
         add_with_ancestors(entered, &mut earlier_nodes, frontier);
         for (_, sibling) in registry.tenancies.range_mut(keys_of(capture_id)).filter(|(other, _)| **other != key) {
@@ -176,18 +177,20 @@ impl Registry {
 }
 
 impl Tenancy {
-    /// Only for the thread that uses the stream, so that no work is queued between the frontier and the epoch's end.
-    fn mark(&mut self, frontier: Vec<RawNode>) {
+    /// As with a fence, the epoch must have ended before the frontier was read.
+    fn mark(&mut self, epoch: Epoch, frontier: Vec<RawNode>) {
         self.marks.pop_if(|(_, nodes)| *nodes == frontier);
-        self.marks.push((self.lane.end_epoch(), frontier));
+        self.marks.push((epoch, frontier));
     }
 
     fn mark_if_reachable(&mut self, entered: &Entered, capture_id: u64) {
+        if self.thread != thread_number() {
+            return;
+        }
+        let epoch = self.lane.end_epoch();
         let ask = |stream| entered.driver().capture_frontier(stream, capture_id);
-        if self.thread == thread_number()
-            && let Some(Ok(frontier)) = self.lane.origin().with_stream(ask)
-        {
-            self.mark(frontier);
+        if let Some(Ok(frontier)) = self.lane.origin().with_stream(ask) {
+            self.mark(epoch, frontier);
         }
     }
 }

@@ -67,6 +67,8 @@ pub struct Lane {
 struct Branch {
     graph: Arc<Graph>,
     origin: LaneUse,
+    /// The stream's handle, which may dangle once the capture has ended.
+    handle: RawStream,
     /// Points of other lanes that the branch's later work comes after.
     follows: Vec<LanePoint>,
 }
@@ -303,7 +305,7 @@ impl Lane {
     }
 
     pub(super) fn is_blocking(&self) -> bool {
-        self.blocking.load(Relaxed)
+        if self.is_branch() { self.origin().is_blocking() } else { self.blocking.load(Relaxed) }
     }
 
     /// Overwrites a freed block in stream order, where the stream can be reached. All ones are a NaN in every float type.

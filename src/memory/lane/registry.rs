@@ -62,7 +62,7 @@ impl Lanes {
             lanes.add(kind, MAX_LANES);
         }
         lanes.default_lane().attach(RawStream::NULL, true, true);
-        lanes.of_unknown_graphs().become_branch(Arc::new(Graph::unknown(life)), lanes.unordered());
+        lanes.of_unknown_graphs().become_branch(Arc::new(Graph::unknown(life)), lanes.unordered(), RawStream::NULL);
         lanes
     }
 
