@@ -207,7 +207,7 @@ pub fn lane(context: &'static Context) -> &'static Lane {
     let lane = match stream.and_then(|stream| Some((stream, stream.context.load()?))) {
         Some((stream, own)) if own.is(context) || !own.life.was_reset() => match stream.lane.load() {
             None if stream.raw() == RawStream::PER_THREAD => raw::per_thread_lane(own).ok(),
-            None => own.cache.branch_of_external(stream.raw()).or(stream.last_lane.load()),
+            None => own.cache.branch_of_handle(stream.raw()).or(stream.last_lane.load()),
             lane => lane,
         },
         _ => raw::default_lane(context).ok(),

@@ -201,6 +201,19 @@ fn a_block_of_a_raw_streams_first_capture_that_is_freed_in_its_second() {
 }
 
 #[test]
+fn blocks_of_a_stream_that_was_raw_before_it_was_wrapped() {
+    in_caching_modes(|controls| {
+        Device::set_current(0).unwrap();
+        let native = controls.create_stream(0, false);
+        let older = RawBlock::new(4 * MIB, native).unwrap();
+        let wrap = || (RawBlock::new(4 * MIB, native).unwrap(), testing::wrap_stream(0, native).unwrap());
+        let (newer, stream) = capture(controls, native, wrap).1;
+        let (graph, ()) = capture(controls, native, || drop((older, newer)));
+        assert_owned_until_gone(controls, graph, &stream, 2 * MIB);
+    });
+}
+
+#[test]
 fn a_block_that_outlives_its_blocking_stream_waits_for_the_default_one() {
     in_caching_modes(|controls| {
         let (stream, other) = (testing::blocking_stream(0).unwrap(), Stream::new(0, 0).unwrap());

@@ -53,6 +53,14 @@ class RoundTrip(unittest.TestCase):
             with thc.Stream():
                 self.assertEqual(values(thc.from_dlpack(tensor)), [[2]])
 
+    def test_host_memory_is_the_cpus_whichever_device_it_stands_for(self):
+        program = "import ctypes as c, support as s; s.thc.bind('THCDevice_set', None, c.c_int)(1)\n"
+        program += "print(s.matrix(1, 1, 0.0).__dlpack_device__())"
+        settings = {**os.environ, "THC_BACKEND": "host", "THC_HOST_DEVICES": "2"}
+        folder = os.path.dirname(support.__file__)
+        printed = subprocess.check_output([sys.executable, "-c", program], env=settings, cwd=folder, text=True)
+        self.assertEqual(printed.strip(), "(1, 0)")
+
     def test_every_type_keeps_its_name(self):
         for dtype in thc.tensors._TYPES:
             self.assertEqual(thc.from_dlpack(thc.Tensor(dtype)).dtype, dtype)

@@ -81,9 +81,18 @@ impl Cache {
         }
     }
 
-    /// As far as that is known without touching the stream, which may be gone.
-    pub fn branch_of_external(&self, stream: RawStream) -> Option<&'static Lane> {
-        self.captures.running_on(stream)
+    /// The branch of a handle that may dangle. That is known if we hold the stream, or watch its capture.
+    pub fn branch_of_handle(&'static self, stream: RawStream) -> Option<&'static Lane> {
+        match self.lanes.holding(stream) {
+            Some(lane) => self.branch_of_held(lane).unwrap_or(Some(self.lanes.of_unknown_graphs())),
+            None => self.captures.running_on(stream),
+        }
+    }
+
+    fn branch_of_held(&'static self, lane: &'static Lane) -> Status<Option<&'static Lane>> {
+        let entered = self.life.enter_beside_captures()?;
+        let captured = lane.running_capture(&entered)?;
+        captured.map(|captured| self.find_or_add_branch(&entered, captured, lane)).transpose()
     }
 
     fn cache_of(&'static self, lane: &Lane) -> Option<&'static Self> {
@@ -99,12 +108,14 @@ impl Cache {
         if !lane.belongs_to(self.life) {
             return self.cache_of(lane).map_or(Ok(None), |cache| cache.ask_for_branch(lane));
         }
-        if lane.handle() == RawStream::NULL {
-            return Ok(self.captures.running_on_raw_lane(&self.lanes, lane));
+        if lane.handle() != RawStream::NULL {
+            return self.branch_of_held(lane);
         }
-        let entered = self.life.enter_beside_captures()?;
-        let captured = lane.running_capture(&entered)?;
-        captured.map(|captured| self.find_or_add_branch(&entered, captured, lane)).transpose()
+        let branch = self.lanes.last_handle(lane).and_then(|stream| self.branch_of_handle(stream));
+        if branch.is_none() {
+            self.captures.calm(&self.lanes, lane);
+        }
+        Ok(branch)
     }
 
     /// The same for a call that cannot fail.
@@ -197,7 +208,7 @@ impl Cache {
         }
         add_user(users, owner, branch.origin());
         if let Some(handle) = branch.unidentified_handle()
-            && let Some(later) = self.cache_of(branch).and_then(|cache| cache.branch_of_external(handle))
+            && let Some(later) = self.cache_of(branch).and_then(|cache| cache.branch_of_handle(handle))
         {
             add_user(users, owner, later);
         }

@@ -93,9 +93,7 @@ impl Captures {
         }
         registry.running.push((key, tenancy.lane));
         self.any_running.store(true, Relaxed);
-        for lane in lanes.last_seen_as(stream) {
-            lane.near_capture.store(true, Relaxed);
-        }
+        lanes.alert_lanes_of(stream);
         let watched = tenancy.lane.graph().watch(entered, stream);
         if watched.is_err() {
             self.drop_ended(registry);
@@ -123,12 +121,12 @@ impl Captures {
         if self.any_running.load(Relaxed) { self.running_in(&mut self.registry.hold(), stream) } else { None }
     }
 
-    /// The same for the lane of such a handle.
-    pub fn running_on_raw_lane(&self, lanes: &Lanes, lane: &Lane) -> Option<&'static Lane> {
+    /// Lets the lane of such a handle skip the search from now on, unless a capture of it is known.
+    pub fn calm(&self, lanes: &Lanes, lane: &Lane) {
         let registry = &mut *self.registry.hold();
-        let branch = lanes.last_handle(lane).and_then(|stream| self.running_in(registry, stream));
-        lane.near_capture.store(branch.is_some(), Relaxed);
-        branch
+        if lanes.last_handle(lane).and_then(|stream| self.running_in(registry, stream)).is_none() {
+            lanes.calm(lane);
+        }
     }
 
     /// Reads from the graph's edges how far `branch` has come to follow the other branches of its capture. What

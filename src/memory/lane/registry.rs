@@ -121,18 +121,37 @@ impl Lanes {
     }
 
     /// The handle that a caller's stream had. It may dangle.
-    pub(super) fn last_handle(&self, lane: &Lane) -> Option<RawStream> {
+    pub(in crate::memory) fn last_handle(&self, lane: &Lane) -> Option<RawStream> {
         let registry = self.registry.hold();
         let tenancy = registry.tenancies.get(&lane.id.0)?;
         (tenancy.ownership == Ownership::Foreign).then_some(tenancy.handle)
     }
 
-    /// The lanes for which `last_handle` is this one.
-    pub(super) fn last_seen_as(&self, stream: RawStream) -> Vec<&'static Lane> {
+    /// The lane of the stream with this handle, if we hold that.
+    pub(in crate::memory) fn holding(&self, stream: RawStream) -> Option<&'static Lane> {
+        self.registry.hold().by_handle.get(&stream.0).map(|id| self.get(*id))
+    }
+
+    /// From now on, a capture on this handle can be known. The lanes that had it last must then look for one.
+    pub(super) fn alert_lanes_of(&self, stream: RawStream) {
+        self.alert_in(&self.registry.hold(), stream);
+    }
+
+    fn alert_in(&self, registry: &Registry, stream: RawStream) {
+        for (id, tenancy) in &registry.tenancies {
+            if tenancy.ownership == Ownership::Foreign && tenancy.handle == stream {
+                self.get(LaneId(*id)).near_capture.store(true, Relaxed);
+            }
+        }
+    }
+
+    /// Undoes that for one lane, unless its stream is held under another.
+    pub(super) fn calm(&self, lane: &Lane) {
         let registry = self.registry.hold();
-        let is_that_stream = |tenancy: &Tenancy| tenancy.ownership == Ownership::Foreign && tenancy.handle == stream;
-        let found = registry.tenancies.iter().filter(|(_, tenancy)| is_that_stream(tenancy));
-        found.map(|(id, _)| self.get(LaneId(*id))).collect()
+        let is_held = |tenancy: &Tenancy| registry.by_handle.contains_key(&tenancy.handle.0);
+        if !registry.tenancies.get(&lane.id.0).is_some_and(is_held) {
+            lane.near_capture.store(false, Relaxed);
+        }
     }
 
     /// Whether another stream can take the lane over, memory and all.
@@ -179,6 +198,8 @@ impl Lanes {
             tenancy.blocking = blocking;
             registry.by_handle.insert(stream.0, id);
             self.get(id).attach(stream, ownership == Ownership::Immortal, blocking);
+            // A stream that is wrapped during a capture cannot be identified, and so may have two lanes.
+            self.alert_in(registry, stream);
         }
         Ok(self.get(id))
     }
