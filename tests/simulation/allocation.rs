@@ -330,8 +330,9 @@ impl World {
     }
 
     pub fn check_device(&mut self, device: usize) {
-        let least_held_bytes = self.least_held_bytes(device);
-        let (stats, model) = (Device::memory_stats(device).unwrap(), &self.devices[device]);
+        // First, because its polls let launches run.
+        let stats = Device::memory_stats(device).unwrap();
+        let (least_held_bytes, model) = (self.least_held_bytes(device), &self.devices[device]);
         assert_eq!(stats.allocated, self.allocated_bytes(device), "{stats:?}");
         assert_eq!(stats.peak_allocated, model.peak_allocated, "{stats:?}");
         assert_eq!(stats.allocated + stats.cached + stats.pending, stats.reserved, "{stats:?}");
