@@ -364,9 +364,9 @@ fn more_graphs_than_lanes_still_own_their_memory() {
         let (mut used_by_all, _current) = (filled(&stream, 1, 0), stream.make_current().unwrap());
         let mut graphs = Vec::new();
         graphs.resize_with(6144, || capture(controls, stream.native(), || used_by_all.fill(1).unwrap()).0);
-        let (last, address) = capture(controls, stream.native(), || filled(&stream, 1000, 1).address());
+        let (last, address) = capture(controls, stream.native(), || Storage::<i32>::new(1000).unwrap().address());
         Device::synchronize(0).unwrap();
-        let (_, other_address) = capture(controls, stream.native(), || filled(&stream, 1000, 1).address());
+        let (_, other_address) = capture(controls, stream.native(), || Storage::<i32>::new(1000).unwrap().address());
         assert!(address != other_address && address != filled(&stream, 1000, 1).address());
         drop((graphs, last, used_by_all));
         assert_no_memory_is_left(controls);
