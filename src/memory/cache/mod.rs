@@ -1,5 +1,6 @@
 //! The device allocator of one context: allocating and freeing when memory is at hand.
 
+mod branches;
 mod claim;
 mod graphs;
 mod grow;
