@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from pathlib import Path
 
 import numpy
 import torch
+
+import thc_torch
 
 host = device = project = None
 
@@ -116,6 +119,22 @@ class Host(Case):
         self.assertEqual(host.release_kept(), 3)
         self.assertIsNone(memory())
 
+    def test_a_call_sees_nothing_of_the_one_before(self):
+        kept = torch.full((2,), 6.0)
+        host.keep(kept)
+        for shape in ((2, 3, 4), (5,), (), (3, 2), (1, 2, 1, 2, 1, 2, 2), (5,)):
+            a, b, result = torch.rand(2, *shape)[1], torch.rand(shape), torch.empty(0)
+            host.add(a, b, result)
+            self.assert_same(result, torch.atleast_1d(a + b))
+        self.assertEqual(host.release_kept(), 6)
+
+    def test_storage_that_was_shrunk_under_a_tensor_grows_again(self):
+        vector = torch.ones(1000)
+        host.leak(vector)
+        storage_of(vector).resize_(0)
+        host.leak(vector)
+        self.assertEqual(storage_of(vector).size(), 1000)
+
     def test_errors_are_exceptions_on_every_thread(self):
         messages = []
 
@@ -163,6 +182,22 @@ class Host(Case):
         importlib.invalidate_caches()
         with self.assertRaisesRegex(ImportError, "THFloatTensor_sort"):
             importlib.import_module("_ext.lacking")
+
+
+class HostBackend(unittest.TestCase):
+    def test_device_tensors_are_lent(self):
+        root, package = Path(torch.__file__).parent, Path(thc_torch.__file__).parent
+        library = Path(os.environ.get("THC_LIBRARY") or package / "lib/libTHC.so.0")
+        command = [
+            *("c++", "-Wall", "-Wextra", "-Werror", Path(__file__).with_name("device_loans.cpp"), "-o", "loans"),
+            f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
+            *(f"-I{package / folder}" for folder in ("ffi/bridge", "ffi/include", "classic/THC")),
+            *("-isystem", root / "include", library, f"-L{root}/lib", "-lc10", "-ltorch_cpu"),
+            f"-Wl,-rpath,{root}/lib:{library.parent}",
+        ]
+        subprocess.run(command, cwd=project, check=True)
+        result = subprocess.run(project / "loans", env={**os.environ, "THC_BACKEND": "host", "THC_HOST_DEVICES": "2"})
+        self.assertEqual(result.returncode, 0)
 
 
 @unittest.skipUnless(torch.cuda.is_available(), "no GPU")

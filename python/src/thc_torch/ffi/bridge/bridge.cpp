@@ -21,11 +21,14 @@ namespace {
 // Python's error is set already.
 struct PythonError {};
 
-using Object = std::unique_ptr<PyObject, void (*)(PyObject *)>;
+struct Release {
+  void operator()(PyObject *object) const { Py_DECREF(object); }
+};
+using Object = std::unique_ptr<PyObject, Release>;
 
 Object own(PyObject *object) {
   if (!object) throw PythonError();
-  return Object(object, Py_DecRef);
+  return Object(object);
 }
 
 Object share(PyObject *object) {
@@ -115,7 +118,7 @@ class Call {
     const Object arguments = own(PyTuple_New(count));
     for (size_t at = 0; at < count; at++) PyTuple_SET_ITEM(arguments.get(), at, convert(at, given[at]).release());
     enter_stream();
-    Object result(nullptr, Py_DecRef);
+    Object result;
     try {
       result = convert_result(call_cffi(function_.cffi_function, arguments.get()));
     } catch (...) {

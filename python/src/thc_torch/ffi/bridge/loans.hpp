@@ -2,12 +2,17 @@
 // shape afterwards. Old code frees tensors that it was only lent, and forgets to free what newContiguous gave it, so
 // such a handle is not counted and ends with the call. Calling retain on it turns counting on, and then it lives, like
 // any view that the C code makes, until the C code frees it.
+//
+// Note [Spare handles]: making handles would be the largest cost of a call, and libTHC asks the driver about the memory
+// of each new storage. So a handle that nobody kept is emptied, and a later call fills in its public fields, as classic
+// code may. The spares are used under the interpreter's lock, and never outnumber the handles that were lent at once.
 #pragma once
 
 #include <c10/util/SmallVector.h>
 #include <torch/csrc/api/include/torch/version.h>
 
 #include <memory>
+#include <vector>
 
 #include "memory.hpp"
 
@@ -15,20 +20,47 @@ namespace thc_torch {
 
 // TH has neither scalars nor sizes of 0.
 struct ClassicShape {
-  explicit ClassicShape(const c10::TensorImpl &tensor) {
+  explicit ClassicShape(const c10::TensorImpl &tensor) : offset(tensor.storage_offset()) {
+    static const long one = 1;
     if (tensor.numel() == 0) return;
-    sizes.assign(tensor.sizes().begin(), tensor.sizes().end());
-    strides.assign(tensor.strides().begin(), tensor.strides().end());
-    if (sizes.empty()) sizes = strides = {1};
+    rank = std::max<int>(tensor.dim(), 1);
+    sizes = tensor.dim() == 0 ? &one : tensor.sizes().data();
+    strides = tensor.dim() == 0 ? &one : tensor.strides().data();
   }
 
   bool describes(const Tensor &handle) const {
-    return static_cast<size_t>(handle.nDimension) == sizes.size() &&
-           std::equal(sizes.begin(), sizes.end(), handle.size) &&
-           std::equal(strides.begin(), strides.end(), handle.stride);
+    if (handle.nDimension != rank || handle.storageOffset != offset) return false;
+    for (int axis = 0; axis < rank; axis++) {
+      if (handle.size[axis] != sizes[axis] || handle.stride[axis] != strides[axis]) return false;
+    }
+    return true;
   }
 
-  c10::SmallVector<long, 6> sizes, strides;
+  bool fits(const Storage &storage) const {
+    long last = offset;
+    for (int axis = 0; axis < rank; axis++) last += (sizes[axis] - 1) * strides[axis];
+    return rank == 0 || last < storage.size;
+  }
+
+  // To a handle that has no storage.
+  void give(const Type &type, Tensor &handle, Storage &storage) const {
+    if (rank > handle.nDimension || !fits(storage)) {
+      handle.nDimension = 0;
+      return type.set_storage(&handle, &storage, offset, rank, const_cast<long *>(sizes), const_cast<long *>(strides));
+    }
+    type.retain_storage(&storage);
+    handle.storage = &storage;
+    handle.storageOffset = offset;
+    handle.nDimension = rank;
+    for (int axis = 0; axis < rank; axis++) {
+      handle.size[axis] = sizes[axis];
+      handle.stride[axis] = strides[axis];
+    }
+  }
+
+  long offset;
+  int rank = 0;
+  const long *sizes = nullptr, *strides = nullptr;
 };
 
 inline void *writable_data(const c10::Storage &storage) {
@@ -78,36 +110,24 @@ class Loans {
   Loans() = default;
   Loans(const Loans &) = delete;
 
+  // Last to first, so that a repeated call finds spares of the right ranks.
   ~Loans() {
-    for (const auto &loan : tensors_) {
-      loan.handle->flag |= TH_TENSOR_REFCOUNTED;
-      loan.type->free_tensor(loan.handle);
-    }
-    for (const auto &loan : storages_) {
-      const int held = std::min<int>(loan.handle->refcount, kStorageReferences);
-      if (loan.handle->refcount > held) {
-        loan.handle->flag |= TH_STORAGE_FREEMEM;
-      } else {
-        delete loan.owner;
-      }
-      for (int i = 0; i < held; i++) loan.type->free_storage(loan.handle);
-    }
+    while (!tensors_.empty()) end(tensors_.pop_back_val());
+    while (!storages_.empty()) end(storages_.pop_back_val());
   }
 
   Storage *lend_storage(const Type &type, const c10::Storage &storage) {
+    const c10::StorageImpl *wanted = storage.unsafeGetStorageImpl();
     for (const auto &loan : storages_) {
-      if (loan.type == &type && loan.owner->is_alias_of(storage)) return loan.handle;
+      if (loan.type == &type && loan.owner->unsafeGetStorageImpl() == wanted) return loan.handle;
     }
-    // libTHC takes an empty storage to be on the current device.
-    c10::OptionalDeviceGuard device;
-    if (type.on_gpu && storage.nbytes() == 0) device.reset_device(storage.device());
-    auto owner = std::make_unique<c10::Storage>(storage);
-    void *lender = type.on_gpu ? static_cast<void *>(&device_lender) : &host_lender;
-    Storage *handle =
-        type.new_storage(writable_data(storage), storage.nbytes() / c10::elementSize(type.scalar), lender, owner.get());
+    Storage *handle = spare_storage(type, storage.device());
+    auto *owner = static_cast<c10::Storage *>(handle->allocatorContext);
+    storages_.push_back({&type, owner, handle});
+    *owner = storage;
+    handle->data = writable_data(storage);
+    handle->size = storage.nbytes() / c10::elementSize(type.scalar);
     handle->flag = TH_STORAGE_REFCOUNTED | (storage.resizable() ? TH_STORAGE_RESIZABLE : 0);
-    for (int i = 1; i < kStorageReferences; i++) type.retain_storage(handle);
-    storages_.push_back({&type, owner.release(), handle});
     return handle;
   }
 
@@ -115,27 +135,24 @@ class Loans {
     for (const auto &loan : tensors_) {
       if (loan.tensor == &tensor) return loan.handle;
     }
-    ClassicShape shape(tensor);
     Storage *storage = lend_storage(type, tensor.storage());
-    Tensor *handle =
-        type.new_tensor(storage, tensor.storage_offset(), shape.sizes.size(), shape.sizes.data(), shape.strides.data());
-    handle->flag &= ~TH_TENSOR_REFCOUNTED;
+    Tensor *handle = spare_tensor(type);
     tensors_.push_back({&type, &tensor, handle, storage});
+    ClassicShape(tensor).give(type, *handle, *storage);
+    handle->flag = 0;
     return handle;
   }
 
   void write_back_changes() const {
     for (const auto &loan : tensors_) {
-      const Tensor &handle = *loan.handle;
-      if (handle.storage != loan.storage || handle.storageOffset != loan.tensor->storage_offset() ||
-          !ClassicShape(*loan.tensor).describes(handle)) {
-        write_back(*loan.type, handle, *loan.tensor);
+      if (loan.handle->storage != loan.storage || !ClassicShape(*loan.tensor).describes(*loan.handle)) {
+        write_back(*loan.type, *loan.handle, *loan.tensor);
       }
     }
   }
 
  private:
-  // One is spare, for code that frees a storage which it was only lent.
+  // One is extra, for code that frees a storage which it was only lent.
   enum : int { kStorageReferences = 2 };
 
   struct StorageLoan {
@@ -149,6 +166,69 @@ class Loans {
     Tensor *handle;
     Storage *storage;
   };
+
+  // See Note [Spare handles].
+  struct Spares {
+    std::vector<Storage *> storages;
+    std::vector<Tensor *> tensors;
+  };
+
+  static Spares &spares_of(const Type &type) {
+    // Never destroyed, since a call may be running on another thread at exit.
+    static Spares *const spares = new Spares[kTypeCount];
+    return spares[&type - types];
+  }
+
+  static Storage *spare_storage(const Type &type, c10::Device device) {
+    auto &spares = spares_of(type).storages;
+    for (size_t at = spares.size(); at-- > 0;) {
+      Storage *handle = spares[at];
+      if (type.on_gpu && handle->device != device.index()) continue;
+      spares.erase(spares.begin() + at);
+      return handle;
+    }
+    // libTHC takes an empty storage to be on the current device.
+    c10::OptionalDeviceGuard guard;
+    if (type.on_gpu) guard.reset_device(device);
+    Storage *handle = type.new_storage(type.on_gpu ? static_cast<void *>(&device_lender) : &host_lender);
+    handle->allocatorContext = new c10::Storage;
+    for (int i = 1; i < kStorageReferences; i++) type.retain_storage(handle);
+    return handle;
+  }
+
+  static Tensor *spare_tensor(const Type &type) {
+    auto &spares = spares_of(type).tensors;
+    if (spares.empty()) return type.new_tensor();
+    Tensor *handle = spares.back();
+    spares.pop_back();
+    return handle;
+  }
+
+  static void end(const TensorLoan &loan) {
+    if (loan.handle->refcount == 1 && loan.handle->storage == loan.storage) {
+      loan.handle->storage = nullptr;
+      loan.type->free_storage(loan.storage);
+      spares_of(*loan.type).tensors.push_back(loan.handle);
+    } else {
+      loan.handle->flag |= TH_TENSOR_REFCOUNTED;
+      loan.type->free_tensor(loan.handle);
+    }
+  }
+
+  static void end(const StorageLoan &loan) {
+    const int references = loan.handle->refcount;
+    if (references == kStorageReferences && loan.handle->allocatorContext == loan.owner) {
+      *loan.owner = c10::Storage();
+      spares_of(*loan.type).storages.push_back(loan.handle);
+      return;
+    }
+    if (references > kStorageReferences) {
+      loan.handle->flag |= TH_STORAGE_FREEMEM;
+    } else {
+      delete loan.owner;
+    }
+    for (int i = 0; i < std::min<int>(references, kStorageReferences); i++) loan.type->free_storage(loan.handle);
+  }
 
   c10::SmallVector<StorageLoan, 16> storages_;
   c10::SmallVector<TensorLoan, 16> tensors_;
