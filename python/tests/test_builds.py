@@ -47,6 +47,41 @@ class Builds(Project):
         for change in ("pip hides", "include_paths(cuda=True)", "'3.0;6.0'", "-std=c++11", "folder include", "headers"):
             self.assertEqual(errors.count(change), 1, errors)
 
+    def test_pip_passes_global_options_to_setup_py(self):
+        self.write(
+            "setup.py",
+            """
+            import sys
+            from setuptools import setup
+            chosen = [name for name in ("cpp_ext", "cuda_ext") if "--" + name in sys.argv]
+            sys.argv = [word for word in sys.argv if not word.endswith("_ext")]
+            setup(name="old", py_modules=chosen)
+            """,
+        )
+        self.shell("touch cpp_ext.py cuda_ext.py")
+        self.shell(
+            "thc-torch run pip install --target installed --global-option=--cpp_ext --global-option --cuda_ext ."
+        )
+        self.assertEqual({path.name for path in self.folder.glob("installed/*.py")}, {"cpp_ext.py", "cuda_ext.py"})
+
+    def test_setup_py_has_pkg_resources(self):
+        self.write(
+            "setup.py",
+            """
+            from pkg_resources import get_distribution, parse_version
+            from setuptools import setup
+            import torch
+            assert get_distribution("setuptools").parsed_version > parse_version("9")
+            setup(name="old", version="1", py_modules=[])
+            """,
+        )
+        self.assertEqual(self.shell("thc-torch run python setup.py --name")[0], "old\n")
+        self.shell("thc-torch run pip install --target installed .")
+        self.assertTrue((self.folder / "installed/old-1.dist-info").is_dir())
+        # Other programs keep the fallback that they have for its absence.
+        elsewhere = "python -c 'import importlib.util as u; print(u.find_spec(\"pkg_resources\") is None)'"
+        self.assertEqual(self.shell(f"thc-torch run {elsewhere}")[0], self.shell(elsewhere)[0])
+
     def test_load_with_the_variable(self):
         self.write(
             "train.py",

@@ -16,6 +16,7 @@ SAMPLES = {
     "make.sh": """
         nvcc -gencode arch=compute_30,code=sm_30  # MENDED
         # nvcc -arch=sm_30
+        pip install --global-option=--cuda_ext .  # MENDED
     """,
     "model.py": """
         '''Once used np.float and

@@ -10,12 +10,14 @@ from typing import Any
 
 from thc_torch._imports import ImportHooks
 from thc_torch._isolation import undo_build_isolation
+from thc_torch._pkg_resources import PipsCopy
 from thc_torch._removed_names import REMOVED_MODULES, REMOVED_NAMES, restore_names
 from thc_torch._report import report
 from thc_torch._settings import LEDGER, enabled
 
-# Ours import PyTorch, so each is loaded only when the module that it mends has been.
+# Most of ours import PyTorch, so each is loaded only when the module that it mends has been.
 _MENDERS = {
+    "pip._internal.cli.main": "thc_torch._pip",
     "torch": "thc_torch._autograd",
     "torch.utils.cpp_extension": "thc_torch._cpp_extension",
     "torch.utils.ffi": "thc_torch.ffi",
@@ -50,6 +52,7 @@ def _add_mends(hooks: ImportHooks) -> None:
         except OSError as error:
             report(f"compilers' arguments will not be mended: {error}")
     undo_build_isolation()
+    sys.meta_path.append(PipsCopy())
     for name in REMOVED_MODULES:
         hooks.supply(name)
     # PyTorch 1.x has a module of this name that only raises.

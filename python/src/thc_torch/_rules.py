@@ -33,12 +33,12 @@ BUILD = [
             r"TORCH_CUDA_ARCH_LIST['\"]?\]? *=(?!=)": "this list gives way to yours, and loses its dead architectures",
             r"(include|library)_paths\( *(cuda *=|True|False)": "an argument of cpp_extension that has changed",
             r"(include_dirs *= *\[ *['\"]|['\"]-I)[\w.{][^'\"\n]*": "an include folder that may be relative",
+            r"--global-option": "pip's {} reaches setup.py again",
         },
     ),
     *_rules(
         Verdict.NOT_MENDED,
         {
-            r"--global-option": "pip has dropped {}: give the options to setup.py",
             r"_GLIBCXX_USE_CXX11_ABI=0": "{} does not link with PyTorch 2.7 and later",
         },
     ),
