@@ -12,6 +12,7 @@ SAMPLES = {
         flags += ["-arch=sm_61"]  # MENDED
         flags += ["-std=c++17", "-arch=sm_100", "-arch=sm_75", "-I/usr/include"]
         include_paths(cuda=True)  # MENDED
+        import pkg_resources  # MENDED
     """,
     "make.sh": """
         nvcc -gencode arch=compute_30,code=sm_30  # MENDED
@@ -25,6 +26,8 @@ SAMPLES = {
         from torch._six import PY3  # MENDED
         a = np.float(1)  # MENDED
         a = np.float32(1)
+        version = tuple(map(int, torch.__version__.split(".")))  # MENDED
+        major = int(torch.__version__.split(".")[0])
         class Old(torch.autograd.Function):  # MENDED
             def forward(self, x):
                 return F.grid_sample(  # DIFFERS

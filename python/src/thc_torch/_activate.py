@@ -19,6 +19,7 @@ from thc_torch._settings import LEDGER, enabled
 _MENDERS = {
     "pip._internal.cli.main": "thc_torch._pip",
     "torch": "thc_torch._autograd",
+    "torch.torch_version": "thc_torch._version",
     "torch.utils.cpp_extension": "thc_torch._cpp_extension",
     "torch.utils.ffi": "thc_torch.ffi",
 }

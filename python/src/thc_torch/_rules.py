@@ -34,6 +34,7 @@ BUILD = [
             r"(include|library)_paths\( *(cuda *=|True|False)": "an argument of cpp_extension that has changed",
             r"(include_dirs *= *\[ *['\"]|['\"]-I)[\w.{][^'\"\n]*": "an include folder that may be relative",
             r"--global-option": "pip's {} reaches setup.py again",
+            r"^(import|from) pkg_resources\b": "pkg_resources is restored, for setup.py alone",
         },
     ),
     *_rules(
@@ -51,6 +52,7 @@ PYTHON = [
             r"torch\.utils\.ffi|from torch\.utils import ffi": "torch.utils.ffi runs on libTHC",
             r"torch\._six|from torch import _six": "torch._six is restored",
             r"\.index\( *\(\w+\.\w+\(": "Tensor.index is restored",
+            r"\bint\b.*torch\.__version__\.split\(...\)(?!\[([01]|:2)\])": "int() passes over the version's label",
         },
     ),
     *_rules(

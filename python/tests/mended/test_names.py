@@ -4,6 +4,7 @@ import collections
 import gc
 import importlib
 import importlib.util
+import pickle
 import unittest
 import weakref
 
@@ -29,6 +30,12 @@ class Names(unittest.TestCase):
         self.assertIs(container_abcs.Mapping, collections.Mapping)
         self.assertEqual(numpy.zeros(1, numpy.float).dtype, numpy.float64)
         self.assertEqual(torch.arange(5).index((torch.tensor([3, 1]),)).tolist(), [3, 1])
+
+    def test_version_with_a_build_label_is_read_as_numbers(self):
+        parts = type(torch.__version__)("2.9.1+cu130").split(".")
+        self.assertEqual([int(part) for part in parts], [2, 9, 1])
+        self.assertEqual(parts, ["2", "9", "1+cu130"])
+        self.assertIs(type(pickle.loads(pickle.dumps(parts))[2]), str)
 
     def test_other_names_still_fail(self):
         for module in (collections, numpy, torch, torch._six):
