@@ -134,6 +134,12 @@ TEST(an_older_or_newer_struct_is_not_overrun) {
   CHECK_EQUAL(stats.known.reserved, 12 * MiB);
   CHECK(stats.known.peakAllocated == UINT64_MAX);
 
+  /* The struct of programs that were built before it had `graphs`. */
+  stats.known.structSize = 64;
+  THCCachingAllocator_getStats(0, &stats.known);
+  CHECK_EQUAL(stats.known.driverAllocations, 1);
+  CHECK(stats.known.graphs == UINT64_MAX);
+
   stats.known.structSize = sizeof stats;
   THCCachingAllocator_getStats(0, &stats.known);
   CHECK_EQUAL(stats.known.driverAllocations, 1);
