@@ -13,23 +13,24 @@ use crossbeam_utils::atomic::AtomicCell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+/// The order of the fields leaves no padding where another type has its [`Tag`].
 #[derive(Default)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub struct Event {
-    tag: Tag<Self>,
+    raw: AtomicUsize,
     count: Count,
+    /// `None` until recorded.
+    life: AtomicCell<Option<&'static ContextLife>>,
+    /// The driver's event. It is kept when this object is recycled, as the next user most likely wants the same kind.
+    /// The graphs that have a node for it share it.
+    native: Mutex<Option<Arc<PooledEvent>>>,
+    tag: Tag<Self>,
     timing: AtomicBool,
     blocking_sync: AtomicBool,
     /// In a capture it becomes a node, which each launch records or waits for.
     external: AtomicBool,
     /// For a timed event: whether it was last recorded in a capture, where it only stands for an edge.
     is_edge: AtomicBool,
-    /// `None` until recorded.
-    life: AtomicCell<Option<&'static ContextLife>>,
-    raw: AtomicUsize,
-    /// The driver's event. It is kept when this object is recycled, as the next user most likely wants the same kind.
-    /// The graphs that have a node for it share it.
-    native: Mutex<Option<Arc<PooledEvent>>>,
 }
 
 impl Handle for Event {

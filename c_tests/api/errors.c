@@ -64,6 +64,27 @@ TEST(a_handler_that_longjmps_leaves_nothing_held) {
   CHECK_EQUAL(device_stats(0).allocated, 0);
 }
 
+static const char *is_not(const void *handle, const char *kind) {
+  static char message[96];
+  snprintf(message, sizeof message, "invalid argument: %p is not %s", handle, kind);
+  return message;
+}
+
+/* Under valgrind, this also shows that the check reads only what the other object has set. */
+TEST(a_handle_of_another_kind_is_refused) {
+  enum { STREAM, EVENT, STORAGE, TENSOR, KINDS };
+  void *handles[KINDS] = {THCStream_new(0), THCEvent_new(0), new_ints(4, 1), THCudaIntTensor_new(NULL)};
+  for (int kind = 0; kind < KINDS; kind++) {
+    void *handle = handles[kind];
+    if (kind != STREAM) CHECK_REFUSED(is_not(handle, "a stream"), THCStream_free(handle));
+    if (kind != EVENT) CHECK_REFUSED(is_not(handle, "an event"), THCEvent_free(handle));
+    if (kind != STORAGE) CHECK_REFUSED(is_not(handle, "a storage"), THCudaIntStorage_free(NULL, handle));
+    if (kind != TENSOR) CHECK_REFUSED(is_not(handle, "a tensor"), THCudaIntTensor_free(NULL, handle));
+  }
+  THCStream_free(handles[STREAM]), THCEvent_free(handles[EVENT]);
+  THCudaIntStorage_free(NULL, handles[STORAGE]), THCudaIntTensor_free(NULL, handles[TENSOR]);
+}
+
 static void start_without_an_error(void) { CHECK(THC_lastError() == THC_OK && *THC_lastErrorMessage() == '\0'); }
 
 TEST(after_a_handler_returns_the_threads_last_error_stays_until_cleared) {

@@ -38,7 +38,8 @@ fn not_live<T: Handle>(object: *const T, freed: bool, position: i32) -> Error {
     let message = if freed {
         format!("use after free: the {} {object:p} has been freed", T::NAME)
     } else {
-        format!("invalid argument: {object:p} is not a {}", T::NAME)
+        let article = if T::NAME.starts_with('e') { "an" } else { "a" };
+        format!("invalid argument: {object:p} is not {article} {}", T::NAME)
     };
     Error::argument(position, message).naming_the_function()
 }

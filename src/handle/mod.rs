@@ -39,6 +39,9 @@ pub trait Handle: Default + Sync + 'static {
     }
 }
 
+/// A caller may pass a handle of another type, and then that object is read at the place of this one's tag. So a tag's
+/// state lies in the first 64 bytes, where each of the other types has a field and no padding.
+#[repr(C)]
 pub struct Tag<T: 'static> {
     state: AtomicU32,
     next_spare: AtomicCell<Option<&'static T>>,
