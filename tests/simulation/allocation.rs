@@ -119,6 +119,7 @@ impl World {
 
     fn check_placement(&mut self, addresses: &Range<usize>, stream: StreamId, except: Option<usize>) {
         self.note(format!("at {addresses:?}"));
+        self.add_to_digest(addresses.start as u64);
         assert!(addresses.start.is_multiple_of(UNIT_BYTES), "a block is misaligned");
         for (_, other) in self.buffers.iter().enumerate().filter(|(index, _)| Some(*index) != except) {
             assert!(!overlap(addresses, &other.addresses()), "a new block overlaps b{}", other.name);
@@ -343,7 +344,7 @@ impl World {
         let used = self.controls.used_bytes(device);
         assert!((used..=used + rounding).contains(&stats.reserved), "the driver gave {used} bytes: {stats:?}");
         for figure in [stats.reserved as u64, stats.pending as u64, stats.driver_allocations] {
-            self.digest = (self.digest ^ figure).wrapping_mul(0x100_0000_01b3);
+            self.add_to_digest(figure);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Random programs over several devices and streams, checked against a plain model.
 //!
-//! A seed decides the settings, the program and the order in which the streams advance.
+//! A seed decides the settings, the program, the addresses and the order in which the streams advance.
 //! `THC_SIM_SEED` is the first seed and `THC_SIM_SEEDS` their number.
 
 mod allocation;

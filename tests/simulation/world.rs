@@ -75,8 +75,8 @@ pub struct World {
     /// What a kernel found wrong.
     pub kernel_report: Arc<Mutex<Option<String>>>,
     pub refusals: u64,
-    /// Depends on the figures that the library reported.
-    pub digest: u64,
+    /// Depends on the addresses and figures that the library reported.
+    digest: u64,
     /// Each seed leaves some operations out and stresses others.
     weights: Vec<usize>,
     most_steps: usize,
@@ -149,6 +149,10 @@ impl World {
         }
         let line = self.history.back_mut().expect("an operation is running");
         *line += &if line.is_empty() { format!("{}: {text}", self.operation) } else { format!("; {text}") };
+    }
+
+    pub fn add_to_digest(&mut self, figure: u64) {
+        self.digest = (self.digest ^ figure).wrapping_mul(0x100_0000_01b3);
     }
 
     fn check_kernels(&self) {

@@ -34,7 +34,7 @@ impl Controls {
     /// From now on work runs only when waited for, polled or stepped, in an order drawn from `seed`.
     /// Call before any work is queued.
     pub fn schedule_from_seed(self, seed: u64) {
-        self.0.scheduler.set_pace(Pace::Seeded(seed));
+        self.0.repeat_exactly(Pace::Seeded(seed));
     }
 
     /// Runs one queued operation. False when there is none.

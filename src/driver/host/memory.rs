@@ -1,5 +1,6 @@
 //! The host backend's memory: anonymous mappings, so that only touched pages cost anything.
 
+use super::placement::Placement;
 use crate::driver::{Code, PAGE_BYTES, Status};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -29,12 +30,18 @@ pub struct Memory {
     /// By id: how many more addresses than one a page has.
     aliases: BTreeMap<u64, usize>,
     last_id: u64,
+    pub placement: Placement,
+}
+
+fn system_page_bytes() -> usize {
+    // SAFETY: sysconf has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 pub fn machine_bytes() -> usize {
     // SAFETY: sysconf has no preconditions.
-    let (pages, page_bytes) = unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
-    pages.max(1) as usize * page_bytes as usize
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    pages.max(1) as usize * system_page_bytes()
 }
 
 const FLAGS: i32 = libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
@@ -43,15 +50,21 @@ fn mapped(address: *mut c_void) -> Status<usize> {
     if address == libc::MAP_FAILED { Err(Code::OUT_OF_MEMORY) } else { Ok(address as usize) }
 }
 
-fn map(bytes: usize, protection: i32) -> Status<usize> {
-    // SAFETY: a mapping at an address of the kernel's choice replaces nothing.
-    mapped(unsafe { libc::mmap(std::ptr::null_mut(), bytes, protection, FLAGS | libc::MAP_PRIVATE, -1, 0) })
+/// At `wanted` if that is free, and otherwise where the system chooses.
+fn map(wanted: Option<usize>, bytes: usize, protection: i32) -> Status<usize> {
+    let map_at = |address: usize, placing: i32| {
+        let flags = FLAGS | libc::MAP_PRIVATE | placing;
+        // SAFETY: without MAP_FIXED a mapping replaces nothing.
+        mapped(unsafe { libc::mmap(address as *mut c_void, bytes, protection, flags, -1, 0) })
+    };
+    // A mere hint is not enough: some kernels pass it over to align a large mapping.
+    wanted.and_then(|address| map_at(address, libc::MAP_FIXED_NOREPLACE).ok()).map_or_else(|| map_at(0, 0), Ok)
 }
 
 /// Puts untouched pages in place of what is there.
 ///
 /// # Safety
-/// The range lies in one from [`reserve`], and nobody uses it.
+/// The range lies in one from [`Memory::reserve`], and nobody uses it.
 unsafe fn replace(address: usize, bytes: usize, protection: i32, sharing: i32) -> Status<usize> {
     // SAFETY: by the contract above.
     mapped(unsafe { libc::mmap(address as *mut c_void, bytes, protection, FLAGS | sharing | libc::MAP_FIXED, -1, 0) })
@@ -59,20 +72,9 @@ unsafe fn replace(address: usize, bytes: usize, protection: i32, sharing: i32) -
 
 /// # Safety
 /// The range is one of this backend's mappings, and nobody uses it.
-pub unsafe fn unmap(address: usize, bytes: usize) {
+unsafe fn unmap(address: usize, bytes: usize) {
     // SAFETY: by the contract above.
     unsafe { libc::munmap(address as *mut c_void, bytes) };
-}
-
-pub fn reserve(bytes: usize) -> Status<usize> {
-    let start = map(bytes.checked_add(PAGE_BYTES).ok_or(Code::OUT_OF_MEMORY)?, libc::PROT_NONE)?;
-    let aligned = start.next_multiple_of(PAGE_BYTES);
-    // SAFETY: these are the two ends of the mapping just made.
-    unsafe {
-        unmap(start, aligned - start);
-        unmap(aligned + bytes, start + PAGE_BYTES - aligned);
-    }
-    Ok(aligned)
 }
 
 impl Memory {
@@ -83,6 +85,7 @@ impl Memory {
             mappings: BTreeMap::new(),
             aliases: BTreeMap::new(),
             last_id: 0,
+            placement: Placement::default(),
         }
     }
 
@@ -115,7 +118,33 @@ impl Memory {
             return Err(Code::INVALID_VALUE);
         }
         let id = self.next_id();
-        self.add(Mapping { bytes, kind, device, id }, || map(bytes, libc::PROT_READ | libc::PROT_WRITE))
+        let paged_bytes = bytes.checked_next_multiple_of(system_page_bytes()).ok_or(Code::OUT_OF_MEMORY)?;
+        let wanted = self.placement.choose(paged_bytes);
+        let place = || map(wanted, bytes, libc::PROT_READ | libc::PROT_WRITE);
+        let address = self.add(Mapping { bytes, kind, device, id }, place)?;
+        self.placement.take(address, paged_bytes);
+        Ok(address)
+    }
+
+    pub fn reserve(&mut self, bytes: usize) -> Status<usize> {
+        let padded_bytes = bytes.checked_add(PAGE_BYTES).ok_or(Code::OUT_OF_MEMORY)?;
+        let start = map(self.placement.choose(padded_bytes), padded_bytes, libc::PROT_NONE)?;
+        let aligned = start.next_multiple_of(PAGE_BYTES);
+        // SAFETY: these are the two ends of the mapping just made.
+        unsafe {
+            unmap(start, aligned - start);
+            unmap(aligned + bytes, start + PAGE_BYTES - aligned);
+        }
+        self.placement.take(aligned, bytes);
+        Ok(aligned)
+    }
+
+    /// # Safety
+    /// The range is one from [`Self::reserve`], and nobody uses it.
+    pub unsafe fn release(&mut self, address: usize, bytes: usize) {
+        // SAFETY: by the contract above.
+        unsafe { unmap(address, bytes) };
+        self.placement.give_back(address);
     }
 
     fn check_unmapped(&self, address: usize, bytes: usize) -> Status {
@@ -180,6 +209,7 @@ impl Memory {
                 replace(address, mapping.bytes, libc::PROT_NONE, libc::MAP_PRIVATE)?;
             } else {
                 unmap(address, mapping.bytes);
+                self.placement.give_back(address);
             }
         }
         if let Some(others) = self.aliases.remove(&mapping.id) {

@@ -7,6 +7,7 @@ mod costs;
 mod events;
 mod graph;
 mod memory;
+mod placement;
 mod queues;
 mod scheduler;
 mod work;
@@ -79,7 +80,12 @@ impl HostBackend {
     /// From now on nothing takes real time: calls and work advance a clock as they would on a GPU. For programs with
     /// one thread. Call before any work is queued.
     pub fn simulate_time(&self) {
-        self.scheduler.set_pace(Pace::Simulated);
+        self.repeat_exactly(Pace::Simulated);
+    }
+
+    fn repeat_exactly(&self, pace: Pace) {
+        self.scheduler.set_pace(pace);
+        self.memory.hold().placement.make_repeatable();
     }
 
     /// Every call that can fail on a GPU passes here. Calls that only undo another do not.
@@ -298,12 +304,12 @@ impl Driver for HostBackend {
 
     fn reserve_addresses(&self, bytes: usize) -> Status<usize> {
         self.injected_fault()?;
-        memory::reserve(bytes)
+        self.memory.hold().reserve(bytes)
     }
 
     fn release_addresses(&self, address: usize, bytes: usize) -> Status {
         // SAFETY: see Note: trusted addresses.
-        unsafe { memory::unmap(address, bytes) };
+        unsafe { self.memory.hold().release(address, bytes) };
         Ok(())
     }
 
