@@ -1,5 +1,6 @@
 """Small projects with the faults of real ones, built by each route with the installed PyTorch and nvcc."""
 
+import sysconfig
 from pathlib import Path
 
 from support import Project
@@ -46,6 +47,16 @@ class Builds(Project):
         self.check_answer("installed/old.*.so")
         for change in ("pip hides", "include_paths(cuda=True)", "'3.0;6.0'", "-std=c++11", "folder include", "headers"):
             self.assertEqual(errors.count(change), 1, errors)
+
+    def test_pip_build_sees_packages_outside_site_packages(self):
+        self.write("setup.py", "import torch, extra, setuptools; setuptools.setup(name='old', py_modules=[])")
+        self.write("elsewhere/extra.py", "")
+        # An environment that has PyTorch from another, through a .pth file.
+        self.shell("python -m venv --without-pip layer")
+        (layer,) = self.folder.glob("layer/lib/*/site-packages")
+        (layer / "base.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
+        install = "thc-torch run layer/bin/python -m pip install --target installed ."
+        self.shell(install, PYTHONPATH=str(self.folder / "elsewhere"))
 
     def test_pip_passes_global_options_to_setup_py(self):
         self.write(

@@ -15,6 +15,12 @@ from pathlib import Path
 from types import ModuleType
 
 from thc_torch._report import report
+from thc_torch._settings import PIPS_PATH
+
+
+def record_pips_path() -> None:
+    """Tell pip's builds where it finds packages, which may be through PYTHONPATH, a .pth file or the user's folder."""
+    os.environ[PIPS_PATH] = os.pathsep.join(map(os.path.abspath, sys.path))
 
 
 def undo_build_isolation() -> None:
@@ -30,7 +36,8 @@ class _InstalledPackages:
     """The last finder, so what the project declared as its build requirements still comes first."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, site.getsitepackages()) if path is None else None
+        folders = [*filter(None, os.environ.get(PIPS_PATH, "").split(os.pathsep)), *site.getsitepackages()]
+        spec = PathFinder.find_spec(name, folders) if path is None else None
         if spec and name == "torch":
             report("letting the build import the installed PyTorch, which pip hides from it")
         return spec
