@@ -17,7 +17,8 @@ fn peak_reserved_bytes(trace: &Trace) -> usize {
     Device::memory_stats(0).unwrap().peak_reserved
 }
 
-fn start_afresh() {
+fn start_afresh(limit: Option<usize>) {
+    Device::set_memory_limit(0, limit).unwrap();
     Device::empty_caches().unwrap();
     Device::reset_peaks(0).unwrap();
     assert_eq!(Device::memory_stats(0).unwrap().reserved, 0);
@@ -39,14 +40,17 @@ fn a_captured_pass_reserves_within_a_tenth_of_an_uncaptured_one() {
         if trace.streams.len() > 1 {
             continue;
         }
-        start_afresh();
+        start_afresh(None);
         let outside = peak_reserved_bytes(&trace);
-        start_afresh();
-        controls.begin_capture(stream.native(), CaptureMode::Global);
-        let ratio = peak_reserved_bytes(&trace) as f64 / outside as f64;
-        assert!(controls.end_capture(stream.native()).is_some());
-        println!("{}, {mode}: {ratio:.3}", name(&path));
-        misses.extend((ratio > 1.1).then_some(path));
+        // The sizes of segments depend on the room, so a small device is a case of its own.
+        for limit in [None, Some(2 * outside)] {
+            start_afresh(limit);
+            controls.begin_capture(stream.native(), CaptureMode::Global);
+            let ratio = peak_reserved_bytes(&trace) as f64 / outside as f64;
+            assert!(controls.end_capture(stream.native()).is_some());
+            println!("{}, {mode}, limit {limit:?}: {ratio:.3}", name(&path));
+            misses.extend((ratio > 1.1).then(|| (path.clone(), limit)));
+        }
     }
     assert!(misses.is_empty(), "{misses:?}");
 }

@@ -219,14 +219,15 @@ impl Cache {
     #[inline(always)]
     fn take_own(&self, lane: &Lane, class: Class, bytes: usize) -> Option<usize> {
         let arena = &mut *lane.arena.hold();
-        let node = self.best_fit(arena.heap(class), bytes)?;
+        let node = self.best_fit(lane, arena.heap(class), bytes)?;
         Some(self.hand_out(lane, arena, Block { class, node }, bytes))
     }
 
     /// The best fit, except that the end of a range goes last, to keep room for large requests.
     #[inline(always)]
-    fn best_fit(&self, heap: &Heap, bytes: usize) -> Option<NodeId> {
-        let suits = |node: &Node| !self.is_kept_whole(&node.extent, bytes);
+    fn best_fit(&self, lane: &Lane, heap: &Heap, bytes: usize) -> Option<NodeId> {
+        // A graph's segments cannot go back to the driver, so keeping one whole would gain nothing.
+        let suits = |node: &Node| !self.is_kept_whole(&node.extent, bytes) || lane.is_branch();
         let best = heap.best_fit(bytes, suits)?;
         if heap.node(best).extent.end() != heap.growing_end {
             return Some(best);
