@@ -16,7 +16,8 @@ TEST(external_events_time_each_launch_and_ordinary_ones_name_the_flag) {
     replay(graph, stream->stream);
     CHECK(THCEvent_elapsedTime(start, end) > 1);
   }
-  CHECK_REFUSED("THC_EVENT_EXTERNAL", THCEvent_elapsedTime(start, ordinary));
+  CHECK_REFUSED("the end event was recorded in a graph capture", THCEvent_elapsedTime(start, ordinary));
+  CHECK_CONTAINS(THC_lastErrorMessage(), "THC_EVENT_EXTERNAL");
 }
 
 TEST(each_launch_waits_for_an_external_event) {
