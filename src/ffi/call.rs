@@ -7,7 +7,7 @@ use super::collector::Collector;
 use super::raise::{Failure, LastError};
 use super::types::{THCDeviceAllocator, THCState, cudaError_t};
 use crate::allocator::Holdings;
-use crate::allocator::caller::{self, Allocator, Answer, Errand, Grant, MAILBOX, MAX_GRANTS};
+use crate::allocator::caller::{self, Allocator, Answer, Errand, Grant, MAILBOX, MAX_GRANTS, Mailbox};
 use crate::driver::Code;
 use crate::error::{Error, ErrorKind, Result, warn};
 use crate::storage::Storage;
@@ -104,6 +104,18 @@ pub unsafe fn status(name: &str, collector: Option<Collector>, body: impl Fn() -
         move || body().map(|()| 0),
         Failure::remember,
     )
+}
+
+/// As [`status`], for a body that can leave no errand and no free behind.
+#[inline(always)]
+pub fn plain_status(name: &str, body: impl FnOnce() -> Result<()>) -> cudaError_t {
+    guarded(body).map_or_else(|error| remember(name, error), |()| 0)
+}
+
+#[cold]
+#[inline(never)]
+fn remember(name: &str, error: Error) -> cudaError_t {
+    Failure::new(name, error).remember()
 }
 
 /// For freeing, which never raises.
@@ -248,14 +260,16 @@ unsafe fn run_errand(errand: Errand) -> Result<Answer, Code> {
 
 #[inline(never)]
 unsafe fn run_frees() {
-    if let Some(first) = MAILBOX.with(|mailbox| mailbox.next_free()) {
-        run_frees_from(first);
-    }
+    MAILBOX.with(|mailbox| {
+        if let Some(first) = mailbox.next_free() {
+            run_frees_from(first, mailbox);
+        }
+    });
 }
 
 /// Apart, so that a call with nothing to free saves no registers.
 #[inline(never)]
-unsafe fn run_frees_from(first: (Allocator, usize)) {
+unsafe fn run_frees_from(first: (Allocator, usize), mailbox: &Mailbox) {
     let mut next = Some(first);
     while let Some((allocator, address)) = next {
         let (table, context) = table(allocator);
@@ -263,6 +277,6 @@ unsafe fn run_frees_from(first: (Allocator, usize)) {
             // Freeing never raises, so the code is dropped.
             free(context, address as *mut c_void);
         }
-        next = MAILBOX.with(|mailbox| mailbox.next_free());
+        next = mailbox.next_free();
     }
 }

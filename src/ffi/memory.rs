@@ -1,6 +1,6 @@
 //! Raw device memory, and the tables of the device allocators.
 
-use super::call::{call, status};
+use super::call::{call, plain_status, status};
 use super::collector::Collector;
 use super::pointers::{output, stream_or_current};
 use super::state::allocator_of;
@@ -54,7 +54,7 @@ unsafe extern "C-unwind" fn caching_malloc(
     bytes: usize,
     stream: cudaStream_t,
 ) -> cudaError_t {
-    status("the caching allocator's malloc", None, || {
+    plain_status("the caching allocator's malloc", || {
         let place = output(place, 2)?;
         place.write(allocator::allocate(bytes, RawStream(stream as usize))? as *mut c_void);
         Ok(())
@@ -63,7 +63,7 @@ unsafe extern "C-unwind" fn caching_malloc(
 
 #[inline(never)]
 unsafe extern "C-unwind" fn caching_free(_: *mut c_void, pointer: *mut c_void) -> cudaError_t {
-    status("the caching allocator's free", None, || free_as(pointer, CurrentLane::Bystander))
+    plain_status("the caching allocator's free", || free_as(pointer, CurrentLane::Bystander))
 }
 
 #[inline(always)]

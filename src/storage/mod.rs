@@ -344,7 +344,7 @@ impl Storage {
         }
     }
 
-    #[cold]
+    #[inline(never)]
     fn free_other_data(&self) {
         let (allocator, data) = (self.allocator(), self.data());
         if !allocator.is_builtin() {
