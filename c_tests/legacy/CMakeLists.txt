@@ -21,6 +21,7 @@ foreach(sign signed unsigned)
   target_include_directories(legacy_${sign}_chars PRIVATE .)
   target_compile_options(legacy_${sign}_chars PRIVATE -f${sign}-char)
 endforeach()
+thc_test(int8_chars.cpp)
 
 add_library(tiny_th SHARED tiny/th.c)
 set_target_properties(tiny_th PROPERTIES OUTPUT_NAME TH SOVERSION 0)

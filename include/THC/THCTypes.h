@@ -111,10 +111,12 @@ typedef struct THCComplexDouble {
 } THCComplexDouble;
 
 /* Char is signed on every processor. Classic code expects plain char, so it keeps that where char is signed. */
+#ifndef THC_CHAR_TYPE
 #if defined(THC_DIALECT_1X) || defined(__CHAR_UNSIGNED__)
 #define THC_CHAR_TYPE int8_t
 #else
 #define THC_CHAR_TYPE char
+#endif
 #endif
 
 /* Lets generic code compare element types in the preprocessor. */
