@@ -52,17 +52,6 @@ fn four_busy_streams_need_about_what_the_drivers_pool_does_and_less_than_pytorch
     }
 }
 
-/// PyTorch's expandable mode never lends, and so reserves the same at every rate.
-#[test]
-fn lending_costs_busy_streams_nothing_at_any_rate() {
-    for (trace, pytorch_expandable) in SEVERAL_STREAMS.into_iter().zip([4.52, 3.35]) {
-        for rate in [300, 1000, 3000] {
-            let report = Report::of(trace, rate, 2, &[("THC_ALLOCATOR", "expandable")]);
-            assert!(report.reserved_over_live(2) <= pytorch_expandable, "{rate} GB/s\n{}", report.0);
-        }
-    }
-}
-
 #[test]
 fn under_a_limit_of_twice_live_the_host_seldom_waits() {
     for trace in SEVERAL_STREAMS {

@@ -6,13 +6,14 @@
 //! finds it dirty on the borrower, and grows in scattered pieces, to more than it would have needed alone. Or they pass
 //! a block around for ever, and pay for a miss at each turn.
 //!
-//! So every lane lends until there is a sign of that: two streams are seen at work within a short time, or one is while
-//! a donor misses soon after a loan. One stream at work is no sign, as it may be handing over for good. From then on the
-//! cache is **contended**, and a lane that was lately seen at work keeps its memory. The program settles with each busy
-//! stream on memory of its own. Trimming the cache starts afresh.
+//! So every lane lends until that has happened once: a donor misses soon after a loan, while a stream is at work. From
+//! then on the cache is **contended**, and a lane that was lately seen at work keeps its memory. The program settles
+//! with each busy stream on memory of its own. Trimming the cache starts afresh.
 //!
 //! The limits: streams that overlap only a little count as busy too, until a memory limit makes them share again. And
-//! earlier loans are not undone, so the pieces that they leave can cost a few percent.
+//! the first loans are not undone, so the pieces that they leave can cost up to a tenth more than no lending at all.
+//! Streams at work are no reason to stop sooner: a program that takes a new pool stream for each task would then keep
+//! memory on every one.
 
 use super::claim::Claim;
 use super::survey::{Piece, Survey, are_behind};
@@ -26,7 +27,7 @@ use crate::sync::atomic::Ordering::Relaxed;
 use std::ops::Range;
 use std::time::Duration;
 
-/// What happens within this time counts as happening together.
+/// A donor that misses within this time of a loan was wrong to lend.
 const SOON: Duration = Duration::from_millis(50);
 /// How long a lane counts as busy after it was seen at work.
 const LATELY: Duration = Duration::from_secs(1);
@@ -48,8 +49,8 @@ impl Cache {
                 point.lane.seen_at_work.set(now);
             }
         }
-        let lanes_at_work = self.lanes.all().filter(|lane| lane.seen_at_work.is_within(SOON, now)).count();
-        if lanes_at_work > 1 || (lanes_at_work == 1 && request.lane.lent.is_within(SOON, now)) {
+        if request.lane.lent.is_within(SOON, now) && self.lanes.all().any(|lane| lane.seen_at_work.is_within(SOON, now))
+        {
             self.is_contended.store(true, Relaxed);
         }
         if self.is_contended.load(Relaxed) {
@@ -64,7 +65,6 @@ impl Cache {
         self.is_contended.store(false, Relaxed);
         for lane in self.lanes.all() {
             lane.lent.clear();
-            lane.seen_at_work.clear();
         }
     }
 
