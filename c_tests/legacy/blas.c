@@ -171,6 +171,30 @@ TEST(a_routine_is_queued_on_the_current_stream_and_keeps_its_blocks_from_reuse) 
   THCudaStorage_free(NULL, next), THCudaStorage_free(NULL, result);
 }
 
+TEST(a_routine_on_the_default_stream_keeps_another_streams_block_from_reuse) {
+  THCStream *side = getStreamFromPool(false, -1), *usual = THCStream_defaultStream(-1);
+  THCudaStorage *result = THCudaStorage_newWithSize1(NULL, 0), *values, *next;
+  float *start;
+  Gate *gate;
+  require_blas();
+  use_stream(side);
+  values = THCudaStorage_newWithSize2(NULL, 1, 2);
+  start = values->data;
+  use_stream(usual);
+  /* The first use of a kernel would wait for the gate. */
+  THCudaBlas_Sger(NULL, 1, 1, 1, start + 1, 1, start + 1, 1, result->data, 1);
+  gate = gate_close(usual);
+  THCudaBlas_Sger(NULL, 1, 1, 1, start + 1, 1, start + 1, 1, result->data, 1);
+  use_stream(side);
+  THCudaStorage_free(NULL, values);
+  next = THCudaStorage_newWithSize(NULL, 2);
+  CHECK(next->data != start);
+  use_stream(usual);
+  gate_open_after(gate, HOLD_MILLISECONDS);
+  CHECK(THCudaStorage_get(NULL, result, 0) == 8);
+  THCudaStorage_free(NULL, next), THCudaStorage_free(NULL, result);
+}
+
 TEST(a_bad_argument_is_named_and_changes_nothing) {
   make_operands();
   CHECK_REFUSED("trans must be one of", BLAS(gemm, 'x', 'n', M, N, K, 1, A, LEADING, B, LEADING, 0, C, LEADING));

@@ -21,9 +21,7 @@ impl Resources {
     pub fn queue_routine<T: BlasReal>(&self, routine: Routine<T>) -> Result<()> {
         let (home, entered) = current::entered_home()?;
         // As every call of ours that does not wait, it keeps another stream's blocks from reuse.
-        for address in routine.addresses() {
-            home.queue.context.cache.record_use(address, home.queue.lane);
-        }
+        home.queue.context.cache.record_uses(&routine.addresses(), home.queue.lane);
         if runtime::get()?.host_backend.is_some() {
             return Ok(host::queue(&entered, home.queue.raw, routine)?);
         }

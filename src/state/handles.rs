@@ -29,6 +29,20 @@ impl HandleTable {
         }
         Err(Error::invalid(format!("{index} is not a valid handle, valid range is: ({FIRST_INDEX}, {})", self.count)))
     }
+
+    fn current_index(&self) -> i32 {
+        self.current_indices.get(&thread_number()).copied().unwrap_or(FIRST_INDEX)
+    }
+
+    fn find_or_make(&mut self, library: MathLibrary, context: &'static Context, index: i32) -> Result<Arc<MathHandle>> {
+        let key = (context.life.id, index);
+        if let Some(handle) = self.made.get(&key) {
+            return Ok(handle.clone());
+        }
+        let handle = Arc::new(MathHandle::new(library, &context.life.enter_beside_captures()?)?);
+        self.made.insert(key, handle.clone());
+        Ok(handle)
+    }
 }
 
 impl Handles {
@@ -48,7 +62,7 @@ impl Handles {
     }
 
     pub fn current_index(&self) -> i32 {
-        self.table.hold().current_indices.get(&thread_number()).copied().unwrap_or(FIRST_INDEX)
+        self.table.hold().current_index()
     }
 
     /// For this thread, on every device.
@@ -66,16 +80,12 @@ impl Handles {
     pub fn get(&self, context: &'static Context, index: i32) -> Result<Arc<MathHandle>> {
         let mut table = self.table.hold();
         table.check(index)?;
-        let key = (context.life.id, index);
-        if let Some(handle) = table.made.get(&key) {
-            return Ok(handle.clone());
-        }
-        let handle = Arc::new(MathHandle::new(self.library, &context.life.enter_beside_captures()?)?);
-        table.made.insert(key, handle.clone());
-        Ok(handle)
+        table.find_or_make(self.library, context, index)
     }
 
     pub fn current(&self, context: &'static Context) -> Result<Arc<MathHandle>> {
-        self.get(context, self.current_index())
+        let mut table = self.table.hold();
+        let index = table.current_index();
+        table.find_or_make(self.library, context, index)
     }
 }

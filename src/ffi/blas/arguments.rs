@@ -5,7 +5,6 @@ use crate::error::{Error, Result};
 use crate::ffi::state::ready;
 use crate::ffi::types::THCState;
 use std::ffi::{c_char, c_long};
-use std::fmt::Display;
 
 /// A matrix as the caller gave it.
 #[derive(Clone, Copy)]
@@ -18,28 +17,47 @@ pub struct Operand {
 /// An address and a step.
 type GivenVector = (usize, c_long);
 
+#[cold]
 fn refusal(message: String) -> Error {
     Error::invalid(message).naming_the_function()
 }
 
-fn at_least(least: i32, name: impl Display, value: c_long) -> Result<i32> {
+/// The argument's name comes in two parts, such as `ld` and `a`, so that only a failure pays for joining them.
+#[inline(always)]
+fn at_least(least: i32, prefix: &str, name: &str, value: c_long) -> Result<i32> {
     let fitting = i32::try_from(value).ok().filter(|value| *value >= least);
-    fitting
-        .ok_or_else(|| refusal(format!("invalid argument: {name} is {value}, which is not in [{least}, {}]", i32::MAX)))
+    fitting.ok_or_else(|| out_of_range(least, prefix, name, value))
 }
 
-pub fn length(name: impl Display, value: c_long) -> Result<i32> {
-    at_least(0, name, value)
+#[cold]
+fn out_of_range(least: i32, prefix: &str, name: &str, value: c_long) -> Error {
+    refusal(format!("invalid argument: {prefix}{name} is {value}, which is not in [{least}, {}]", i32::MAX))
 }
 
+#[inline(always)]
+pub fn length(name: &str, value: c_long) -> Result<i32> {
+    at_least(0, "", name, value)
+}
+
+#[inline(always)]
 fn check_address(name: &str, address: usize, is_used: bool) -> Result<()> {
-    if address == 0 && is_used { Err(refusal(format!("invalid argument: {name} is NULL"))) } else { Ok(()) }
+    if address == 0 && is_used { Err(null_address(name)) } else { Ok(()) }
+}
+
+#[cold]
+fn null_address(name: &str) -> Error {
+    refusal(format!("invalid argument: {name} is NULL"))
+}
+
+#[cold]
+fn unknown_operation(letter: u8) -> Error {
+    refusal(format!("trans must be one of: t, n, c, but is '{}'", letter.escape_ascii()))
 }
 
 /// With one element the step is never taken, and callers pass any.
 fn vector(name: &str, (address, step): GivenVector, length: i32) -> Result<Vector> {
     check_address(name, address, true)?;
-    let step = if length == 1 { 1 } else { at_least(-i32::MAX, format_args!("inc{name}"), step)? };
+    let step = if length == 1 { 1 } else { at_least(-i32::MAX, "inc", name, step)? };
     Ok(Vector { address, step })
 }
 
@@ -54,24 +72,27 @@ impl Operand {
         Self { address, leading, operation: b'n' as c_char }
     }
 
+    #[inline(always)]
     fn is_transposed(self) -> Result<bool> {
         match self.operation.to_ne_bytes()[0].to_ascii_lowercase() {
             b'n' => Ok(false),
             b't' | b'c' => Ok(true),
-            other => Err(refusal(format!("trans must be one of: t, n, c, but is '{}'", other.escape_ascii()))),
+            other => Err(unknown_operation(other)),
         }
     }
 
     /// The rows and columns are those in memory.
+    #[inline(always)]
     fn stored_as(self, name: &str, rows: i32, columns: i32) -> Result<Matrix> {
         check_address(name, self.address, rows > 0 && columns > 0)?;
         // As in THC: with one column the leading dimension is never used, and tensors have any stride there.
         let is_unused = columns <= 1 || rows == 0;
-        let leading = if is_unused { rows.max(1) } else { at_least(rows, format_args!("ld{name}"), self.leading)? };
+        let leading = if is_unused { rows.max(1) } else { at_least(rows, "ld", name, self.leading)? };
         Ok(Matrix { address: self.address, leading, is_transposed: self.is_transposed()? })
     }
 
     /// The rows and columns are those after the operation.
+    #[inline(always)]
     fn used_as(self, name: &str, rows: i32, columns: i32) -> Result<Matrix> {
         if self.is_transposed()? { self.stored_as(name, columns, rows) } else { self.stored_as(name, rows, columns) }
     }

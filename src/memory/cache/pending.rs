@@ -19,6 +19,18 @@ impl Cache {
         self.add_user_of(address, self.branch_for_work(user).unwrap_or(user))
     }
 
+    /// As `record_use` for each address.
+    pub fn record_uses(&'static self, addresses: &[usize], user: &'static Lane) {
+        // Every block is then the user's own, and finding one from an address inside it is slow.
+        if user.is(self.lanes.default_lane()) && self.lanes.knows_only_default_stream() {
+            return;
+        }
+        let user = self.branch_for_work(user).unwrap_or(user);
+        for address in addresses {
+            self.add_user_of(*address, user);
+        }
+    }
+
     pub(super) fn add_user_of(&self, address: usize, user: &'static Lane) -> bool {
         let table = self.settings.table;
         let around = || table.find(table.start_before(address, self.base_allocation(address)?.start)?);

@@ -94,6 +94,10 @@ impl Lanes {
         self.slots[..self.count.load(Acquire)].iter().filter_map(OnceBox::get)
     }
 
+    pub(in crate::memory) fn knows_only_default_stream(&self) -> bool {
+        self.count.load(Acquire) == usize::from(SPARE.0) + 1
+    }
+
     pub fn any_capturing(&self) -> bool {
         self.all().any(Lane::is_capturing)
     }
