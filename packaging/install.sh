@@ -14,6 +14,14 @@ for file in lib/libTHC.so.0 lib/libTHC.a lib/libTHC_state.a lib/libTHC_state.so.
   [ -f "$built/$file" ] || { echo "$built/$file is missing: run make first" >&2; exit 1; }
 done
 
+# Torch7's own THC has the same file names, and thc-run needs it.
+for file in "$prefix/lib/libTHC.so.0" "$prefix/lib/libTHC.so"; do
+  if [ -f "$file" ] && ! grep -q THC_version "$file"; then
+    echo "$file is another THC: install libTHC under a prefix of its own" >&2
+    exit 1
+  fi
+done
+
 install -D -m 755 -t "$prefix/bin" "$built/bin/thc-replay" "$built/bin/thc-run"
 install -D -m 755 -t "$prefix/lib" "$built/lib/libTHC.so.0" "$built/lib/libTHC_state.so.0"
 install -m 644 -t "$prefix/lib" "$built/lib/libTHC.a" "$built/lib/libTHC_state.a"
