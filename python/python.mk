@@ -3,5 +3,5 @@
 
 wheels: export THC_BUILT = $(or $(PREBUILT),$(BUILD))
 wheels: export THC_PACKAGES = $(BUILD)/packages
-wheels: $(if $(PREBUILT),,library)
+wheels: $(if $(PREBUILT),,notices)
 	PYTHON='$(PYTHON)' python/wheels.sh "$$THC_BUILT" "$$THC_PACKAGES"

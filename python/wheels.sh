@@ -4,7 +4,7 @@ set -eu
 
 [ $# = 2 ] || { echo "usage: $0 BUILT OUT" >&2; exit 2; }
 for file in lib/libTHC.so.0 THIRD-PARTY-NOTICES; do
-  [ -f "$1/$file" ] || { echo "$1/$file is missing: run make first" >&2; exit 1; }
+  [ -f "$1/$file" ] || { echo "$1/$file is missing: run make notices first" >&2; exit 1; }
 done
 here=$(cd "$(dirname "$0")" && pwd)
 built=$(cd "$1" && pwd)

@@ -35,6 +35,16 @@ class InstalledTree(Outside, unittest.TestCase):
         self.assertIn("thc-replay", run(prefix / "bin/thc-replay", "--help"))
         self.assertIn("the libTHC authors", (prefix / "share/doc/libthc/LICENSE-MIT").read_text())
 
+    def test_an_older_libthc_is_replaced_but_never_the_original(self):
+        prefix = self.folder / "torch"
+        make("install", f"PREFIX={prefix}")
+        make("install", f"PREFIX={prefix}")
+        library = prefix / "lib/libTHC.so.0"
+        library.write_bytes(b"\0THCudaTensor_cadd\0")
+        with self.assertRaisesRegex(AssertionError, "is another THC"):
+            make("install", f"PREFIX={prefix}")
+        self.assertEqual(library.read_bytes(), b"\0THCudaTensor_cadd\0")
+
     def test_tilde_that_the_shell_left_means_home(self):
         make("install", "PREFIX=~/my thc", HOME=self.folder)
         self.assertTrue((self.folder / "my thc/lib/libTHC.so").is_file())
@@ -61,7 +71,7 @@ class Targets(unittest.TestCase):
             return "notices.sh" in run("make", "-C", ROOT, "--dry-run", *arguments)
 
         self.assertFalse(gathers_notices())
-        for target in ("install", "package"):
+        for target in ("install", "package", "wheels"):
             self.assertTrue(gathers_notices(target))
             self.assertFalse(gathers_notices(target, "PREBUILT=build"))
 
