@@ -58,6 +58,11 @@ class Builds(Project):
         install = "thc-torch run layer/bin/python -m pip install --target installed ."
         self.shell(install, PYTHONPATH=str(self.folder / "elsewhere"))
 
+    def test_pip_build_imports_pytorch_through_the_projects_package(self):
+        self.write("setup.py", "import old.layers, setuptools; setuptools.setup(name='old', py_modules=[])")
+        self.write("old/layers/__init__.py", "import torch")
+        self.shell("thc-torch run pip install --target installed .")
+
     def test_pip_passes_global_options_to_setup_py(self):
         self.write(
             "setup.py",

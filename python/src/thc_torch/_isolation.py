@@ -26,8 +26,8 @@ def record_pips_path() -> None:
 def undo_build_isolation() -> None:
     if "pip-build-env-" not in os.environ.get("PYTHONPATH", "") or not os.path.isfile("setup.py"):
         return
-    # A setup.py for torch.utils.ffi leaves the import to a build.py beside it.
-    scripts = (path for path in Path().glob("*.py") if path.is_file())
+    # A setup.py may leave the import to a build.py beside it, or to the project's own package.
+    scripts = (path for path in Path().rglob("*.py") if path.is_file())
     if any(re.search(rb"(import|from) +torch\b", path.read_bytes()) for path in scripts):
         sys.meta_path.append(_InstalledPackages())
 

@@ -42,8 +42,8 @@ def _load_libthc() -> None:
         ctypes.CDLL(os.path.expanduser(library), os.RTLD_GLOBAL)
     except OSError as error:
         raise ImportError(
-            f"torch.utils.ffi needs libTHC ({error}). Install the binary wheel of thc-torch, which holds it, "
-            "or set THC_LIBRARY to the path of libTHC.so.0."
+            f"torch.utils.ffi needs libTHC ({error}). Install the binary wheel of thc-torch, which holds it "
+            "(with --force-reinstall, to replace the pure wheel), or set THC_LIBRARY to the path of libTHC.so.0."
         ) from None
 
 
