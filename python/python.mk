@@ -4,4 +4,5 @@
 wheels: export THC_BUILT = $(or $(PREBUILT),$(BUILD))
 wheels: export THC_PACKAGES = $(BUILD)/packages
 wheels: $(if $(PREBUILT),,notices)
+	rm -f "$$THC_PACKAGES"/thc_torch-*.whl
 	PYTHON='$(PYTHON)' python/wheels.sh "$$THC_BUILT" "$$THC_PACKAGES"
