@@ -126,6 +126,33 @@ TEST(other_threads_cannot_starve_a_request_that_fits) {
   CHECK_EQUAL(loaders_refusals, 0);
 }
 
+static void *outgrow_the_cache(void *unused) {
+  (void)unused;
+  free_block(new_block_on(getStreamFromPool(false, 0), 20 * MiB));
+  return NULL;
+}
+
+TEST(a_request_waits_for_the_memory_that_another_thread_is_giving_back) {
+  THCStream *busy;
+  Block *blocks[5];
+  pthread_t thread;
+  Gate *gate;
+  /* Only segments are outgrown. */
+  setenv("THC_ALLOCATOR", "caching", 1);
+  FAIL_IF_STUCK();
+  THCCachingAllocator_setLimit(0, 96 * MiB);
+  use_stream(busy = getStreamFromPool(false, 0));
+  for (int index = 0; index < 5; index++) blocks[index] = new_block(16 * MiB);
+  gate = gate_close(busy);
+  for (int index = 0; index < 5; index++) free_block(blocks[index]);
+  CHECK(pthread_create(&thread, NULL, outgrow_the_cache, NULL) == 0);
+  while (THCCachingAllocator_hostWaits(0) == 0) usleep(1000);
+  usleep(10000);
+  gate_open_after(gate, HOLD_MILLISECONDS);
+  free_block(new_block_on(getStreamFromPool(false, 0), 40 * MiB));
+  CHECK(pthread_join(thread, NULL) == 0);
+}
+
 static void *serve_on_the_per_thread_stream(void *unused) {
   THCStream *own = THCStream_wrap((cudaStream_t)2, 0);
   (void)unused;

@@ -31,6 +31,36 @@ pub struct Claim {
     pub waits: Points<LanePoint>,
 }
 
+impl Cache {
+    /// Claims those of the spans that are still idle, and gives each with its span.
+    pub(super) fn claim_each(&'static self, survey: &Survey, spans: Vec<Range<usize>>) -> Vec<(Claim, Range<usize>)> {
+        spans.into_iter().filter_map(|span| Some((Claim::new(self, survey, span.clone())?, span))).collect()
+    }
+
+    /// As `claim_each`, and empty only if `choose` finds nothing. Where other threads have taken from every span, it
+    /// chooses again from a new survey. No driver call comes between that and the claim, so they seldom win twice.
+    pub(super) fn claim_some(
+        &'static self,
+        survey: &Survey,
+        requesting: &Lane,
+        choose: impl Fn(&Survey) -> Vec<Range<usize>>,
+    ) -> Vec<(Claim, Range<usize>)> {
+        let mut newer = None;
+        loop {
+            let survey = newer.as_ref().unwrap_or(survey);
+            let spans = choose(survey);
+            if spans.is_empty() {
+                return Vec::new();
+            }
+            let claims = self.claim_each(survey, spans);
+            if !claims.is_empty() {
+                return claims;
+            }
+            newer = Some(Survey::of_idle(self.lanes.all(), &Class::BOTH, requesting));
+        }
+    }
+}
+
 impl Claim {
     /// `None` when another thread has taken some of it since the survey. A pending block is claimed whole, so the claim
     /// may reach beyond `addresses`.

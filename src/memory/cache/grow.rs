@@ -127,7 +127,8 @@ impl Cache {
             return Ok(bytes);
         }
         self.counters.count_host_wait();
-        Ok(bytes - self.release_runs(entered, &survey, outgrown.iter().map(Extent::addresses).collect())?)
+        let claims = self.claim_each(&survey, outgrown.iter().map(Extent::addresses).collect());
+        Ok(bytes - self.release_claimed(entered, claims)?)
     }
 
     fn grow_by_segment(

@@ -213,3 +213,16 @@ fn a_record_that_races_with_the_free_loses_no_memory() {
         freeing.join().unwrap();
     });
 }
+
+#[test]
+fn a_release_looks_again_when_its_choice_has_been_taken() {
+    explore(|first, _| {
+        let blocks = [10, 2, 12].map(|mebibytes| first.allocate(mebibytes * MIB));
+        assert!(first.free(blocks[0]) && first.free(blocks[2]));
+        let survey = first.cache.survey_all(first.lane);
+        let taker = first.spawn(|other| other.allocate(10 * MIB));
+        let entered = first.cache.life.enter_beside_captures().unwrap();
+        assert!(first.cache.release(&entered, &survey, 10 * MIB).unwrap() >= 10 * MIB);
+        assert!(first.free(taker.join().unwrap()) && first.free(blocks[1]));
+    });
+}

@@ -1,6 +1,5 @@
 //! Running out of memory: the requesting stream waits for others where that is enough, and else the host does.
 
-use super::claim::Claim;
 use super::grow::{Growth, Standing};
 use super::survey::{Piece, Survey, are_behind};
 use super::turns::{StarvedTurn, Taker};
@@ -14,7 +13,7 @@ use crate::memory::lane::Lane;
 use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::{Lock, pause};
 
-/// How often a starved request looks again in vain while no other is under pressure. A survey can still miss a block
+/// How often a starved request looks again in vain while no other is moving memory. A survey can still miss a block
 /// that is just being freed or borrowed.
 const FRUITLESS_ROUNDS: usize = 4;
 
@@ -82,8 +81,9 @@ impl Cache {
     ///
     /// Starved requests are served one at a time. Memory is claimed before it is waited for, so no other thread can use
     /// it again meanwhile. What is given back to the driver is kept from other threads until the request has tried
-    /// again, and from its first release on, other requests under pressure queue behind it. So other threads cannot
-    /// make a request fail that would fit if they stood still.
+    /// again, and from its first release on, other requests that would grow or are under pressure queue behind it. It
+    /// outwaits those that had begun, and a claim that it loses to another thread is not counted against it. So other
+    /// threads cannot make a request fail that would fit if they stood still.
     fn serve_starved(&'static self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
         let _one_at_a_time = self.pressure.hold();
         let turn = StarvedTurn(&self.turns);
@@ -126,9 +126,11 @@ impl Cache {
         if !self.reuses_blocks() {
             return Ok(None);
         }
-        let runs = survey.runs(|piece| self.can_be_waited_for(piece, request.lane));
-        let claim = self.best_place(request, survey, &runs, accepts).and_then(|place| Claim::new(self, survey, place));
-        let Some(mut claim) = claim else { return Ok(None) };
+        let mut claims = self.claim_some(survey, request.lane, |survey| {
+            let runs = survey.runs(|piece| self.can_be_waited_for(piece, request.lane));
+            Vec::from_iter(self.best_place(request, survey, &runs, &accepts))
+        });
+        let Some((mut claim, _)) = claims.pop() else { return Ok(None) };
         claim.waits.retain(|point| !are_behind(&[*point], request.lane));
         if !self.wait_on_host(entered, &claim.waits, request.lane)? {
             return Ok(None);

@@ -2,6 +2,7 @@
 
 use super::grow::Growth;
 use super::survey::Survey;
+use super::turns::Taker;
 use super::{Cache, Request, Requester};
 use crate::error::Result;
 use crate::memory::{Class, SMALL_BYTES, UNIT_BYTES};
@@ -38,9 +39,11 @@ impl Cache {
             }
         }
         (self.settings.notice_resets)();
-        match self.grow_generously(&entered, request, &lendable)? {
-            Growth::Served(address) => Ok(address),
-            Growth::Short(_) => self.allocate_under_pressure(&entered, request),
+        if let Some(_taker) = Taker::unless_queueing(&self.turns)
+            && let Growth::Served(address) = self.grow_generously(&entered, request, &lendable)?
+        {
+            return Ok(address);
         }
+        self.allocate_under_pressure(&entered, request)
     }
 }

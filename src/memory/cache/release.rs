@@ -95,20 +95,18 @@ impl Cache {
         survey: &Survey,
         wanted_bytes: usize,
     ) -> Status<usize> {
-        let spans =
-            Self::pick_spans(&self.source.hold(), survey, &survey.runs(|_| true), wanted_bytes, Piece::is_clean);
-        self.release_runs(entered, survey, spans)
+        let claims = self.claim_some(survey, self.lanes.spare(), |survey| {
+            Self::pick_spans(&self.source.hold(), survey, &survey.runs(|_| true), wanted_bytes, Piece::is_clean)
+        });
+        self.release_claimed(entered, claims)
     }
 
     /// Waits until no work uses these segments or pages, and gives them to the driver. Returns how many bytes.
-    pub(super) fn release_runs(
-        &'static self,
+    pub(super) fn release_claimed(
+        &self,
         entered: &BesideCaptures,
-        survey: &Survey,
-        spans: Vec<Range<usize>>,
+        claims: Vec<(Claim, Range<usize>)>,
     ) -> Status<usize> {
-        let claims: Vec<_> =
-            spans.into_iter().filter_map(|span| Some((Claim::new(self, survey, span.clone())?, span))).collect();
         let waits: Vec<_> = claims.iter().flat_map(|(claim, _)| claim.waits.iter().copied()).collect();
         self.wait_on_host(entered, &waits, self.lanes.spare())?;
         // A page's memory is free only once it has no address at all.

@@ -7,7 +7,7 @@ pub struct Turns {
     ceiling_for_others: AtomicUsize,
     /// A starved request is making room, so others must queue behind it.
     others_must_queue: AtomicBool,
-    /// The requests that are taking memory in stream order just now. What they have claimed shows in no survey.
+    /// The requests that are growing the cache, or taking memory in stream order. What they hold shows in no survey.
     takers: AtomicUsize,
 }
 
@@ -35,7 +35,7 @@ impl StarvedTurn<'_> {
         self.0.others_must_queue.store(true, SeqCst);
     }
 
-    /// Whether no other request under pressure is moving memory, nor can begin to.
+    /// Whether no other request is moving memory, nor can begin to.
     pub fn is_undisturbed(&self) -> bool {
         self.0.others_must_queue.load(SeqCst) && self.0.takers.load(SeqCst) == 0
     }
