@@ -59,6 +59,7 @@ pub(crate) mod rank {
     pub const BRANCH: u32 = 9;
     pub const GRAPH: u32 = 10;
     pub const IDLE_EVENTS: u32 = 11;
+    pub const MOVE_OR_UNMAP: u32 = 12;
 }
 
 const CHECKS_RANKS: bool = cfg!(all(debug_assertions, not(shuttle)));

@@ -9,6 +9,7 @@ mod graph_events;
 mod graph_memory;
 mod graph_reuse;
 mod lifecycle;
+mod moves;
 mod ordering;
 mod other_contexts;
 mod races;

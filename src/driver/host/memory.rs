@@ -2,7 +2,7 @@
 
 use super::placement::Placement;
 use crate::driver::{Code, PAGE_BYTES, Status};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_void;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub struct Memory {
     mappings: BTreeMap<usize, Mapping>,
     /// By id: how many more addresses than one a page has.
     aliases: BTreeMap<u64, usize>,
+    /// The addresses of aliases that have not been given access yet.
+    unfinished_aliases: BTreeSet<usize>,
     last_id: u64,
     pub placement: Placement,
 }
@@ -84,6 +86,7 @@ impl Memory {
             used_bytes: vec![0; devices],
             mappings: BTreeMap::new(),
             aliases: BTreeMap::new(),
+            unfinished_aliases: BTreeSet::new(),
             last_id: 0,
             placement: Placement::default(),
         }
@@ -176,6 +179,7 @@ impl Memory {
             .map_err(|_| Code::NOT_SUPPORTED)?;
         self.mappings.insert(address, page);
         *self.aliases.entry(page.id).or_default() += 1;
+        self.unfinished_aliases.insert(address);
         Ok(())
     }
 
@@ -184,6 +188,7 @@ impl Memory {
         if pages.map(|(_, page)| page.bytes).sum::<usize>() != bytes {
             return Err(Code::INVALID_VALUE);
         }
+        self.unfinished_aliases.retain(|address| !(start..start + bytes).contains(address));
         // SAFETY: the books have these pages.
         let failed = unsafe { libc::mprotect(start as *mut c_void, bytes, libc::PROT_READ | libc::PROT_WRITE) } != 0;
         if failed { Err(Code::OUT_OF_MEMORY) } else { Ok(()) }
@@ -203,6 +208,11 @@ impl Memory {
             return Err(Code::INVALID_VALUE);
         }
         let mapping = self.mappings[&address];
+        self.unfinished_aliases.remove(&address);
+        debug_assert!(
+            self.unfinished_aliases.iter().all(|alias| self.mappings[alias].id != mapping.id),
+            "a page was unmapped in the middle of its move: see Note: moves and unmaps"
+        );
         // SAFETY: the books have this mapping. That it is out of use is trusted: see Note: trusted addresses.
         unsafe {
             if mapping.kind == MappingKind::Page {

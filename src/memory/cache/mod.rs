@@ -102,6 +102,8 @@ pub struct Cache {
     /// Taken by a starved request, and by whoever trims the cache.
     pressure: Ranked<(), { rank::PRESSURE }>,
     source: Ranked<Source, { rank::SOURCE }>,
+    /// See Note: moves and unmaps.
+    move_or_unmap: Ranked<(), { rank::MOVE_OR_UNMAP }>,
     shelves: Ranked<Shelves, { rank::SHELVES }>,
     lanes: Lanes,
     captures: Captures,
@@ -122,6 +124,7 @@ impl Cache {
             settings,
             pressure: Ranked::default(),
             source: Ranked::default(),
+            move_or_unmap: Ranked::default(),
             shelves: Ranked::default(),
             lanes: Lanes::new(life),
             captures: Captures::default(),

@@ -1,4 +1,13 @@
 //! Growing by mapped pages: where they go, and moving idle ones to where they are needed.
+//!
+//! # Note: moves and unmaps
+//!
+//! With driver 580, a page can become impossible to map again: `cuMemMap` gives an unknown error for it from then on.
+//! Each time that was traced, an older address of the page had been unmapped after a new one was mapped, and before that
+//! was given access. So no page is unmapped during a move, and moves take turns. Mapping fresh pages alone takes no lock.
+//!
+//! The driver documents no such rule, so nothing rests on it: where a move fails, a request is served from fresh
+//! pages, and a growing block is copied.
 
 use super::claim::Claim;
 use super::grow::{Growth, Standing};
@@ -105,7 +114,11 @@ impl Cache {
         let fresh_bytes = pages.iter().filter(|page| matches!(page, Page::Fresh(_))).map(Page::bytes).sum();
         let growth = self.within_limit(fresh_bytes, standing, || {
             let peers = self.source.hold().peers().to_vec();
-            let mapped = mapping::map(entered, address, pages, &peers)?;
+            let mapped = {
+                let is_move = pages.iter().any(|page| matches!(page, Page::Moved(_)));
+                let _turn = is_move.then(|| self.move_or_unmap.hold());
+                mapping::map(entered, address, pages, &peers)?
+            };
             let source = &mut *self.source.hold();
             for late_peer in &source.peers()[peers.len()..] {
                 if let Err(code) = entered.driver().grant_access(address, addresses.len(), *late_peer) {
@@ -238,10 +251,9 @@ impl Cache {
         };
         let moved_bytes: usize = pages.iter().map(Page::bytes).sum();
         pages.extend(self.fresh_pages(plan.len() - moved_bytes, true));
-        let extent = match self.map_pages(entered, address, &pages, Standing::Ordinary) {
-            Ok(Growth::Served(extent)) => extent,
-            Ok(Growth::Short(_)) | Err(Code::NOT_SUPPORTED) => return Ok(None),
-            Err(code) => return Err(code.into()),
+        // A lasting fault is reported when fresh pages are tried next.
+        let Ok(Growth::Served(extent)) = self.map_pages(entered, address, &pages, Standing::Ordinary) else {
+            return Ok(None);
         };
         for (claim, span) in claims.into_iter().zip(spans) {
             self.retire(span.clone(), claim.waits.clone());
@@ -288,14 +300,17 @@ impl Cache {
         source.retired.push(Retired { pages, waits });
     }
 
-    /// Never waits.
+    pub(super) fn unmap_page(&self, entered: &BesideCaptures, page: &Range<usize>) -> Status {
+        let _turn = self.move_or_unmap.hold();
+        entered.driver().unmap_page(page.start, page.len())
+    }
+
+    /// Never waits for a stream.
     pub(super) fn unmap_retired(&self, entered: &BesideCaptures) {
         let all = std::mem::take(&mut self.source.hold().retired);
         for mut retired in all {
             if retired.waits.iter().all(|point| point.observe()) {
-                for page in
-                    retired.pages.extract_if(.., |page| entered.driver().unmap_page(page.start, page.len()).is_ok())
-                {
+                for page in retired.pages.extract_if(.., |page| self.unmap_page(entered, page).is_ok()) {
                     self.source.hold().vacate(page);
                 }
             }

@@ -132,7 +132,7 @@ impl Cache {
     /// Unmaps the pages in `span`, which lies in a clean extent, and keeps the rest of that. Gives the bytes freed.
     fn unmap(&self, entered: &BesideCaptures, extent: Extent, span: Range<usize>) -> usize {
         let pages = self.source.hold().pages_within(span.clone());
-        let is_unmapped = |page: &&Range<usize>| entered.driver().unmap_page(page.start, page.len()).is_ok();
+        let is_unmapped = |page: &&Range<usize>| self.unmap_page(entered, page).is_ok();
         let count = free_lock::holding(|| pages.iter().take_while(is_unmapped).count());
         let gone = if count == 0 { span.start..span.start } else { pages[0].start..pages[count - 1].end };
         self.counters.shrank(gone.len());
