@@ -4,10 +4,9 @@ mod entry_points;
 mod graphs;
 mod kernels;
 mod launches;
-mod pages;
 pub mod ptx;
 
-use super::{Capture, Code, DeviceInfo, Driver, EventOptions, Status};
+use super::{Capture, Code, DeviceInfo, Driver, EventOptions, PAGE_BYTES, Status};
 use super::{RawContext, RawEvent, RawGraph, RawNode, RawStream};
 use crate::config::MAX_DEVICES;
 use crate::error::Result;
@@ -75,9 +74,31 @@ fn readiness(status: Status) -> Status<bool> {
     }
 }
 
+fn location(device: usize) -> sys::CUmemLocation {
+    sys::CUmemLocation { type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE, id: device as c_int }
+}
+
 impl Cuda {
     fn attribute(&self, name: Attribute, device: usize) -> Status<c_int> {
         call!(self.entry_points, cuDeviceGetAttribute(&mut value, name, device as c_int) => value)
+    }
+
+    /// Where the device allows, pages can be registered with a network card, as `cuMemAlloc`'s memory can.
+    fn page_properties(&self, device: usize) -> Status<sys::CUmemAllocationProp> {
+        // SAFETY: zero is a valid value of every field: "invalid", "none" or NULL.
+        let mut properties: sys::CUmemAllocationProp = unsafe { std::mem::zeroed() };
+        properties.type_ = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
+        properties.location = location(device);
+        let rdma = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, device)?;
+        properties.allocFlags.gpuDirectRDMACapable = (rdma != 0).into();
+        Ok(properties)
+    }
+
+    /// The mapping keeps the page alive, so unmapping alone frees it.
+    fn map_and_release(&self, address: usize, bytes: usize, page: u64) -> Status {
+        let mapped = call!(self.entry_points, cuMemMap(address, bytes, 0, page, 0));
+        let _ = call!(self.entry_points, cuMemRelease(page));
+        mapped
     }
 
     /// The memory type and the device. Unlike its singular form, this call accepts any address.
@@ -214,31 +235,41 @@ impl Driver for Cuda {
     }
 
     fn can_map_pages(&self, device: usize) -> Status<bool> {
-        pages::are_supported(self, device)
+        if self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED, device)? == 0 {
+            return Ok(false);
+        }
+        let (properties, minimum) = (self.page_properties(device)?, 0);
+        let unit = call!(self.entry_points, cuMemGetAllocationGranularity(&mut unit, &properties, minimum) => unit)?;
+        Ok(PAGE_BYTES.is_multiple_of(unit))
     }
 
     fn reserve_addresses(&self, bytes: usize) -> Status<usize> {
-        pages::reserve_addresses(self, bytes)
+        call!(self.entry_points, cuMemAddressReserve(&mut address, bytes, PAGE_BYTES, 0, 0) => address)
     }
 
     fn release_addresses(&self, address: usize, bytes: usize) -> Status {
-        pages::release_addresses(self, address, bytes)
+        call!(self.entry_points, cuMemAddressFree(address, bytes))
     }
 
     fn map_page(&self, address: usize, bytes: usize, device: usize) -> Status {
-        pages::map(self, address, bytes, device)
+        let properties = self.page_properties(device)?;
+        let page = call!(self.entry_points, cuMemCreate(&mut page, bytes, &properties, 0) => page)?;
+        self.map_and_release(address, bytes, page)
     }
 
     fn alias_page(&self, address: usize, original: usize, bytes: usize) -> Status {
-        pages::alias(self, address, original, bytes)
+        let page = call!(self.entry_points, cuMemRetainAllocationHandle(&mut page, original) => page)?;
+        self.map_and_release(address, bytes, page)
     }
 
     fn grant_access(&self, address: usize, bytes: usize, device: usize) -> Status {
-        pages::grant_access(self, address, bytes, device)
+        let flags = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+        let access = sys::CUmemAccessDesc { location: location(device), flags };
+        call!(self.entry_points, cuMemSetAccess(address, bytes, &access, 1))
     }
 
     fn unmap_page(&self, address: usize, bytes: usize) -> Status {
-        pages::unmap(self, address, bytes)
+        call!(self.entry_points, cuMemUnmap(address, bytes))
     }
 
     fn priority_range(&self) -> Status<(i32, i32)> {

@@ -6,8 +6,8 @@
 //! Each time that was traced, an older address of the page had been unmapped after a new one was mapped, and before that
 //! was given access. So no page is unmapped during a move, and moves take turns. Mapping fresh pages alone takes no lock.
 //!
-//! The driver documents no such rule, so nothing rests on it: where a move fails, a request is served from fresh
-//! pages, and a growing block is copied.
+//! The rule is inferred, so a move may still fail. A request is then served from fresh pages, which can take a wait on
+//! the host, and a growing block is copied, which takes room for both. Where that cannot be had, it is refused.
 
 use super::claim::Claim;
 use super::grow::{Growth, Standing};
