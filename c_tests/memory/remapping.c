@@ -65,7 +65,8 @@ static void *move_pages(void *unused) {
   return NULL;
 }
 
-/* For the fault of the driver in Note: moves and unmaps. Even on a GPU, that shows in only some runs. */
+/* Provokes the race of Note: moves and unmaps. As a failed move falls back to fresh pages, this sees only a refusal or a
+   crash. tests/host/moves.rs checks the order of the calls. */
 TEST(threads_can_move_and_unmap_pages_at_once) {
   pthread_t threads[MOVERS];
   setenv("THC_ALLOCATOR", "expandable", 1);

@@ -2,12 +2,12 @@
 //!
 //! # Note: moves and unmaps
 //!
-//! With driver 580, a page can become impossible to map again: `cuMemMap` gives an unknown error for it from then on.
-//! Each time that was traced, an older address of the page had been unmapped after a new one was mapped, and before that
-//! was given access. So no page is unmapped during a move, and moves take turns. Mapping fresh pages alone takes no lock.
+//! Driver 580 mishandles this order of calls, even on one thread: map a page at a new address, unmap an older address of
+//! it, and give the new one access. A later `cuMemMap` of the page gives an unknown error, and the host's heap may be
+//! corrupted. So no page is unmapped during a move, and moves take turns. Mapping fresh pages alone takes no lock.
 //!
-//! The rule is inferred, so a move may still fail. A request is then served from fresh pages, which can take a wait on
-//! the host, and a growing block is copied, which takes room for both. Where that cannot be had, it is refused.
+//! Undoing a move before it has access is harmless. A request whose move fails is served from fresh pages, which can take
+//! a wait on the host, and a growing block is copied, which takes room for both. Where that cannot be had, it is refused.
 
 use super::claim::Claim;
 use super::grow::{Growth, Standing};
