@@ -1,4 +1,4 @@
-"""Every sample in the manual compiles, and every relative link leads somewhere. Rust's samples are doctests."""
+"""The manual's samples compile, its links resolve, and its reference is complete. Rust's samples are doctests."""
 
 import ast
 import os
@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^( *)```([^\n]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\(([^)\s]+)[^)]*\)|^\[[^]]+\]: +(\S+)|\bsrc=\"([^\"]+)\"", re.MULTILINE)
+PROTOTYPE = re.compile(r"THC_API\s[^(;]*?(\w+_\(\w+\)|\w+)\(")
 CHECKED = {"c", "cpp", "python", "go", "rust", "sh", "cmake"}
 NOT_CODE = {"text", "console", "toml", "make", "json", "diff", "mermaid"}
 
@@ -131,7 +132,7 @@ class Parsed(Samples, unittest.TestCase):
 class Links(unittest.TestCase):
     def test_relative_links_resolve(self):
         self.assertTrue(PAGES)
-        for page in PAGES:
+        for page in [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]:
             for link in map("".join, LINK.findall(re.sub(r"`[^`\n]*`", "", prose(page)))):
                 if re.match(r"[a-z]+:", link):
                     continue
@@ -141,3 +142,20 @@ class Links(unittest.TestCase):
                     self.assertTrue(target.exists() and target.is_relative_to(ROOT), "no such file in the project")
                     if anchor and target.suffix == ".md":
                         self.assertIn(anchor, anchors(target))
+
+
+class Reference(unittest.TestCase):
+    def test_every_function_is_named(self):
+        """The page gives the conversions once, with <Type> for the source's type."""
+        named = set(re.findall(r"`([^`\n]+)`", prose(ROOT / "docs/reference.md")))
+        types = "|".join(re.findall(r"#define THCTypeIdx(\w+) \d", (ROOT / "include/THC/THCTypes.h").read_text()))
+        declared = set()
+        for header in ROOT.glob("include/THC/generated/*.h"):
+            code = re.sub(r"/\*.*?\*/|//[^\n]*", "", header.read_text(), flags=re.DOTALL)
+            names = PROTOTYPE.findall(code)
+            self.assertEqual(len(names), code.count("THC_API"), f"a prototype in {header.name} was not understood")
+            declared |= {re.sub(rf"(\(copy(?:Cuda)?)(?:{types})\)", r"\1<Type>)", name) for name in names}
+        self.assertTrue(declared)
+        # Only the 1.x dialect's headers call these.
+        missing = sorted(name for name in declared - named if not name.startswith("THC1xTensor_"))
+        self.assertFalse(missing, "docs/reference.md must name these")
