@@ -4,28 +4,9 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
-const EXPORTS: &[&str] = &[
-    "errors",
-    "state",
-    "state_resources",
-    "math_handles",
-    "generators",
-    "blas/mod",
-    "collection",
-    "device",
-    "device_properties",
-    "stream",
-    "event",
-    "memory",
-    "host_allocators",
-    "statistics",
-    "half",
-    "any_storage",
-    "generic/tensor_1x",
-];
-const GENERIC_STORAGE: [&str; 2] = ["generic/storage", "generic/storage_copy"];
-const GENERIC_TENSOR: [&str; 3] = ["generic/tensor", "generic/tensor_view", "generic/tensor_data"];
-const CLASSIC_TENSOR: [&str; 2] = ["generic/classic_sizing", "generic/classic_views"];
+const TYPED_STORAGE: [&str; 2] = ["typed/storage", "typed/storage_copy"];
+const TYPED_TENSOR: [&str; 3] = ["typed/tensor", "typed/tensor_view", "typed/tensor_data"];
+const CLASSIC_TENSOR: [&str; 2] = ["typed/classic_sizing", "typed/classic_views"];
 const NAME_MACROS: [&str; 4] = ["THCStorage_", "THCTensor_", "THStorage_", "THTensor_"];
 const TYPES: [&str; 12] = [
     "Byte",
@@ -56,7 +37,7 @@ fn main() -> Result<()> {
         println!("cargo::rustc-link-arg=-Wl,{flag}");
     }
     cc::Build::new()
-        .file("src/ffi/check_gpu.c")
+        .file("src/ffi/typed/check_gpu.c")
         .flag("-fexceptions")
         .flag("-fvisibility=hidden")
         .warnings_into_errors(true)
@@ -66,11 +47,11 @@ fn main() -> Result<()> {
     fs::create_dir_all(&out)?;
     let handles: String = OPAQUE.iter().map(|name| format!("pub struct {name};\n")).collect();
     write_header(&out, "THCHandles", &handles, cbindgen::ItemType::OpaqueItems)?;
-    let pairs = read(&["generic/pair"])?;
+    let pairs = read(&["typed/pair"])?;
     for (header, source) in [
-        ("THCFunctions", read(EXPORTS)?),
-        ("THCStorage", read(&GENERIC_STORAGE)?),
-        ("THCTensor", read(&GENERIC_TENSOR)?),
+        ("THCFunctions", read(&untyped_modules()?)?),
+        ("THCStorage", read(&TYPED_STORAGE)?),
+        ("THCTensor", read(&TYPED_TENSOR)?),
         ("THCTensorClassic", read(&CLASSIC_TENSOR)?),
         ("THCConversions", TYPES.iter().map(|other| with_other_type(&pairs, other)).collect()),
     ] {
@@ -79,8 +60,20 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+/// Those whose exports exist once.
+fn untyped_modules() -> Result<Vec<String>> {
+    let mut modules = Vec::new();
+    for entry in fs::read_dir("src/ffi/exports")? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        modules.extend(name.strip_suffix(".rs").filter(|stem| *stem != "mod").map(|stem| format!("exports/{stem}")));
+    }
+    modules.sort();
+    modules.push("typed/tensor_1x".into());
+    Ok(modules)
+}
+
 /// The files as one source, without their inner doc comments.
-fn read(modules: &[&str]) -> Result<String> {
+fn read(modules: &[impl std::fmt::Display]) -> Result<String> {
     let mut source = String::new();
     for module in modules {
         let text = fs::read_to_string(format!("src/ffi/{module}.rs"))?;

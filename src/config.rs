@@ -1,7 +1,8 @@
 //! The settings, read once from the environment.
 
 use crate::error::{Error, Result};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 /// The most devices that the allocator's address table can tell apart.
@@ -68,7 +69,7 @@ impl Config {
             memory_limit: setting(lookup, "THC_MEMORY_LIMIT", &limits, limit)?,
             pinned_idle_limit_bytes: setting(lookup, "THC_PINNED_IDLE_LIMIT", SIZE, size)?.unwrap_or(0),
             debug: setting(lookup, "THC_DEBUG", SWITCH, switch)?.unwrap_or(false),
-            trace: lookup("THC_TRACE").filter(|path| !path.is_empty()).map(PathBuf::from),
+            trace: trace_path(lookup("THC_TRACE").unwrap_or_default())?,
         })
     }
 }
@@ -86,6 +87,18 @@ fn setting<T>(
         text => parse(&text.to_lowercase())
             .map(Some)
             .ok_or_else(|| Error::invalid(format!("{name}={typed:?} cannot be read: it accepts {accepted}"))),
+    }
+}
+
+/// People take this setting for a switch too. So "off" is none, and "on" is no name for a file.
+fn trace_path(typed: OsString) -> Result<Option<PathBuf>> {
+    let path = OsStr::from_bytes(typed.as_bytes().trim_ascii());
+    match switch(&path.to_string_lossy().to_lowercase()) {
+        None => Ok((!path.is_empty()).then(|| path.into())),
+        Some(false) => Ok(None),
+        Some(true) => Err(Error::invalid(format!(
+            "THC_TRACE={typed:?} cannot be read: it accepts the name of the file to write, such as job.trace, or off"
+        ))),
     }
 }
 

@@ -14,7 +14,7 @@
 //! # Ok::<(), thc::Error>(())
 //! ```
 #![warn(missing_docs)]
-// Unit tests are built without the generic exports. The ordinary build still finds what is unused.
+// Unit tests are built without the typed exports. The ordinary build still finds what is unused.
 #![cfg_attr(test, allow(unused))]
 
 mod allocator;

@@ -1,7 +1,9 @@
 //! What `thc-replay` needs beyond the public interface. No promise covers it.
 
+use crate::config::Config;
 use crate::error::Result;
 use crate::{Stream, runtime};
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// On the host backend, has calls and work advance a simulated clock from now on. Tells whether it does.
@@ -20,4 +22,9 @@ pub fn clock() -> Result<Duration> {
 pub fn spin(stream: &Stream, cycles: u64) -> Result<()> {
     let (queue, entered) = stream.0.enter()?;
     Ok(entered.driver().spin(cycles, queue.raw)?)
+}
+
+/// The file that `THC_TRACE` names. Asking does not create it.
+pub fn trace_path() -> Result<Option<PathBuf>> {
+    Ok(Config::read(&|name| std::env::var_os(name))?.trace)
 }

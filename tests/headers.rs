@@ -21,3 +21,18 @@ fn committed_headers_are_current() {
     }
     assert_eq!(fs::read_dir(committed).unwrap().count(), fresh.len());
 }
+
+#[test]
+fn each_prototype_says_whether_it_waits_and_who_owns_its_result() {
+    for header in fs::read_dir(Path::new(env!("OUT_DIR")).join("generated")).unwrap() {
+        let text = fs::read_to_string(header.unwrap().path()).unwrap();
+        for (comment, prototype) in text.split("\n\n").filter_map(|item| item.split_once("THC_API")) {
+            let comment = comment.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+            assert!(comment.contains("wait"), "does it wait? {prototype}");
+            let result = prototype.split('(').next().unwrap();
+            let names_an_owner =
+                ["caller frees", "borrowed", "for ever", "freed by"].iter().any(|words| comment.contains(words));
+            assert!(names_an_owner || !result.contains('*'), "who owns the result? {prototype}");
+        }
+    }
+}

@@ -3,7 +3,7 @@ SEED ?= 0
 SEEDS ?= 4200
 FUZZ_SECONDS ?= 60
 
-# Other flags would rebuild everything, so these two have target folders of their own.
+# Other flags would rebuild everything, so the fuzzer has a target folder of its own.
 TARGETS := $(abspath $(or $(CARGO_TARGET_DIR),target))
 HOST_TRIPLE = $(shell $(CARGO) -vV | sed -n 's/^host: //p')
 COVERAGE_FLAGS := -Cpasses=sancov-module \
@@ -14,8 +14,11 @@ COVERAGE_FLAGS := -Cpasses=sancov-module \
 simulate:
 	THC_SIM_SEED=$(SEED) THC_SIM_SEEDS=$(SEEDS) $(CARGO) test --locked --test simulation random_programs -- --nocapture
 
+# Only the unit tests themselves are compiled for shuttle, and by Clippy, which lints them in the same pass.
 test-interleavings:
-	RUSTFLAGS="--cfg shuttle" $(CARGO) test --locked --target-dir $(TARGETS)/shuttle --lib interleavings
+	program=$$(RUSTC_WORKSPACE_WRAPPER=clippy-driver $(CARGO) rustc --locked --lib --profile test \
+		--message-format json-render-diagnostics -- --cfg shuttle -D warnings | \
+		sed -n 's/.*"executable":"\([^"]*\)".*/\1/p') && "$${program:?it does not build}" interleavings
 
 # With --target, the flags do not reach build scripts.
 fuzz:

@@ -4,10 +4,8 @@
 set -eu
 mode=$1 include=$2 cc=$3 cxx=$4
 shift 4
-for folder; do
-  set -- "$@" -isystem "$folder"
-  shift
-done
+C_INCLUDE_PATH=$(IFS=: && echo "$*")
+export C_INCLUDE_PATH CPLUS_INCLUDE_PATH="$C_INCLUDE_PATH"
 
 cuda='#include <cuda_runtime.h>
 #include <cuda.h>
@@ -25,32 +23,43 @@ esac
 
 program() {
   echo "$before"
-  case $1 in
-  THCGenerate*) printf '#define THC_GENERIC_FILE <stddef.h>\n#include <THC/%s>\n' "$1" ;;
-  # The second spelling also shows that the header can be included twice.
-  *) printf '#include <THC/%s>\n#include "%s"\n' "$1" "$1" ;;
-  esac
+  for header; do
+    case $header in
+    THCGenerate*) printf '#define THC_GENERIC_FILE <stddef.h>\n#include <THC/%s>\n' "$header" ;;
+    # The second spelling also shows that the header can be included twice.
+    *) printf '#include <THC/%s>\n#include "%s"\n' "$header" "$header" ;;
+    esac
+  done
   printf '%s\nint main(void) { return 0; }\n' "$after"
 }
 
-# Many classic names are the same header, so each distinct text is compiled once.
-compiled=''
+# usage: compile COMPILER STANDARD LANGUAGE HEADER...
 compile() {
-  header=$1
-  shift
-  echo "$header, $2"
-  text=$(program "$header" | "$@" -E -P -)
-  sum=$(printf %s "$text" | cksum)
-  case $compiled in *"($sum)"*) return ;; esac
-  compiled="$compiled($sum)"
-  program "$header" | "$@" -fsyntax-only -
+  compiler=$1 standard=$2 language=$3
+  shift 3
+  echo "$standard: $*"
+  program "$@" | "$compiler" -std="$standard" -x "$language" -Wall -Wextra -Werror -pedantic -fsyntax-only -
 }
 
-set -- "$@" -I "$include" -I "$include/THC" -Wall -Wextra -Werror -pedantic
+# Many classic names only include another header, and those for one element type differ only in that. Each of these two
+# kinds is compiled together.
+compile_each() {
+  compiler=$1 standard=$2 language=$3 aliases='' of_one_type=''
+  shift 3
+  for name; do
+    if [ "$(grep -c '^#' "$name")" = 1 ]; then
+      aliases="$aliases $name"
+    elif [ "${name#THCGenerate*Type.h}" = '' ]; then
+      of_one_type="$of_one_type $name"
+    else
+      compile "$compiler" "$standard" "$language" "$name"
+    fi
+  done
+  compile "$compiler" "$standard" "$language" $aliases
+  compile "$compiler" "$standard" "$language" $of_one_type
+}
+
+export CPATH="$include:$include/THC"
 cd "$include/THC"
-for header in *.h TH/TH.h; do
-  compile "$header" "$cc" -std=c99 -x c "$@"
-done
-for header in *.h* TH/TH.h; do
-  compile "$header" "$cxx" -std=c++11 -x c++ "$@"
-done
+compile_each "$cc" c99 c *.h TH/TH.h
+compile_each "$cxx" c++11 c++ *.h* TH/TH.h

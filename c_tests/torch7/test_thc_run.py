@@ -101,7 +101,7 @@ class ThcRun(unittest.TestCase):
 
     def test_a_bad_command_line_has_its_own_status(self):
         self.assert_refused(run(THC_RUN), 2, "no command")
-        self.assert_refused(run(THC_RUN, "--orginal", "x", "true"), 2, "unknown option --orginal")
+        self.assert_refused(run(THC_RUN, "--orginal", "x", "true"), 2, "invalid option '--orginal'")
         self.assert_refused(run(THC_RUN, "no-such-command"), 127, "no-such-command: No such file")
         self.assert_refused(run(THC_RUN, self.folder), 126, "Permission denied")
 

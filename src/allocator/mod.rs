@@ -11,8 +11,7 @@ use crate::memory::{CurrentLane, Lane, MemoryStats, Requester, Shelf};
 use crate::runtime::context::Context;
 use crate::runtime::{self, Runtime, TABLE};
 use crate::runtime::{guests, thread};
-use crate::stream::current::{self, Home};
-use crate::stream::{Stream, lane_of_raw};
+use crate::stream::{Home, Stream, current, lane_of_raw};
 use caller::{Allocator, Grant, OldBlock};
 use std::ops::Range;
 

@@ -2,7 +2,7 @@
 
 use super::callback::{Held, admit};
 use super::uses::Uses;
-use super::{Stream, View, ViewMut, signed};
+use super::{Stream, signed};
 use crate::allocator::{self, caller::Allocator};
 use crate::error::Result;
 use crate::handle::Owned;
@@ -11,10 +11,9 @@ use crate::runtime::thread;
 use crate::scalar::{Element, Value};
 use crate::storage;
 use crate::stream::ResolvedStream;
-use crate::stream::current::{self, Home};
+use crate::stream::{Home, current};
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::RangeBounds;
 
 /// Elements in device memory. Operations run on the current stream of the storage's device.
 ///
@@ -95,16 +94,6 @@ impl<T: Element> Storage<T> {
         self.inner.data()
     }
 
-    /// Borrows some elements, to read them.
-    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
-        View::of(self, range)
-    }
-
-    /// Borrows some elements, to write them.
-    pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
-        View::of(self, range).map(ViewMut)
-    }
-
     /// Reads one element, and waits.
     pub fn get(&self, index: usize) -> Result<T> {
         let value = self.waiting(Access::Read, 1, || self.inner.get(T::SCALAR, signed(index)?))?;
@@ -115,11 +104,6 @@ impl<T: Element> Storage<T> {
     pub fn set(&mut self, index: usize, value: T) -> Result<()> {
         let value = Value::new(T::SCALAR, bytemuck::bytes_of(&value));
         self.waiting(Access::Write, 1, || self.inner.set(signed(index)?, value))
-    }
-
-    /// Sets every element. Does not wait.
-    pub fn fill(&mut self, value: T) -> Result<()> {
-        ViewMut::from(self).fill(value)
     }
 
     /// Keeps the elements that both lengths have. The memory is then on the current device.
@@ -135,11 +119,6 @@ impl<T: Element> Storage<T> {
         Ok(())
     }
 
-    /// Converts every element of `source`, which may be on another device. Does not wait.
-    pub fn copy_from<U: Element>(&mut self, source: &Storage<U>) -> Result<()> {
-        ViewMut::from(self).copy_from(source)
-    }
-
     /// Converts `values` into the elements from `offset` on, and waits.
     pub fn write<U: Element>(&mut self, offset: usize, values: &[U]) -> Result<()> {
         self.waiting(Access::Write, values.len(), || {
@@ -152,11 +131,6 @@ impl<T: Element> Storage<T> {
         self.waiting(Access::Read, values.len(), || {
             self.inner.read(T::SCALAR, signed(offset)?, bytemuck::cast_slice_mut(values), U::SCALAR)
         })
-    }
-
-    /// Every element.
-    pub fn to_vec(&self) -> Result<Vec<T>> {
-        View::from(self).to_vec()
     }
 
     /// Says that the caller's own work on `stream` uses the memory, which is then not reused under it.

@@ -34,8 +34,36 @@ impl<'a, T: Element> From<&'a mut Storage<T>> for ViewMut<'a, T> {
     }
 }
 
+/// What a storage does through a view of itself.
+impl<T: Element> Storage<T> {
+    /// Borrows some elements, to read them.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        View::of(self, range)
+    }
+
+    /// Borrows some elements, to write them.
+    pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        View::of(self, range).map(ViewMut)
+    }
+
+    /// Sets every element. Does not wait.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        ViewMut::from(self).fill(value)
+    }
+
+    /// Converts every element of `source`, which may be on another device. Does not wait.
+    pub fn copy_from<U: Element>(&mut self, source: &Storage<U>) -> Result<()> {
+        ViewMut::from(self).copy_from(source)
+    }
+
+    /// Every element.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        View::from(self).to_vec()
+    }
+}
+
 impl<'a, T: Element> View<'a, T> {
-    pub(super) fn of(storage: &'a Storage<T>, range: impl RangeBounds<usize>) -> Result<Self> {
+    fn of(storage: &'a Storage<T>, range: impl RangeBounds<usize>) -> Result<Self> {
         let size = storage.len();
         let start = match range.start_bound() {
             Bound::Included(first) => *first,

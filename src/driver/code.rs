@@ -1,7 +1,9 @@
 //! The driver's error numbers. An open set: a newer driver may return any integer.
 
-use super::{cuda, runtime_codes};
+use super::loaded::SymbolScope;
+use super::runtime_codes;
 use crate::error::{Error, ErrorKind};
+use std::ffi::{CStr, c_char, c_int};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Code(pub i32);
@@ -51,10 +53,21 @@ impl Code {
             Self::CAPTURE_UNSUPPORTED => "operation not permitted when stream is capturing",
             _ => match runtime_codes::meaning(self.0) {
                 Some(known) => known,
-                None => return cuda::error_text(self).unwrap_or_else(|| "unknown error".into()),
+                None => return self.drivers_text().unwrap_or_else(|| "unknown error".into()),
             },
         };
         known.into()
+    }
+
+    fn drivers_text(self) -> Option<String> {
+        type GetText = unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int;
+        const NAME: &CStr = c"cuGetErrorString";
+        let mut text = std::ptr::null();
+        // SAFETY: this is the function's signature. It gives a static C string, or NULL.
+        unsafe {
+            SymbolScope::having(NAME, "libcuda.so")?.function::<GetText>(NAME)?(self.0, &mut text);
+            (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+        }
     }
 
     /// The error, followed by what the caller knows about its cause.

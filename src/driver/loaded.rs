@@ -16,20 +16,39 @@ impl SymbolScope {
         (!handle.is_null()).then_some(Self(handle as usize))
     }
 
-    /// Loads the library from the library path.
-    pub fn load(name: &CStr) -> Option<Self> {
-        Self::open(name, 0)
+    /// Loads the library from the library path. `None` when there is no such file. Any other failure gives its reason.
+    pub fn load(name: &CStr) -> Result<Option<Self>, String> {
+        if let Some(scope) = Self::open(name, 0) {
+            return Ok(Some(scope));
+        }
+        // SAFETY: `strerror` returns a C string, as does `dlerror` after a failure.
+        let [reason, absent] = unsafe {
+            [libc::dlerror(), libc::strerror(libc::ENOENT)].map(|text| CStr::from_ptr(text).to_string_lossy())
+        };
+        // The loader gives no error number, only its text, in the program's language. Another name in front is a file
+        // that this one needs.
+        let is_absent = reason.starts_with(&format!("{}: ", name.to_string_lossy())) && reason.ends_with(&*absent);
+        if is_absent { Ok(None) } else { Err(reason.into_owned()) }
     }
 
     /// The library that holds this code or constant.
     pub fn around(address: usize) -> Option<Self> {
+        Self::reopen(address, 0)
+    }
+
+    /// Keeps the library that holds this code mapped after a `dlclose`.
+    pub fn keep_loaded(address: usize) {
+        Self::reopen(address, libc::RTLD_NODELETE);
+    }
+
+    fn reopen(address: usize, flags: c_int) -> Option<Self> {
         // SAFETY: `dladdr` only compares the address. If it succeeds, the name is a C string.
         unsafe {
             let mut found: libc::Dl_info = std::mem::zeroed();
             if libc::dladdr(address as *const c_void, &mut found) == 0 || found.dli_fname.is_null() {
                 return None;
             }
-            Self::open(CStr::from_ptr(found.dli_fname), libc::RTLD_NOLOAD)
+            Self::open(CStr::from_ptr(found.dli_fname), libc::RTLD_NOLOAD | flags)
         }
     }
 

@@ -37,7 +37,7 @@ impl MathLibrary {
     fn scope(self) -> Result<SymbolScope> {
         static SCOPES: [OnceCell<SymbolScope>; 2] = [OnceCell::new(), OnceCell::new()];
         let LibraryNames { short, create, .. } = self.names();
-        let load = |version| SymbolScope::load(&CString::new(format!("lib{short}.so{version}")).ok()?);
+        let load = |version| SymbolScope::load(&CString::new(format!("lib{short}.so{version}")).ok()?).ok()?;
         let find = || {
             SymbolScope::having(create, &format!("lib{short}"))
                 .or_else(|| VERSIONS.into_iter().find_map(load))

@@ -1,5 +1,6 @@
 //! The life of the process: a forked child and an exiting process must leave the driver alone.
 
+use super::loaded::SymbolScope;
 use std::ffi::c_void;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -42,24 +43,14 @@ pub fn watch_thread(at_end: fn()) -> bool {
         }
     }
     let key = KEY.get_or_init(|| {
-        stay_loaded();
+        // A plug-in that has linked us statically lacks our `nodelete` flag.
+        SymbolScope::keep_loaded(on_end as *const () as usize);
         let mut key = 0;
         // SAFETY: the destructor stays mapped.
         (unsafe { libc::pthread_key_create(&mut key, Some(on_end)) } == 0).then_some((key, at_end))
     });
     // SAFETY: the key is never deleted, and the value only has to be other than NULL.
     key.is_some_and(|(key, _)| unsafe { libc::pthread_setspecific(key, std::ptr::dangling::<u8>().cast()) } == 0)
-}
-
-/// Keeps our code mapped after a `dlclose`. A plug-in that has linked us statically lacks our `nodelete` flag.
-fn stay_loaded() {
-    // SAFETY: `dladdr` fills the struct with a C string's address, and `RTLD_NOLOAD` runs no code.
-    unsafe {
-        let mut own: libc::Dl_info = std::mem::zeroed();
-        if libc::dladdr(stay_loaded as *const c_void, &mut own) != 0 {
-            libc::dlopen(own.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE);
-        }
-    }
 }
 
 /// Call after the driver has started, so that `at_exit` runs before the driver's own teardown.

@@ -1,11 +1,12 @@
 //! The current stream of each thread and device.
 
+use super::home::{self, Home};
 use super::{ResolvedStream, Stream, default_stream, raw};
 use crate::config::MAX_DEVICES;
 use crate::driver::{Entered, RawStream, process};
 use crate::error::Result;
 use crate::handle::{Handle, Owned};
-use crate::memory::{Lane, Requester, Shelf};
+use crate::memory::Lane;
 use crate::runtime;
 use crate::runtime::context::Context;
 use crate::runtime::device;
@@ -17,23 +18,7 @@ use std::rc::Rc;
 /// Gives the stream for a device, at the time when one is first needed there.
 pub type Chooser = Rc<dyn Fn(usize) -> Result<Owned<Stream>>>;
 
-/// All that an allocation needs to know about its thread, found by one look at a thread-local.
-#[derive(Clone, Copy)]
-pub struct Home {
-    pub queue: ResolvedStream,
-    pub shelf: Option<&'static Shelf>,
-}
-
-impl Home {
-    #[inline(always)]
-    pub fn requester(self) -> Requester {
-        Requester { lane: self.queue.lane, stream: self.queue.raw, shelf: self.shelf }
-    }
-}
-
 struct Current {
-    /// Saved from the last allocation. Setting a stream clears it.
-    home: Cell<Option<Home>>,
     /// Each holds a reference. `None` is the default stream.
     streams: [Cell<Option<&'static Stream>>; MAX_DEVICES],
     /// A bit for each device whose stream `chooser` has yet to give.
@@ -44,7 +29,6 @@ struct Current {
 
 crate::sync::lasting_local! {
     static CURRENT: Current = Current {
-        home: Cell::new(None),
         streams: [const { Cell::new(None) }; MAX_DEVICES],
         undecided: Cell::new(0),
         chooser: ManuallyDrop::new(Cell::new(None)),
@@ -75,7 +59,7 @@ impl Current {
     fn replace(&self, stream: Owned<Stream>) -> Owned<Stream> {
         let device = stream.device();
         self.watch();
-        self.home.set(None);
+        home::forget();
         self.undecided.set(self.undecided.get() & !(1 << device));
         let kept = Some(stream.keep()).filter(|stream| stream.context.load().is_some());
         Owned::adopt(self.streams[device].replace(kept).unwrap_or_else(|| default_stream(device)))
@@ -161,7 +145,7 @@ fn confirmed_home() -> Option<(Home, Entered)> {
 /// Its context may no longer be current, nor alive.
 #[inline(always)]
 fn last_home() -> Option<Home> {
-    let home = CURRENT.with(|current| current.home.get())?;
+    let home = home::last()?;
     // Another thread may have loaded code with a per-thread default stream since.
     if raw::is_per_thread_default() && std::ptr::eq(home.queue.lane, home.queue.context.cache.lanes().default_lane()) {
         return None;
@@ -184,20 +168,15 @@ fn find_home() -> Result<Home> {
         queue.lane = raw::default_lane(queue.context)?;
     }
     let home = Home { queue, shelf: thread::shelf(queue.context) };
-    CURRENT.with(|current| {
-        // The shelf is lent only until the thread ends.
-        current.watch();
-        // An external stream may be destroyed while it is current, and its handle be given to another.
-        let keeps_its_lane =
-            home.queue.lane.is_ordered() && (home.queue.raw.is_default() || home.queue.lane.handle() == home.queue.raw);
-        current.home.set(Some(home).filter(|_| keeps_its_lane));
-    });
+    // The thread has the shelf only until it ends.
+    CURRENT.with(Current::watch);
+    // An external stream may be destroyed while it is current, and its handle be given to another.
+    if queue.lane.is_ordered() && (queue.raw.is_default() || queue.lane.handle() == queue.raw) {
+        home::remember(home);
+    } else {
+        home::forget();
+    }
     Ok(home)
-}
-
-/// For when the lane of the current stream has ended.
-pub(super) fn forget_home() {
-    CURRENT.with(|current| current.home.set(None));
 }
 
 /// The lane of the current stream on the device of `context`, for a free. It touches no stream that may be gone.
@@ -227,7 +206,7 @@ pub fn exchange(stream: &'static Stream) -> Result<Owned<Stream>> {
 pub fn choose_everywhere(chooser: Option<Chooser>) {
     CURRENT.with(|current| {
         current.watch();
-        current.home.set(None);
+        home::forget();
         current.undecided.set(if chooser.is_some() { u64::MAX } else { 0 });
         current.chooser.set(chooser);
         for stream in current.streams.iter().filter_map(Cell::take) {

@@ -1,10 +1,12 @@
 //! Streams: counted, default, pooled or someone else's.
 
 pub mod current;
+mod home;
 mod permanent;
 mod raw;
 mod resolved;
 
+pub use home::Home;
 pub use permanent::{default_stream, from_external, from_pool};
 pub use raw::{lane_of_raw, note_per_thread_default};
 pub use resolved::{NullOrder, ResolvedStream};

@@ -23,12 +23,13 @@ fn depths() -> BTreeMap<String, usize> {
     depths
 }
 
-/// Every module that `start` names, directly or through others.
-fn reached_from(sources: &Sources, start: &[String], passes: impl Fn(&[String]) -> bool) -> BTreeSet<Vec<String>> {
+/// Every module that `start` names, directly or through others. A module and its children are one subject, and may name
+/// each other, so only a child's use of its parent counts.
+fn reached_from(sources: &Sources, start: &[String]) -> BTreeSet<Vec<String>> {
     let (mut reached, mut open) = (BTreeSet::new(), vec![start.to_vec()]);
     while let Some(module) = open.pop() {
         for named in sources.named_by(&module) {
-            if passes(&named) && reached.insert(named.clone()) {
+            if !named.starts_with(&module) && reached.insert(named.clone()) {
                 open.push(named);
             }
         }
@@ -65,25 +66,20 @@ fn no_module_names_one_above_it() {
     assert!(upward.is_empty(), "{upward:#?}");
 }
 
-/// A lane owns its arena, and the arena's pending blocks wait for lanes.
 #[test]
-fn the_only_circle_in_memory_is_a_lane_and_its_arena() {
+fn no_modules_name_each_other_in_a_circle() {
     let sources = crate_sources();
-    // memory/mod.rs is left out: it only re-exports, for the layers above.
-    let is_in_memory = |module: &[String]| module.len() > 1 && module[0] == "memory";
-    // A child that only adds methods to its parent's type is named by nobody, and so closes no circle.
-    let in_circles: Vec<_> = (sources.0.keys())
-        .filter(|module| is_in_memory(module) && reached_from(&sources, module, is_in_memory).contains(*module))
-        .map(|module| module.join("::"))
-        .collect();
-    assert_eq!(in_circles, ["memory::lane", "memory::lane::arena"]);
+    let in_circles = sources.0.keys().filter(|module| reached_from(&sources, module).contains(*module));
+    assert_eq!(in_circles.map(|module| module.join("::")).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
-fn the_panic_guard_names_no_file_with_exports() {
+fn the_boundary_reaches_no_export() {
     let sources = crate_sources();
-    for module in reached_from(&sources, &split("ffi::call"), |module| module.len() > 1 && module[0] == "ffi") {
-        let exports_a_function = sources.0[&module].contains("#[unsafe(no_mangle)]\npub unsafe extern");
-        assert!(!exports_a_function, "ffi::call reaches {}", module.join("::"));
+    for start in sources.0.keys().filter(|module| module.starts_with(&split("ffi::boundary"))) {
+        for module in reached_from(&sources, start).iter().chain([start]) {
+            let exports_a_function = sources.0[module].contains(")]\npub unsafe extern");
+            assert!(!exports_a_function, "{} reaches {}", start.join("::"), module.join("::"));
+        }
     }
 }

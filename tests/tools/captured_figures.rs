@@ -36,7 +36,7 @@ fn a_captured_pass_reserves_within_a_tenth_of_an_uncaptured_one() {
     let (stream, mut misses) = (Stream::new(0, 0).unwrap(), Vec::new());
     let _current = stream.make_current().unwrap();
     for path in every_trace() {
-        let trace = trace::parse(&std::fs::read(&path).unwrap()).unwrap();
+        let trace = trace::parse(&std::fs::read(&path).unwrap()[..]).unwrap();
         if trace.streams.len() > 1 {
             continue;
         }

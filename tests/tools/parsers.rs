@@ -81,7 +81,7 @@ proptest! {
         let text = lines.join(&line_end).into_bytes();
         let contents = if compress { gzip(&text) } else { text };
         check_trace(&contents);
-        let (trace, mut slots) = (trace::parse(&contents).unwrap(), BTreeMap::new());
+        let (trace, mut slots) = (trace::parse(&contents[..]).unwrap(), BTreeMap::new());
         prop_assert_eq!(trace.steps.len(), lines.len());
         for (index, (step, request)) in trace.steps.iter().zip(meant).enumerate() {
             prop_assert_eq!(trace.lines[index], 1 + index * line_end.matches('\n').count());

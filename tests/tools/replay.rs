@@ -34,7 +34,7 @@ fn line_ends_blank_lines_and_compression_change_nothing() {
         assert_eq!(replay_file(&file_of(contents), &[]), plain);
     }
     assert_eq!(steps_and_live(plain), (3, 3_001_000));
-    assert_eq!(steps_and_live(replay_file(&file_of(""), &[])), (0, 0));
+    assert_eq!(steps_and_live(replay_file(&file_of("# thc-trace 1\n"), &[])), (0, 0));
 }
 
 #[test]
@@ -52,6 +52,8 @@ fn an_error_gives_the_file_and_the_line() {
         ("# remark\nf 4\n", "line 2: slot 4 is freed, but is not allocated"),
         ("a 0 1 0\na 0 1 0\n", "line 2: slot 0 is allocated again"),
         ("a 0 %s%n 0\n", "line 1: the size, \"%s%n\""),
+        ("", "line 1: the file ends with no step"),
+        (&"a ".repeat(40_000), "line 1: it is longer than 64 KiB"),
         ("# thc-trace 2\n", "line 1: the trace has format version 2"),
         ("a 0 1 0\na 1 1 0 7\n", "line 2: 7 is not a device"),
         ("\na 0 18446744073709551615 0\n", "line 2: invalid size"),
@@ -105,13 +107,13 @@ fn wrong_arguments_show_the_usage() {
 #[test]
 fn the_picture_shows_both_curves_and_escapes_its_title() {
     let folder = scratch();
-    let (trace, picture) = (folder.join("a<b&c.trace"), folder.join("memory.svg"));
-    for contents in ["", SMALL] {
+    let (trace, picture) = (folder.join("a<b&c\u{ffff}.trace"), folder.join("memory.svg"));
+    for contents in ["# thc-trace 1\n", SMALL] {
         fs::write(&trace, contents).unwrap();
         figures(replay_command().arg("--no-timing").arg("--svg").args([&picture, &trace]).output().unwrap()).unwrap();
         let svg = fs::read_to_string(&picture).unwrap();
         assert!(svg.starts_with("<svg ") && svg.ends_with("</svg>\n") && !svg.contains("NaN"), "{svg}");
-        assert!(["a&lt;b&amp;c.trace", ">live<", ">reserved<"].iter().all(|words| svg.contains(words)), "{svg}");
+        assert!(["a&lt;b&amp;c .trace", ">live<", ">reserved<"].iter().all(|words| svg.contains(words)), "{svg}");
     }
     let svg = fs::read_to_string(&picture).unwrap();
     let depths = |path: &str| -> Vec<f64> {
@@ -136,10 +138,39 @@ fn an_output_never_overwrites_the_trace() {
 fn a_trace_that_the_library_wrote_replays_whole() {
     let (original, recorded) = (traces().join("resnet_serve_4_streams.trace.gz"), scratch().join("recorded.trace"));
     let first = replay_file(&original, &[("THC_TRACE", recorded.to_str().unwrap())]).unwrap();
-    let [before, after] = [&original, &recorded].map(|path| trace::parse(&fs::read(path).unwrap()).unwrap());
+    let [before, after] = [&original, &recorded].map(|path| trace::parse(fs::File::open(path).unwrap()).unwrap());
     assert!(fs::read(&recorded).unwrap().starts_with(b"# thc-trace 1\n"));
     assert!(after.steps.starts_with(&before.steps));
     // At its end the command frees what the trace left live.
     let allocations = after.steps.iter().filter(|step| matches!(step, trace::Step::Allocate { .. })).count();
     assert_eq!(steps_and_live(replay_file(&recorded, &[])), (2 * allocations, first.live_bytes));
+}
+
+#[test]
+fn the_trace_setting_is_no_switch() {
+    let trace = file_of(SMALL);
+    let folder = trace.parent().unwrap();
+    let replay =
+        |value| figures(replay_command().current_dir(folder).env("THC_TRACE", value).arg(&trace).output().unwrap());
+    for off in ["0", "Off", "false", "no", " "] {
+        replay(off).unwrap();
+    }
+    for on in ["1", "ON"] {
+        assert!(replay(on).unwrap_err().contains("the name of the file to write"));
+    }
+    assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
+}
+
+#[test]
+fn memory_goes_by_the_steps_and_a_lack_of_it_is_one_line() {
+    let limited = |contents: Vec<u8>| {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", r#"ulimit -v 100000 && exec "$0" --no-timing "$1""#, env!("CARGO_BIN_EXE_thc-replay")]);
+        shell.arg(file_of(contents)).env("THC_BACKEND", "host").output().unwrap()
+    };
+    let blank_lines = gzip(&[b'\n'; 1 << 20]).repeat(128);
+    assert_eq!(steps_and_live(figures(limited([gzip(b"# thc-trace 1"), blank_lines].concat()))), (0, 0));
+    let refusal = limited(gzip("a 0 1 0\nf 0\n".repeat(1 << 16).as_bytes()).repeat(64));
+    assert_eq!(refusal.status.code(), Some(1));
+    assert!(figures(refusal).unwrap_err().ends_with("too long for this process's memory\n"));
 }

@@ -4,8 +4,9 @@ mod picture;
 mod run;
 mod trace;
 
+use lexopt::Arg::{Long, Short, Value};
 use std::ffi::OsString;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -34,51 +35,49 @@ struct Options {
     passes: usize,
 }
 
-fn number<T: FromStr>(value: Option<OsString>, is_valid: fn(&T) -> bool, complaint: &str) -> Result<T, String> {
-    let text = value.ok_or(complaint)?.to_string_lossy().into_owned();
+fn number<T: FromStr>(value: OsString, is_valid: fn(&T) -> bool, complaint: &str) -> Result<T, String> {
+    let text = value.to_string_lossy();
     text.trim().parse().ok().filter(is_valid).ok_or_else(|| format!("{complaint}, not {text:?}"))
 }
 
 /// `None` asks for help.
-fn read_options(mut arguments: impl Iterator<Item = OsString>) -> Result<Option<Options>, String> {
+fn read_options() -> Result<Option<Options>, lexopt::Error> {
     let (mut trace, mut picture, mut timing, mut gigabytes_a_second, mut passes) = (None, None, true, None, 1);
-    while let Some(argument) = arguments.next() {
-        let (name, attached) = match argument.to_str().and_then(|text| text.split_once('=')) {
-            Some((name, value)) if name.starts_with("--") => (Some(name), Some(value.into())),
-            _ => (argument.to_str(), None),
-        };
-        let value = || attached.or_else(|| arguments.next());
-        match name {
-            Some("-h" | "--help") => return Ok(None),
-            Some("--svg") => picture = Some(value().ok_or("--svg needs a file name")?.into()),
-            Some("--no-timing") => timing = false,
-            Some("--busy") => {
+    let mut parser = lexopt::Parser::from_env();
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Short('h') | Long("help") => return Ok(None),
+            Long("svg") => picture = Some(parser.value()?.into()),
+            Long("no-timing") => timing = false,
+            Long("busy") => {
                 let complaint = "--busy needs gigabytes a second as a plain number from 0.001 on, such as 2000";
-                gigabytes_a_second = Some(number(value(), |rate| (1e-3..f64::INFINITY).contains(rate), complaint)?);
+                let is_rate = |rate: &f64| (1e-3..f64::INFINITY).contains(rate);
+                gigabytes_a_second = Some(number(parser.value()?, is_rate, complaint)?);
             }
-            Some("--passes") => {
-                passes = number(value(), |count| *count > 0, "--passes needs a whole number from 1 on")?
+            Long("passes") => {
+                passes = number(parser.value()?, |count| *count > 0, "--passes needs a whole number from 1 on")?;
             }
-            Some(option) if option.starts_with('-') && option != "-" => return Err(format!("unknown option {option}")),
-            _ if trace.is_some() => return Err("give one trace at a time".into()),
-            _ => trace = Some(argument.into()),
+            Value(_) if trace.is_some() => return Err("give one trace at a time".into()),
+            Value(path) => trace = Some(path.into()),
+            other => return Err(other.unexpected()),
         }
     }
     Ok(Some(Options { trace: trace.ok_or("no trace was given")?, picture, timing, gigabytes_a_second, passes }))
 }
 
-fn read_trace(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut contents = Vec::new();
+fn read_trace(path: &Path) -> Result<trace::Trace, String> {
     if path == Path::new("-") {
-        std::io::stdin().read_to_end(&mut contents).map(|_| contents)
-    } else {
-        std::fs::read(path)
+        return trace::parse(std::io::stdin());
     }
+    trace::parse(std::fs::File::open(path).map_err(|cause| cause.to_string())?)
 }
 
 fn refuse_to_overwrite(options: &Options) -> Result<(), String> {
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-    let outputs = [("--svg", options.picture.clone()), ("THC_TRACE", std::env::var_os("THC_TRACE").map(PathBuf::from))];
+    let outputs = [
+        ("--svg", options.picture.clone()),
+        ("THC_TRACE", thc::measuring::trace_path().map_err(|cause| cause.to_string())?),
+    ];
     for (name, path) in outputs {
         if let Some(file) = path.as_deref().and_then(identity)
             && Some(file) == identity(&options.trace)
@@ -134,8 +133,7 @@ fn play(trace: &trace::Trace, options: &Options, backend: &str) -> run::Outcome<
 fn replay(options: &Options) -> Result<String, String> {
     refuse_to_overwrite(options)?;
     let name = options.trace.display();
-    let contents = read_trace(&options.trace).map_err(|cause| format!("{name}: {cause}"))?;
-    let trace = trace::parse(&contents).map_err(|problem| format!("{name}: {problem}"))?;
+    let trace = read_trace(&options.trace).map_err(|problem| format!("{name}: {problem}"))?;
     if let Some(warning) = &trace.warning {
         eprintln!("thc-replay: warning: {name}: {warning}");
     }
@@ -149,7 +147,7 @@ fn replay(options: &Options) -> Result<String, String> {
 }
 
 fn main() -> ExitCode {
-    let outcome = match read_options(std::env::args_os().skip(1)) {
+    let outcome = match read_options() {
         Ok(Some(options)) => replay(&options).map_err(|problem| (problem, 1)),
         Ok(None) => Ok(USAGE.into()),
         Err(problem) => Err((format!("{problem}\n\n{USAGE}"), 2)),

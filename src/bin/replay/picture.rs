@@ -11,7 +11,8 @@ const RESERVED_COLOUR: &str = "#e69f00";
 const LIVE_COLOUR: &str = "#0072b2";
 
 fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(char::is_control, " ")
+    let is_barred_from_xml = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(is_barred_from_xml, " ")
 }
 
 /// The least of 1, 2 or 5 times a power of ten that is at least `value`.

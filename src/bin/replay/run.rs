@@ -1,6 +1,6 @@
 //! Plays a trace on the allocator, on idle streams or with work on them.
 
-use crate::trace::{Step, StreamName, Trace};
+use crate::trace::{Step, StreamName, TOO_LONG, Trace};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use thc::{CurrentStream, Device, MemoryStats, Storage, Stream, measuring};
@@ -134,6 +134,7 @@ impl<'a> Player<'a> {
     pub fn checked_pass(&mut self) -> Outcome<(Duration, Vec<Sample>)> {
         self.timed(|player| {
             let (mut ends, mut live, mut samples) = (BTreeMap::new(), 0, Vec::new());
+            samples.try_reserve_exact(player.trace.steps.len()).map_err(|_| TOO_LONG)?;
             for (index, step) in player.trace.steps.iter().enumerate() {
                 let (Step::Allocate { slot, .. } | Step::Free { slot }) = *step;
                 if let Some((freed, _)) = &player.slots[slot] {

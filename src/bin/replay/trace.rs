@@ -1,11 +1,13 @@
 //! Reads an allocation trace. `docs/memory.md` gives the format.
 
 use flate2::read::MultiGzDecoder;
-use std::collections::BTreeMap;
-use std::io::Read;
+use std::collections::{BTreeMap, HashMap};
+use std::io::{BufRead, BufReader, Read};
 
 const VERSION: u64 = 1;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const LONGEST_LINE_BYTES: usize = 64 << 10;
+pub const TOO_LONG: &str = "the trace is too long for this process's memory";
 
 /// Slots and streams are renumbered from 0 without gaps, whatever numbers the file used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,38 +38,51 @@ pub struct Trace {
 struct Reader {
     trace: Trace,
     /// By the file's slot number.
-    live: BTreeMap<u64, usize>,
+    live: HashMap<u64, usize>,
     free_slots: Vec<usize>,
     streams: BTreeMap<StreamName, usize>,
+    has_version: bool,
 }
 
-/// Takes plain or gzip-compressed text. An error about a line starts with its number.
-pub fn parse(contents: &[u8]) -> Result<Trace, String> {
-    let mut inflated = Vec::new();
-    if contents.starts_with(&GZIP_MAGIC) {
-        MultiGzDecoder::new(contents)
-            .read_to_end(&mut inflated)
-            .map_err(|cause| format!("damaged gzip data: {cause}"))?;
+/// Takes plain or gzip-compressed text, and keeps only its steps. An error about a line starts with its number.
+pub fn parse(mut input: impl Read) -> Result<Trace, String> {
+    let mut start = Vec::new();
+    input.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut start).map_err(|cause| cause.to_string())?;
+    let input = start.as_slice().chain(input);
+    if start == GZIP_MAGIC {
+        parse_text(BufReader::new(MultiGzDecoder::new(input)), "damaged gzip data: ")
+    } else {
+        parse_text(BufReader::new(input), "")
     }
-    let text = if contents.starts_with(&GZIP_MAGIC) { &inflated } else { contents };
-    if text.starts_with(&[0xff, 0xfe]) || text.starts_with(&[0xfe, 0xff]) {
-        return Err("line 1: the file is UTF-16; save it as UTF-8".into());
-    }
-    // Comments may be in any encoding.
-    let text = String::from_utf8_lossy(text);
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let mut reader = Reader::default();
-    let mut lines = (1..).zip(text.split(['\n', '\r'])).peekable();
-    while let Some((number, line)) = lines.next() {
-        match reader.read_line(line.trim(), number) {
-            Ok(()) => {}
-            Err(_) if lines.peek().is_none() && reader.could_begin_a_step(line) => {
-                reader.trace.warning = Some(format!("line {number}: {} is cut short, and is left out", shown(line)));
-            }
-            Err(problem) => return Err(format!("line {number}: {problem}")),
+}
+
+fn parse_text(mut input: impl BufRead, failure_means: &str) -> Result<Trace, String> {
+    let (mut reader, mut line, mut number, mut last_byte) = (Reader::default(), Vec::new(), 1, 0);
+    loop {
+        let chunk = input.fill_buf().map_err(|cause| format!("{failure_means}{cause}"))?;
+        if chunk.is_empty() {
+            return reader.finish(&line, number);
         }
+        for &byte in chunk {
+            match byte {
+                b'\n' if last_byte == b'\r' => {}
+                b'\n' | b'\r' => {
+                    if !line.is_empty() {
+                        reader.read_line(&line, number).map_err(|problem| format!("line {number}: {problem}"))?;
+                        line.clear();
+                    }
+                    number += 1;
+                }
+                _ if line.len() == LONGEST_LINE_BYTES => {
+                    return Err(format!("line {number}: it is longer than 64 KiB"));
+                }
+                _ => line.push(byte),
+            }
+            last_byte = byte;
+        }
+        let bytes = chunk.len();
+        input.consume(bytes);
     }
-    Ok(reader.trace)
 }
 
 fn shown(text: &str) -> String {
@@ -80,10 +95,33 @@ fn number<T: std::str::FromStr>(word: &str, what: &str) -> Result<T, String> {
 }
 
 impl Reader {
-    fn read_line(&mut self, line: &str, line_number: usize) -> Result<(), String> {
-        if let Some(comment) = line.strip_prefix('#') {
-            return if self.trace.steps.is_empty() { check_version(comment) } else { Ok(()) };
+    /// `last_line` has no line end, as when the writer was stopped in the middle of it.
+    fn finish(mut self, last_line: &[u8], number: usize) -> Result<Trace, String> {
+        if let Err(problem) = self.read_line(last_line, number) {
+            let line = String::from_utf8_lossy(last_line);
+            if !self.could_begin_a_step(&line) {
+                return Err(format!("line {number}: {problem}"));
+            }
+            self.trace.warning = Some(format!("line {number}: {} is cut short, and is left out", shown(&line)));
         }
+        if self.trace.steps.is_empty() && !self.has_version {
+            return Err(format!("line {number}: the file ends with no step, and has no \"# thc-trace\" line"));
+        }
+        Ok(self.trace)
+    }
+
+    fn read_line(&mut self, line: &[u8], line_number: usize) -> Result<(), String> {
+        if line_number == 1 && matches!(line, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+            return Err("the file is UTF-16; save it as UTF-8".into());
+        }
+        // Comments may be in any encoding.
+        let line = String::from_utf8_lossy(line);
+        let line = line.trim_start_matches('\u{feff}').trim();
+        if let Some(comment) = line.strip_prefix('#') {
+            return if self.trace.steps.is_empty() { self.check_version(comment) } else { Ok(()) };
+        }
+        let Trace { steps, lines, .. } = &mut self.trace;
+        steps.try_reserve(1).and(lines.try_reserve(1)).and(self.live.try_reserve(1)).map_err(|_| TOO_LONG)?;
         let step = match line.split_whitespace().take_while(|word| !word.starts_with('#')).collect::<Vec<_>>()[..] {
             [] => return Ok(()),
             ["a", slot, bytes, stream] => self.allocation(slot, bytes, stream, "0")?,
@@ -127,13 +165,13 @@ impl Reader {
         });
         Ok(Step::Allocate { slot, bytes, stream })
     }
-}
 
-fn check_version(comment: &str) -> Result<(), String> {
-    match comment.split_whitespace().collect::<Vec<_>>()[..] {
-        ["thc-trace", version] if number::<u64>(version, "format version")? != VERSION => {
-            Err(format!("the trace has format version {version}, and this release reads version {VERSION}"))
+    fn check_version(&mut self, comment: &str) -> Result<(), String> {
+        let ["thc-trace", version] = comment.split_whitespace().collect::<Vec<_>>()[..] else { return Ok(()) };
+        if number::<u64>(version, "format version")? != VERSION {
+            return Err(format!("the trace has format version {version}, and this release reads version {VERSION}"));
         }
-        _ => Ok(()),
+        self.has_version = true;
+        Ok(())
     }
 }

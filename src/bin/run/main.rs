@@ -5,8 +5,9 @@
 mod elf;
 mod search;
 
+use lexopt::Arg::{Long, Short, Value};
 use search::Kind;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
@@ -39,23 +40,18 @@ struct Invocation {
 }
 
 /// `None` asks for help. Options end at the command, so that its own are passed on.
-fn read_arguments(mut arguments: impl Iterator<Item = OsString>) -> Result<Option<Invocation>, String> {
-    let mut original = None;
-    let program = loop {
-        let argument = arguments.next().ok_or("no command was given")?;
-        if let Some(path) = argument.as_bytes().strip_prefix(b"--original=") {
-            original = Some(OsStr::from_bytes(path).into());
-            continue;
+fn read_arguments() -> Result<Option<Invocation>, lexopt::Error> {
+    let (mut parser, mut original) = (lexopt::Parser::from_env(), None);
+    loop {
+        match parser.next()?.ok_or("no command was given")? {
+            Short('h') | Long("help") => return Ok(None),
+            Long("original") => original = Some(parser.value()?.into()),
+            Value(program) => {
+                return Ok(Some(Invocation { original, program, arguments: parser.raw_args()?.collect() }));
+            }
+            other => return Err(other.unexpected()),
         }
-        match argument.to_str() {
-            Some("-h" | "--help") => return Ok(None),
-            Some("--original") => original = Some(arguments.next().ok_or("--original needs a path")?.into()),
-            Some("--") => break arguments.next().ok_or("no command was given")?,
-            Some(option) if option.starts_with('-') => return Err(format!("unknown option {option}")),
-            _ => break argument,
-        }
-    };
-    Ok(Some(Invocation { original, program, arguments: arguments.collect() }))
+    }
 }
 
 fn own_library() -> Result<PathBuf, String> {
@@ -107,8 +103,7 @@ fn prepare(invocation: &Invocation) -> Result<Command, String> {
 
 /// Returns only for help, or after a failure: the command replaces this process, and so gets its signals.
 fn run() -> Result<(), (String, u8)> {
-    let invocation = read_arguments(std::env::args_os().skip(1));
-    let Some(invocation) = invocation.map_err(|problem| (format!("{problem}\n\n{USAGE}"), BAD_USAGE))? else {
+    let Some(invocation) = read_arguments().map_err(|problem| (format!("{problem}\n\n{USAGE}"), BAD_USAGE))? else {
         return std::io::stdout().write_all(USAGE.as_bytes()).map_err(|cause| (cause.to_string(), OWN_FAILURE));
     };
     let cause = prepare(&invocation).map_err(|problem| (problem, OWN_FAILURE))?.exec();

@@ -3,66 +3,44 @@
 //! cudarc's own wrappers panic on a missing symbol and return a closed enum, which is undefined for
 //! a newer driver's codes. These return integers.
 
+use crate::driver::loaded::SymbolScope;
 use crate::driver::{Code, RawContext, RawEvent, RawGraph, RawNode, RawStream, Status};
 use crate::error::Result;
 use cudarc::driver::sys;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
-/// An open `libcuda`. It is never closed.
-pub enum Library {
-    Installed(usize),
-    /// Under one of the other names that cudarc knows, the toolkit's stub among them.
-    Elsewhere,
-}
+/// An open `libcuda`.
+pub struct Library(SymbolScope);
 
 impl Library {
     /// `None` when no driver is installed. One that is there but cannot be loaded is an error.
     pub fn open() -> Result<Option<Self>> {
-        // SAFETY: loading the driver has no preconditions. `strerror` returns a C string, as does `dlerror` after a
-        // failure.
-        unsafe {
-            let handle = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_NOW);
-            if !handle.is_null() {
-                return Ok(Some(Self::Installed(handle as usize)));
+        // The toolkit's stub has only the second name.
+        for name in [c"libcuda.so.1", c"libcuda.so"] {
+            let refusal = |reason| format!("{} cannot be loaded: {reason}", name.to_string_lossy());
+            let loaded =
+                SymbolScope::load(name).map_err(|reason| Code::INSUFFICIENT_DRIVER.because(refusal(reason)))?;
+            if let Some(scope) = loaded {
+                return Ok(Some(Self(scope)));
             }
-            let reason = CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned();
-            // The loader gives no error number, only its text, in the program's language. Another name in front is
-            // a file that the driver needs.
-            let absent = CStr::from_ptr(libc::strerror(libc::ENOENT)).to_string_lossy();
-            if !(reason.starts_with("libcuda.so.1: ") && reason.ends_with(&*absent)) {
-                return Err(Code::INSUFFICIENT_DRIVER.because(format!("libcuda.so.1 cannot be loaded: {reason}")));
-            }
-            Ok(sys::is_culib_present().then_some(Self::Elsewhere))
         }
+        Ok(None)
     }
 
-    fn symbol(&self, name: &CStr) -> Result<*mut c_void> {
-        // SAFETY: the library is open, and the symbol is only read as an address here.
-        let address = unsafe {
-            match self {
-                Self::Installed(handle) => libc::dlsym(*handle as *mut c_void, name.as_ptr()),
-                Self::Elsewhere => sys::culib()
-                    .get::<*mut c_void>(name.to_bytes_with_nul())
-                    .map_or(std::ptr::null_mut(), |found| *found),
-            }
-        };
-        if address.is_null() {
+    /// # Safety
+    /// `Function` is a function pointer with the symbol's signature.
+    unsafe fn function<Function: Copy>(&self, name: &CStr) -> Result<Function> {
+        // SAFETY: by the contract above.
+        unsafe { self.0.function(name) }.ok_or_else(|| {
             let name = name.to_string_lossy();
-            return Err(
-                Code::INSUFFICIENT_DRIVER.because(format!("it has no {name}; a driver for CUDA 12 or later is needed"))
-            );
-        }
-        Ok(address)
+            Code::INSUFFICIENT_DRIVER.because(format!("it has no {name}; a driver for CUDA 12 or later is needed"))
+        })
     }
 
     /// Starts the driver. This comes before the other symbols, so that a stub is named as one.
     pub fn initialise(&self) -> Result<Status> {
-        // SAFETY: this is cuInit's signature.
-        let init = unsafe {
-            std::mem::transmute::<*mut c_void, unsafe extern "C" fn(c_uint) -> c_int>(self.symbol(c"cuInit")?)
-        };
-        // SAFETY: cuInit has no preconditions.
-        Ok(check(unsafe { init(0) }))
+        // SAFETY: this is cuInit's signature, and it has no preconditions.
+        Ok(check(unsafe { self.function::<unsafe extern "C" fn(c_uint) -> c_int>(c"cuInit")?(0) }))
     }
 }
 
@@ -82,9 +60,8 @@ macro_rules! entry_points {
             pub fn resolve(library: &Library) -> Result<Self> {
                 Ok(Self {$($name: {
                     let name = CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());
-                    let address = library.symbol(name.expect("one terminator"))?;
-                    // SAFETY: the signature below is the one in cuda.h for this versioned name.
-                    unsafe { std::mem::transmute::<*mut c_void, unsafe extern "C" fn($($argument),*) -> c_int>(address) }
+                    // SAFETY: the field's signature is the one in cuda.h for this versioned name.
+                    unsafe { library.function(name.expect("one terminator"))? }
                 },)+})
             }
         }
@@ -93,7 +70,6 @@ macro_rules! entry_points {
 
 // Device pointers, modules, functions and user objects are all 64 bits wide, and appear as `usize`.
 entry_points! {
-    cuGetErrorString(c_int, *mut *const c_char);
     cuDeviceGetCount(*mut c_int);
     cuDeviceGetAttribute(*mut c_int, sys::CUdevice_attribute, c_int);
     cuDeviceTotalMem_v2(*mut usize, c_int);

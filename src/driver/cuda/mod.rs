@@ -16,7 +16,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUmemorytype, C
 use entry_points::{EntryPoints, Library, call};
 use kernels::Kernels;
 use once_cell::sync::OnceCell;
-use std::ffi::{CStr, c_int, c_uint, c_void};
+use std::ffi::{c_int, c_uint, c_void};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -58,13 +58,6 @@ pub fn load() -> Result<Option<&'static Cuda>> {
         })
     })
     .map(Some)
-}
-
-pub(super) fn error_text(code: Code) -> Option<String> {
-    let mut text = std::ptr::null();
-    call!(CUDA.get()?.entry_points, cuGetErrorString(code.0, &mut text)).ok()?;
-    // SAFETY: on success the driver gives a static C string.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
 }
 
 fn readiness(status: Status) -> Status<bool> {
