@@ -138,13 +138,17 @@ def chosen_contenders(options: argparse.Namespace, on_gpu: bool, sections: list[
     return [name for name in allowed if name in needed_by(sections)]
 
 
+def require_ours(lineup: Lineup) -> None:
+    """A peer may be missing. Without libTHC's own programs no bar could be missed."""
+    reasons = [f"- {name}: {lineup.missing[name]}" for name in OURS if name in lineup.missing]
+    if reasons:
+        sys.exit("\n".join(["Nothing was measured, because libTHC's own programs cannot be used.", *reasons]))
+
+
 def measure(lineup: Lineup, report: Report, sections: list[str], out: Path) -> None:
     for index, name in enumerate(sections, 1):
         print(f"[{index}/{len(sections)}] {name}", end="", file=sys.stderr, flush=True)
-        start, (section, needs) = time.monotonic(), SECTIONS[name]
-        if all(need in lineup.missing for need in needs if need in OURS):
-            print(": skipped", file=sys.stderr)
-            continue
+        start, (section, _) = time.monotonic(), SECTIONS[name]
         try:
             section(lineup, report)
         except Exception as error:
@@ -181,10 +185,13 @@ def main() -> int:
     try:
         lineup.start(names, toolchain)
         print(f": {time.monotonic() - start:.1f} s", file=sys.stderr, flush=True)
+        require_ours(lineup)
         measure(lineup, report, sections, out)
     finally:
         lineup.stop()
     note_failures(lineup, report)
+    if not report.lines:
+        sys.exit("\n- ".join(["Nothing was measured.", *report.notes, *report.faults]))
     report.write(out)
     print(
         f"Wrote bench.json and bench.md in {out}, after {time.monotonic() - start:.0f} s\n", file=sys.stderr, flush=True

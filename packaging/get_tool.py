@@ -19,7 +19,9 @@ TOOLS = {
     "cmake": ("cmake>={}.{}".format(*OLDEST_CMAKE), ["cmake", "ctest"]),
     "ruff": ("ruff==0.17.8", ["ruff"]),
     "mypy": ("mypy==2.5.0", ["mypy"]),
+    "auditwheel": ("auditwheel>=6.8", ["auditwheel"]),
     "numpy": ("numpy>=2.1", []),
+    "matplotlib": ("matplotlib>=3.7", []),
     "nccl": ("nvidia-nccl-cu13", []),
 }
 

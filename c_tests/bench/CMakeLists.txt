@@ -1,2 +1,3 @@
 include(../clients/Unittest.cmake)
 thc_unittest(bench test_bench.py)
+thc_unittest(bench test_commands.py)
