@@ -40,15 +40,15 @@ lint: lint-rust lint-python lint-go
 lint-rust:
 	git ls-files -z '*.rs' | xargs -0 rustfmt --edition 2024 --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
-	$(CARGO) clippy --locked --manifest-path tests/fuzz/Cargo.toml --target-dir $(TARGETS)/fuzz -- -D warnings
-	RUSTFLAGS="--cfg shuttle" $(CARGO) clippy --locked --target-dir $(TARGETS)/shuttle --tests -- -D warnings
+	$(CARGO) clippy --locked --manifest-path tests/fuzz/Cargo.toml --target-dir $(TARGETS) --no-default-features \
+		-- -D warnings
 
-# One file at a time, because scripts in different folders share names. Tests need no annotations.
+# Tests need no annotations. matplotlib is there for its types.
 lint-python:
-	@$(PYTHON) packaging/get_tool.py '$(TOOLS)' ruff mypy
+	@$(PYTHON) packaging/get_tool.py '$(TOOLS)' ruff mypy matplotlib
 	ruff check
 	ruff format --check
-	git ls-files -z '*.py' ':!:*tests/*' | xargs -0 -n 1 mypy --strict
+	git ls-files -z '*.py' ':!:*tests/*' | xargs -0 mypy --strict
 
 lint-go:
 	cd examples/go && unformatted=$$(gofmt -d .) && echo "$$unformatted" && test -z "$$unformatted"
@@ -61,4 +61,4 @@ clean:
 	rm -rf $(BUILD)
 	$(CARGO) clean
 
--include packaging/install.mk benches/bench.mk tests/reliability.mk python/python.mk
+-include packaging/install.mk benches/bench.mk tests/reliability.mk python/thc-torch/wheels.mk

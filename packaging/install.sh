@@ -34,10 +34,15 @@ else
 fi
 
 # Links become files, so that each folder of headers stands alone.
-(cd "$root" && find -L include -mindepth 1 -type d) | while read -r folder; do
-  mkdir -p "$prefix/$folder"
-  find -L "$root/$folder" -maxdepth 1 -type f -exec install -p -m 644 -t "$prefix/$folder" {} +
-done
+install_headers() {
+  (cd "$root/$1" && find . -type d) | while read -r folder; do
+    mkdir -p "$prefix/$2/$folder"
+    find -L "$root/$1/$folder" -maxdepth 1 -type f -exec install -p -m 644 -t "$prefix/$2/$folder" {} +
+  done
+}
+install_headers include/THC include/THC
+install_headers include/THC-aten include/THC-aten
+install_headers python/thc-torch/thc_torch/include include/THC-torch
 
 install_with_version() {
   folder=$1

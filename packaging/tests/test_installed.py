@@ -29,7 +29,9 @@ class InstalledTree(Outside, unittest.TestCase):
         make("install", f"DESTDIR={stage}", "PREFIX=/opt/lib thc")
         prefix = stage / "opt/lib thc"
         self.assertEqual(len(files(stage)), len(files(prefix)))
-        self.assertEqual(files(prefix / "include"), files(ROOT / "include") - {Path("README.md")})
+        for_torch = {"THC-torch" / file for file in files(ROOT / "python/thc-torch/thc_torch/include")}
+        self.assertIn(Path("THC-torch/THC/THCNumerics.cuh"), for_torch)
+        self.assertEqual(files(prefix / "include"), files(ROOT / "include") - {Path("README.md")} | for_torch)
         links = {path.name: os.readlink(path) for path in prefix.rglob("*") if path.is_symlink()}
         self.assertEqual(links, {"libTHC.so": "libTHC.so.0"})
         self.assertIn("thc-replay", run(prefix / "bin/thc-replay", "--help"))
@@ -55,6 +57,12 @@ class InstalledTree(Outside, unittest.TestCase):
         self.check_cmake(self.folder / "before", f"-DCMAKE_PREFIX_PATH={first}", programs=["shared"])
         first.rename(second)
         self.check_cmake(self.folder / "after", f"-DCMAKE_PREFIX_PATH={second}", f"-DWANTED_VERSION={VERSION}")
+
+    def test_find_package_serves_a_request_for_the_first_release(self):
+        prefix = self.folder / "later"
+        make("install", f"PREFIX={prefix}")
+        options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DWANTED_VERSION=0.1"]
+        self.check_cmake(self.folder / "first-release", *options, programs=["shared"])
 
     def test_state_and_aten_link_statically_and_versions_are_checked(self):
         prefix, build = self.folder / "static", self.folder / "static-build"

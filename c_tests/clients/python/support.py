@@ -10,8 +10,11 @@ import unittest
 from ctypes import c_float, c_int, c_long, c_uint64, c_void_p
 from pathlib import Path
 
-EXAMPLE = Path(__file__).resolve().parents[3] / "examples/python"
-sys.path.insert(0, str(EXAMPLE))
+ROOT = Path(__file__).resolve().parents[3]
+EXAMPLE = ROOT / "examples/python"
+sys.path[:0] = [str(ROOT / "python"), str(EXAMPLE)]
+# For the example, when it is run as a program.
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT / "python"), os.environ.get("PYTHONPATH")]))
 os.environ["THC_HOST_DEVICES"] = "2"
 # Streams that share one of the GPU's queues would be held back together.
 os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "32"

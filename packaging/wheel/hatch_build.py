@@ -1,1 +1,0 @@
-../../python/hatch_build.py

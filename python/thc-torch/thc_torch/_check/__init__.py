@@ -1,0 +1,1 @@
+"""`thc-torch check`."""

@@ -1,0 +1,1 @@
+"""Mends what a compiler is given. preload.c diverts each one to __main__.py."""

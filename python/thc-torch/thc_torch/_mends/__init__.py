@@ -1,0 +1,1 @@
+"""What is changed inside Python: a module for each thing that is mended."""
