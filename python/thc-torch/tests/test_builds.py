@@ -15,6 +15,14 @@ SOURCE = """
       return ANSWER + (__cplusplus > 201402L);
     }
 """
+KERNEL = """
+    #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 800
+    #error not the user's list
+    #endif
+    #ifndef AT_CHECK
+    #error nothing was forced in
+    #endif
+"""
 SETUP = """
     import os
     from setuptools import setup
@@ -32,9 +40,7 @@ class Builds(Project):
         super().setUp()
         self.write("old.cpp", SOURCE)
         self.write("include/answer.h", "#define ANSWER 41")
-        self.write(
-            "kernel.cu", "#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 800\n#error not the user's list\n#endif"
-        )
+        self.write("kernel.cu", KERNEL)
 
     def check_answer(self, pattern):
         (library,) = self.folder.glob(pattern)

@@ -59,6 +59,15 @@ class Compilers(Project):
                 f"-std={expected} -Iown -isystem {ours} -isystem torch -c a.cpp {FORCED}",
             )
 
+    def test_link_of_any_name_to_a_compiler_is_seen(self):
+        (self.folder / "tools/compile").symlink_to("cc")
+        self.assertIn(FORCED, self.mended("compile -Itorch -c a.cpp"))
+
+    def test_c_file_is_cpp_only_for_a_cpp_compiler(self):
+        self.write("a.c", "")
+        self.assertIn(FORCED, self.mended("x86_64-linux-gnu-g++-12 -Itorch -c a.c"))
+        self.assertEqual(self.mended("cc -Itorch -c a.c"), "-Itorch -c a.c")
+
     def test_standard_is_added_only_above_the_default(self):
         self.assertNotIn("-std", self.mended("cc -Itorch -c a.cpp"))
         self.write("torch/ATen/ATen.h", "#error C++20 or later")
@@ -74,6 +83,10 @@ class Compilers(Project):
         self.assertEqual(self.mended("cc other.o ours.o"), f"other.o ours.o {STATE}")
         self.assertEqual(self.mended(f"cc ours.o {STATE}"), f"ours.o {STATE}")
         self.assertEqual(self.mended("cc other.o"), "other.o")
+
+    def test_state_is_given_to_the_link_of_an_archive(self):
+        self.write("ours.a", "thc_torch_state")
+        self.assertEqual(self.mended("cc ours.a"), f"ours.a {STATE}")
 
     def test_classic_headers_are_given_to_code_that_includes_them(self):
         self.write("old.c", '#include "old.h"')

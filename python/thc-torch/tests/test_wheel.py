@@ -14,19 +14,17 @@ PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = PACKAGE.parents[1]
 HEADERS = PACKAGE / "thc_torch/include"
 
-# "c10" marks an extension of PyTorch's, and "leftovers" stands for PyTorch's include folder.
+# "leftovers" stands for PyTorch's include folder.
 SETUP = """
 from setuptools import Extension, setup
-folders = ["leftovers"]
 setup(name="legacy", py_modules=[], ext_modules=[
-    Extension("legacy", ["legacy.cpp"], include_dirs=folders, libraries=["c10"], library_dirs=["."],
-              extra_compile_args=["-std=c++17"]),
-    Extension("unrelated", ["unrelated.cpp"], include_dirs=folders),
+    Extension("legacy", ["legacy.cpp"], include_dirs=["leftovers"], extra_compile_args=["-std=c++17"]),
+    Extension("unrelated", ["unrelated.cpp"]),
 ])
 """
 PROJECT = {
     "setup.py": SETUP,
-    "libc10.a": "!<arch>\n",
+    "leftovers/ATen/ATen.h": "",
     "leftovers/THC/THCState.h": "#error the leftover header was found\n",
     "legacy.cpp": """
         #ifndef AT_CHECK
@@ -91,6 +89,10 @@ class InstalledWheel(unittest.TestCase):
         self.assertIn(Path("THC/THC.h"), installed)
         self.assertEqual(installed, contents(HEADERS))
 
+    def test_has_the_version_of_the_crate(self) -> None:
+        crate = subprocess.check_output([ROOT / "packaging/version.sh"], text=True).strip()
+        self.assertEqual(self.output_of("from importlib.metadata import version; print(version('thc-torch'))"), crate)
+
     def test_has_its_description_and_licences(self) -> None:
         with zipfile.ZipFile(self.wheel) as wheel:
             metadata = {Path(name).name: wheel.read(name) for name in wheel.namelist() if ".dist-info/" in name}
@@ -115,18 +117,10 @@ class InstalledWheel(unittest.TestCase):
             self.assertIn("the leftover header was found", result.stderr)
 
     def test_unreadable_setting_is_an_error(self) -> None:
+        (self.project / "torch.py").touch()
+        (self.project / "setup.py").write_text(f"import torch{SETUP}")
         result = self.run_python("setup.py", "build_ext", setting="maybe")
         self.assertIn("THC_TORCH is 'maybe'; it accepts 1, on", result.stderr)
-
-    def test_flags_by_compiler_reach_both(self) -> None:
-        code = """
-import setuptools, thc_torch
-extension = setuptools.Extension("legacy", [], libraries=["c10"], extra_compile_args={"nvcc": ["-O2"]})
-setuptools.Distribution({"ext_modules": [extension]})
-forced = thc_torch.get_compile_args()
-print(extension.extra_compile_args == {"cxx": forced, "nvcc": [*forced, "-O2"]})
-"""
-        self.assertEqual(self.output_of(code, setting="1"), "True")
 
 
 if __name__ == "__main__":

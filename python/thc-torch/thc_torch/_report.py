@@ -14,8 +14,6 @@ import tempfile
 
 from thc_torch._settings import LEDGER
 
-HEADERS_ADDED = "added the headers and names that PyTorch has removed"
-
 _printed: set[str] = set()
 
 

@@ -12,7 +12,7 @@ from thc_torch import _classic_folders, get_compile_args, get_include, get_link_
 from thc_torch._compiler.architectures import mend_architectures
 from thc_torch._compiler.options import Option, find_options
 from thc_torch._compiler.standards import raise_standard, standard_of
-from thc_torch._report import HEADERS_ADDED, report
+from thc_torch._report import report
 from thc_torch._settings import PROJECT_FOLDER, enabled
 
 _CPP_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C", ".cu")
@@ -66,7 +66,8 @@ def _mend_for_headers(compiler: str, arguments: list[str]) -> list[str]:
     folders = _include_folders(arguments)
     torch = next((folder for folder in folders if (folder.path / "ATen/ATen.h").is_file()), None)
     sources = [Path(word) for word in arguments if word.endswith((".c", *_CPP_SUFFIXES)) and os.path.isfile(word)]
-    if torch and any(source.suffix in _CPP_SUFFIXES for source in sources):
+    # A C++ compiler takes a .c file for C++, and PyTorch's ninja build gives it every file.
+    if torch and any(source.suffix in _CPP_SUFFIXES or "++" in os.path.basename(compiler) for source in sources):
         return raise_standard(compiler, _add_torch_headers(arguments, torch), standard_of(torch.path))
     has_thc = any((folder.path / name).is_file() for folder in folders for name in ("THC/THC.h", "THC.h"))
     if not has_thc and _includes_th(sources, [folder.path for folder in folders]):
@@ -78,7 +79,7 @@ def _mend_for_headers(compiler: str, arguments: list[str]) -> list[str]:
 def _add_torch_headers(arguments: list[str], torch: _Folder) -> list[str]:
     if (torch.path / "THC/THC.h").is_file():
         return arguments
-    report(HEADERS_ADDED)
+    report("added the headers and names that PyTorch has removed")
     mended = list(arguments)
     # Just before PyTorch's folder, which has leftovers of the same names, and so behind the project's own.
     if not any(folder.path == Path(get_include()) for folder in _include_folders(arguments)):
@@ -109,7 +110,8 @@ def _add_state(arguments: list[str]) -> list[str]:
     if {"-c", "-E", "-S", "-M", "-MM", "-r", "-dc", "-dlink", "-ptx", "-lib", script} & set(arguments):
         return arguments
     outputs = {option.value for option in find_options(arguments, "-o")}
-    objects = [Path(word) for word in arguments if word.endswith(".o") and word not in outputs and os.path.isfile(word)]
+    inputs = [word for word in arguments if word not in outputs]
+    objects = [Path(word) for word in inputs if word.endswith((".o", ".a")) and os.path.isfile(word)]
     if get_compile_args()[-1] in arguments or any(b"thc_torch_state" in path.read_bytes() for path in objects):
         return [*arguments, "-Xlinker", script]
     return arguments

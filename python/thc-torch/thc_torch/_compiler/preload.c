@@ -1,6 +1,7 @@
 /* Preloaded into every process. A compiler is replaced by __main__.py, which mends the arguments and starts it again.
    Unlike a wrapper on the PATH, this also sees a compiler that is named by its full path, by CC or in CMake's cache,
    and it leaves no trace in a build folder. PYTHON and SCRIPT are paths, as lists of bytes. */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,11 +23,17 @@ static int is_compiler(const char *path) {
   return 0;
 }
 
+static int is_link_to_compiler(const char *path) {
+  char target[PATH_MAX];
+  return realpath(path, target) && is_compiler(target);
+}
+
 /* glibc gives constructors the arguments of main. */
 __attribute__((constructor)) static void divert_compiler(int count, char **arguments) {
   static char python[] = {PYTHON, 0}, script[] = {SCRIPT, 0};
   char *path = (char *)getauxval(AT_EXECFN);
-  if (!path || count < 1 || !is_compiler(path) || getenv("_THC_TORCH_INSIDE_COMPILER")) return;
+  if (!path || count < 1 || getenv("_THC_TORCH_INSIDE_COMPILER")) return;
+  if (!is_compiler(path) && !is_link_to_compiler(path)) return;
 
   /* Before the path of a script come its interpreter and perhaps one option. */
   int own_name = 0;
