@@ -1,13 +1,16 @@
 #!/usr/bin/env bash
 # Tests the headers against the PyTorch in the folder $TORCH, or else the one that $PYTHON finds,
 # with the nvcc on the PATH.
-#   run.sh compile   compiles each test; needs only the headers of PyTorch and CUDA
-#   run.sh run       also links and runs them; needs a GPU and ninja
+#   run.sh compile [PART...]   compiles the parts named, of cpp, cuda and bridge, or else all;
+#                              needs only the headers of PyTorch and CUDA
+#   run.sh run                 builds and runs each test; needs a GPU and ninja
 # Exits with 77 when something it needs is missing. JOBS limits the compilers run at once.
 set -euo pipefail
 
-mode=${1:-}
-[[ $mode == compile || $mode == run ]] || { echo "usage: $0 compile|run" >&2; exit 2; }
+[[ $* =~ ^(run|compile( (cpp|cuda|bridge))*)$ ]] || { echo "usage: $0 compile [cpp|cuda|bridge]... | run" >&2; exit 2; }
+mode=$1
+shift
+(($# > 0)) || set -- cpp cuda bridge
 skip() { echo "skipped: $1"; exit 77; }
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -32,21 +35,30 @@ standard=$(grep -m 1 -oP '#error C\+\+\K\d+' "$torch/include/ATen/ATen.h")
 common=(-I"$headers" -isystem "$torch/include" -isystem "$cuda/include" -isystem "$wheels/include")
 # Tensor::type() is deprecated, and is what these extensions call.
 warnings=(-Wall -Wextra -Werror -Wno-deprecated-declarations)
+removed_aten=(-include "$headers/TH/THRemovedATen.h")
 
 compile() {
-  local source=$1 object=$2 forced=()
-  [[ $source != */removed_aten.cpp ]] || forced=(-include "$headers/TH/THRemovedATen.h")
-  if [[ $source == *.cu ]]; then
+  if [[ $1 == *.cu ]]; then
     # The flags that torch.utils.cpp_extension gives nvcc.
     # The libraries of CUDA 13 refuse C++14.
     nvcc -std=c++$((standard < 17 ? 17 : standard)) "${common[@]}" \
       "${warnings[@]/#/-Xcompiler=}" -Werror all-warnings --expt-relaxed-constexpr \
       -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF_CONVERSIONS__ -D__CUDA_NO_HALF2_OPERATORS__ \
-      -D__CUDA_NO_BFLOAT16_CONVERSIONS__ -c "$source" -o "$object"
+      -D__CUDA_NO_BFLOAT16_CONVERSIONS__ "$@"
   else
-    [[ $mode == run ]] || forced+=(-fsyntax-only)
-    "${CXX:-c++}" -std=c++"$standard" "${common[@]}" "${warnings[@]}" "${forced[@]}" -c "$source" -o "$object"
+    "${CXX:-c++}" -std=c++"$standard" "${common[@]}" "${warnings[@]}" "$@"
   fi
+}
+
+# Nearly all the time goes to PyTorch's headers, so they are read once. The tests that include least come first, where
+# no other test's headers can stand in for one that is missing.
+compile_as_one_file() {
+  local source count=0
+  printf '%s\n' "$here"/{removed_aten,state_declared,errors,*}.cpp | awk '!seen[$0]++' | while read -r source; do
+    # `int main() {` becomes a function with a name of its own, which like main need not return a value.
+    printf '#define main unused(); void test_%d\n#include "%s"\n#undef main\n' $((count++)) "$source"
+  done >"$work/all.cpp"
+  compile "$work/all.cpp" "${removed_aten[@]}" -fsyntax-only
 }
 
 link() {
@@ -56,11 +68,12 @@ link() {
 }
 
 build_and_run() {
-  local name program
+  local name program forced=()
   name=$(basename "$1")
   program=$work/${name%.*}
   [[ $name != state_defined.cpp ]] || export CUDA_VISIBLE_DEVICES=
-  compile "$1" "$program.o" && { [[ $mode == compile ]] || { link "$program.o" "$program" && "$program"; }; }
+  [[ $name != removed_aten.cpp ]] || forced=("${removed_aten[@]}")
+  compile "$1" "${forced[@]}" -c -o "$program.o" && link "$program.o" "$program" && "$program"
 }
 
 # A project that builds itself as it is imported has no setup.py, so only CPATH can give it the headers.
@@ -76,21 +89,36 @@ compile_bridge() {
   local package=$headers/..
   "${CXX:-c++}" -std=c++"$standard" -fsyntax-only -Wall -Wextra -Werror -isystem "$torch/include" \
     -I"$package/ffi/include" -I"$package/classic/THC" \
-    -isystem "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')" "$1"
+    -isystem "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')" "$package/ffi/bridge/bridge.cpp"
 }
 
 check() {
   while (($(jobs -rp | wc -l) >= ${JOBS:-$(nproc)})); do wait -n; done
-  if "$2" "$3"; then
-    echo "ok: $1 $(basename "$3")"
+  if "${@:2}"; then
+    echo "ok: $1"
   else
-    echo "FAILED: $1 $(basename "$3")"
+    echo "FAILED: $1"
     touch "$work/failed"
   fi &
 }
 
-for source in "$here"/*.cu "$here"/*.cpp; do check "$mode" build_and_run "$source"; done
-check compile compile_bridge "$headers/../ffi/bridge/bridge.cpp"
-[[ $mode == compile ]] || check load load_with_cpath "$here/kernels.cu"
+if [[ $mode == run ]]; then
+  for source in "$here"/*.cu "$here"/*.cpp; do check "run ${source##*/}" build_and_run "$source"; done
+  check "compile the bridge" compile_bridge
+  check "load kernels.cu" load_with_cpath "$here/kernels.cu"
+else
+  for part; do
+    case $part in
+      cpp) check "compile *.cpp" compile_as_one_file ;;
+      bridge) check "compile the bridge" compile_bridge ;;
+      cuda)
+        # Not as one file, because each tests what a header brings in when it comes first. nvcc's pass for the device
+        # also checks the host's code, so one of them is enough to take through its two other passes.
+        check "compile kernels.cu" compile "$here/kernels.cu" -c -o "$work/kernels.o"
+        check "compile moved_headers.cu" compile "$here/moved_headers.cu" --ptx -o "$work/moved_headers.ptx"
+        ;;
+    esac
+  done
+fi
 wait
 [[ ! -e $work/failed ]]
