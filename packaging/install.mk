@@ -20,5 +20,5 @@ package: $(if $(PREBUILT),,notices)
 	packaging/package.sh "$$THC_BUILT" "$$THC_PACKAGES"
 
 # The ways in that compile the crate again. `make test` has the others.
-test-packages: cmake
+test-packages: library cmake
 	$(PYTHON) packaging/tests/test_from_source.py --verbose
