@@ -18,7 +18,7 @@ headers:
 	THC_UPDATE_HEADERS=1 $(CARGO) test --locked --test headers
 
 demo: library
-	$(CC) -std=c99 $(WARNINGS) -Iinclude examples/demo.c -L$(BUILD)/lib -lTHC \
+	$(CC) -std=c99 $(WARNINGS) -DTHC_NO_CUDA_HEADERS -Iinclude examples/demo.c -L$(BUILD)/lib -lTHC \
 		-Wl,-rpath,'$$ORIGIN/../lib' -o $(BUILD)/bin/demo
 	$(BUILD)/bin/demo
 

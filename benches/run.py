@@ -48,7 +48,8 @@ SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
 LAUNCH_KERNELS = ("overlap", "busy", "captured", "jobs")
 OURS = (CACHING, EXPANDABLE, COPIES, IN_JOBS[CACHING], IN_JOBS[EXPANDABLE])
 ASK_BACKEND = (
-    "import ctypes as c, sys; f = c.CDLL(sys.argv[1]).THC_backend; f.restype = c.c_char_p; print(f().decode())"
+    "import ctypes as c, sys; thc = c.CDLL(sys.argv[1]); thc.THC_noteCode(False); "
+    "thc.THC_backend.restype = c.c_char_p; print(thc.THC_backend().decode())"
 )
 
 

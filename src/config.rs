@@ -17,9 +17,15 @@ pub(crate) enum BackendChoice {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum AllocatorMode {
+    Cache(CacheMode),
+    /// The plain allocator, keeping no block.
+    Driver,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CacheMode {
     Caching,
     Expandable,
-    Driver,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,7 +48,8 @@ pub(crate) struct Config {
     pub backend: BackendChoice,
     pub host_devices: usize,
     pub host_memory_bytes: Option<usize>,
-    pub allocator: AllocatorMode,
+    /// `None` leaves it to the program.
+    pub allocator: Option<AllocatorMode>,
     pub memory_limit: Option<Limit>,
     /// 0 follows the recent peak.
     pub pinned_idle_limit_bytes: usize,
@@ -54,18 +61,20 @@ const SIZE: &str = "a size such as 2GiB, 1.5 gb or 512m";
 const SWITCH: &str = "on, off, true, false, yes, no, 1 or 0";
 
 impl Config {
+    pub fn cache_mode(&self) -> CacheMode {
+        if let Some(AllocatorMode::Cache(mode)) = self.allocator { mode } else { CacheMode::Caching }
+    }
+
     pub fn read(lookup: &dyn Fn(&str) -> Option<OsString>) -> Result<Self> {
         let legacy_mode = setting(lookup, "THC_CACHING_ALLOCATOR", SWITCH, switch)?
-            .map(|caching| if caching { AllocatorMode::Caching } else { AllocatorMode::Driver });
+            .and_then(|caching| (!caching).then_some(AllocatorMode::Driver));
         let devices = format!("a number from 1 to {MAX_DEVICES}");
         let limits = format!("{SIZE}, or a percentage such as 80%");
         Ok(Self {
             backend: setting(lookup, "THC_BACKEND", "auto, cuda or host", backend)?.unwrap_or(BackendChoice::Auto),
             host_devices: setting(lookup, "THC_HOST_DEVICES", &devices, device_count)?.unwrap_or(1),
             host_memory_bytes: setting(lookup, "THC_HOST_MEMORY", SIZE, |text| size(text).filter(|bytes| *bytes > 0))?,
-            allocator: setting(lookup, "THC_ALLOCATOR", "caching, expandable or driver", allocator)?
-                .or(legacy_mode)
-                .unwrap_or(AllocatorMode::Caching),
+            allocator: setting(lookup, "THC_ALLOCATOR", "caching, expandable or driver", allocator)?.or(legacy_mode),
             memory_limit: setting(lookup, "THC_MEMORY_LIMIT", &limits, limit)?,
             pinned_idle_limit_bytes: setting(lookup, "THC_PINNED_IDLE_LIMIT", SIZE, size)?.unwrap_or(0),
             debug: setting(lookup, "THC_DEBUG", SWITCH, switch)?.unwrap_or(false),
@@ -113,8 +122,8 @@ fn backend(text: &str) -> Option<BackendChoice> {
 
 fn allocator(text: &str) -> Option<AllocatorMode> {
     match text {
-        "caching" => Some(AllocatorMode::Caching),
-        "expandable" => Some(AllocatorMode::Expandable),
+        "caching" => Some(AllocatorMode::Cache(CacheMode::Caching)),
+        "expandable" => Some(AllocatorMode::Cache(CacheMode::Expandable)),
         "driver" => Some(AllocatorMode::Driver),
         _ => None,
     }
@@ -182,7 +191,7 @@ mod tests {
         assert_eq!(config.backend, BackendChoice::Host);
         assert_eq!(config.host_memory_bytes, Some(3 << 29));
         assert_eq!(config.memory_limit, Some(Limit::Percent(80.0)));
-        assert_eq!(config.allocator, AllocatorMode::Driver);
+        assert_eq!(config.allocator, Some(AllocatorMode::Driver));
         assert!(config.debug);
     }
 

@@ -1,14 +1,15 @@
-//! Events. The driver's object comes with the first record, from that device's pool.
+//! Events. The driver's object comes with the first record, on that device.
 
 use crate::driver::{
-    BesideCaptures, Code, ContextLife, Entered, EventOptions, PooledEvent, RawEvent, RawStream, Status,
+    BesideCaptures, Code, ContextLife, Entered, EventOptions, NativeEvent, RawEvent, RawStream, Status,
 };
 use crate::error::{Error, Result, require};
 use crate::handle::{self, Count, Handle, Owned, Tag};
+use crate::memory::Mark;
 use crate::runtime;
 use crate::runtime::hook::{self, SyncKind};
 use crate::stream::{ResolvedStream, Stream};
-use crate::sync::Lock;
+use crate::sync::{Lock, thread_number};
 use crossbeam_utils::atomic::AtomicCell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -23,7 +24,7 @@ pub struct Event {
     life: AtomicCell<Option<&'static ContextLife>>,
     /// The driver's event. It is kept when this object is recycled, as the next user most likely wants the same kind.
     /// The graphs that have a node for it share it.
-    native: Mutex<Option<Arc<PooledEvent>>>,
+    native: Mutex<Option<Box<Native>>>,
     tag: Tag<Self>,
     timing: AtomicBool,
     blocking_sync: AtomicBool,
@@ -31,6 +32,15 @@ pub struct Event {
     external: AtomicBool,
     /// For a timed event: whether it was last recorded in a capture, where it only stands for an edge.
     is_edge: AtomicBool,
+}
+
+struct Native {
+    event: Arc<NativeEvent>,
+    options: EventOptions,
+    /// The last to record it, which may have been in a capture that is still open. See Note: events and captures.
+    thread: u64,
+    /// Where the last record was.
+    mark: Option<Mark>,
 }
 
 impl Handle for Event {
@@ -91,75 +101,70 @@ impl Event {
 
     #[inline]
     pub fn record(&self, stream: &Stream) -> Result<()> {
-        let (queue, entered) = stream.enter()?;
-        let life = queue.context.life;
-        if self.life.load().is_none() && self.record_first(&entered, queue)? {
-            hook::notify(SyncKind::EventCreate, self.raw(), RawStream::NULL);
+        let (stream, entered) = stream.enter()?;
+        let mut native = self.native.hold();
+        let is_first = self.life.load().is_none();
+        let native_event = match (self.life.load(), &mut *native) {
+            (Some(own), Some(native)) => Self::check_context(own, entered.life).map(|()| native)?,
+            (_, place) => self.prepare_native(&entered, place)?,
+        };
+        native_event.mark = None;
+        if self.external.load(Relaxed) {
+            self.record_external(&native_event.event, stream)?;
         } else {
-            match self.life.load() {
-                Some(own) if own.device != life.device => {
-                    let message = format!(
-                        "the event belongs to device {}, but the stream is on device {}",
-                        own.device, life.device
-                    );
-                    return Err(Error::argument(2, message));
-                }
-                Some(own) if own.id != life.id && own.was_reset() => return Err(Code::CONTEXT_DESTROYED.into()),
-                _ if self.external.load(Relaxed) => self.record_external(self.native(), queue)?,
-                _ => self.record_ordinary(self.raw(), queue)?,
-            }
+            let mark = stream.lane.mark();
+            self.record_ordinary(native_event.event.raw, stream)?;
+            native_event.mark = Some(mark);
         }
-        hook::notify(SyncKind::EventRecord, self.raw(), queue.raw);
+        native_event.thread = thread_number();
+        self.raw.store(native_event.event.raw.0, Relaxed);
+        self.life.store(Some(native_event.event.life));
+        drop(native);
+        if is_first {
+            hook::notify(SyncKind::EventCreate, self.raw(), RawStream::NULL);
+        }
+        hook::notify(SyncKind::EventRecord, self.raw(), stream.raw);
         Ok(())
     }
 
-    /// False if another thread came first.
     #[inline]
-    fn record_first(&self, entered: &Entered, queue: ResolvedStream) -> Result<bool> {
-        let life = entered.life;
-        let mut native = self.native.hold();
-        if self.life.load().is_some() {
-            return Ok(false);
-        }
+    fn check_context(own: &ContextLife, streams: &ContextLife) -> Result<()> {
+        let (device, other) = (own.device, streams.device);
+        require!(device == other, 2, "the event belongs to device {device}, but the stream is on device {other}");
+        if own.id != streams.id && own.was_reset() { Err(Code::CONTEXT_DESTROYED.into()) } else { Ok(()) }
+    }
+
+    /// For the first record.
+    #[inline]
+    fn prepare_native<'a>(&self, entered: &Entered, place: &'a mut Option<Box<Native>>) -> Status<&'a mut Box<Native>> {
         let options =
             EventOptions { timing: self.timing.load(Relaxed), blocking_sync: self.blocking_sync.load(Relaxed) };
-        let is_external = self.external.load(Relaxed);
-        let event = match &*native {
-            _ if is_external => native.insert(Arc::new(entered.unused_event(options)?)),
-            Some(kept) if kept.life.id == life.id && kept.options == options => kept,
-            _ => native.insert(Arc::new(entered.event(options)?)),
+        let thread = thread_number();
+        let suits =
+            |kept: &Native| (kept.event.life.id, kept.options, kept.thread) == (entered.life.id, options, thread);
+        let native = match place.take().filter(|kept| !self.external.load(Relaxed) && suits(kept)) {
+            Some(kept) => kept,
+            None => Box::new(Native { event: Arc::new(entered.callers_event(options)?), options, thread, mark: None }),
         };
-        let raw = event.raw;
-        if is_external {
-            self.record_external(event.clone(), queue)?;
-        } else {
-            self.record_ordinary(raw, queue)?;
-        }
-        self.raw.store(raw.0, Relaxed);
-        self.life.store(Some(life));
-        Ok(true)
-    }
-
-    /// Only once it is recorded.
-    fn native(&self) -> Arc<PooledEvent> {
-        self.native.hold().clone().expect("a recorded event has the driver's")
+        Ok(place.insert(native))
     }
 
     #[inline]
-    fn record_ordinary(&self, raw: RawEvent, queue: ResolvedStream) -> Status {
-        let is_edge = self.timing.load(Relaxed) && !queue.raw.is_default() && queue.driver().is_capturing(queue.raw)?;
-        queue.driver().record_event(raw, queue.raw)?;
+    fn record_ordinary(&self, raw: RawEvent, stream: ResolvedStream) -> Status {
+        let is_edge =
+            self.timing.load(Relaxed) && !stream.raw.is_default() && stream.driver().is_capturing(stream.raw)?;
+        stream.driver().record_event(raw, stream.raw)?;
         self.is_edge.store(is_edge, Relaxed);
         Ok(())
     }
 
     #[cold]
-    fn record_external(&self, event: Arc<PooledEvent>, queue: ResolvedStream) -> Status {
+    fn record_external(&self, event: &Arc<NativeEvent>, stream: ResolvedStream) -> Status {
         self.is_edge.store(false, Relaxed);
-        if queue.context.cache.give_event_to_graph(queue.lane, &event)? {
-            queue.driver().capture_record(event.raw, queue.raw)
+        if stream.context.cache.give_event_to_graph(stream.lane, event)? {
+            stream.driver().capture_record(event.raw, stream.raw)
         } else {
-            queue.driver().record_event(event.raw, queue.raw)
+            stream.driver().record_event(event.raw, stream.raw)
         }
     }
 
@@ -175,11 +180,19 @@ impl Event {
         let Some(life) = self.life.load() else { return Ok(()) };
         life.check_alive()?;
         let (queue, _entered) = stream.enter()?;
-        if self.external.load(Relaxed) && queue.context.cache.give_event_to_graph(queue.lane, &self.native())? {
-            life.driver.capture_wait(queue.raw, self.raw())?;
+        let native = self.native.hold();
+        let Native { event, mark, .. } = native.as_deref().expect("a recorded event has the driver's");
+        if self.external.load(Relaxed) && queue.context.cache.give_event_to_graph(queue.lane, event)? {
+            life.driver.capture_wait(queue.raw, event.raw)?;
         } else {
-            life.driver.wait_event(queue.raw, self.raw())?;
+            life.driver.wait_event(queue.raw, event.raw)?;
         }
+        if let Some(mark) = *mark
+            && life.driver.is_capturing(queue.raw) == Ok(false)
+        {
+            queue.lane.note_wait(mark);
+        }
+        drop(native);
         hook::notify(SyncKind::EventWait, self.raw(), queue.raw);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::config::Config;
 use crate::error::Result;
-use crate::{Stream, runtime};
+use crate::{Element, Storage, Stream, runtime};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -27,4 +27,9 @@ pub fn spin(stream: &Stream, cycles: u64) -> Result<()> {
 /// The file that `THC_TRACE` names. Asking does not create it.
 pub fn trace_path() -> Result<Option<PathBuf>> {
     Ok(Config::read(&|name| std::env::var_os(name))?.trace)
+}
+
+/// As `Storage::address`, but counts no stream as a user.
+pub fn address<T: Element>(storage: &Storage<T>) -> usize {
+    storage.inner.data()
 }

@@ -48,18 +48,19 @@ pub(crate) mod rank {
     /// Giving pinned memory back to the driver.
     pub const PINNED_RELEASE: u32 = 0;
     pub const PINNED_BLOCKS: u32 = 1;
+    pub const PLAIN_BLOCKS: u32 = 2;
     /// Giving device memory back to the driver.
-    pub const PRESSURE: u32 = 2;
-    pub const SOURCE: u32 = 3;
-    pub const SHELVES: u32 = 4;
-    pub const CAPTURES: u32 = 5;
-    pub const REGISTRY: u32 = 6;
-    pub const ARENA: u32 = 7;
-    pub const TIMELINE: u32 = 8;
-    pub const BRANCH: u32 = 9;
-    pub const GRAPH: u32 = 10;
-    pub const IDLE_EVENTS: u32 = 11;
-    pub const MOVE_OR_UNMAP: u32 = 12;
+    pub const PRESSURE: u32 = 3;
+    pub const SOURCE: u32 = 4;
+    pub const SHELVES: u32 = 5;
+    pub const CAPTURES: u32 = 6;
+    pub const REGISTRY: u32 = 7;
+    pub const ARENA: u32 = 8;
+    pub const TIMELINE: u32 = 9;
+    pub const BRANCH: u32 = 10;
+    pub const GRAPH: u32 = 11;
+    pub const IDLE_EVENTS: u32 = 12;
+    pub const MOVE_OR_UNMAP: u32 = 13;
 }
 
 const CHECKS_RANKS: bool = cfg!(all(debug_assertions, not(shuttle)));

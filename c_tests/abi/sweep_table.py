@@ -26,7 +26,7 @@ LIMITS = {
     "unsigned int": ("0", "0"),
 }
 BY_VALUE = r"(unsigned )?char|short|float|double|_Bool|THC(Half|BFloat16|ComplexFloat|ComplexDouble)"
-POINTER_TYPEDEFS = r"cuda(Stream|Event)_t|THC((Blas|Sparse)Handle|(Error|ArgError|GC)Handler|SyncHook|Callback)"
+POINTER_TYPEDEFS = r"cuda(Stream|Event)_t|THC((Blas|Sparse)Handle|(Error|ArgError|GC)Handler|SyncHook|Callback|Thrower)"
 POINTERS = {
     "THCState *": ("STATE", "NO_ERROR"),
     "THCStream *": ("STREAM", "NO_ERROR"),
@@ -74,9 +74,9 @@ def describe_integer(function: str, parameter: Parameter) -> str:
     good = "1" if re.fullmatch(r"(size|stride)\d?|count|step|bytes|rank", parameter.name) else "0"
     if parameter.name == "index" and "Handle" in function:
         good = "1"
-    if parameter.name == "scalarType" and function.startswith("THC1x"):
+    if parameter.type == "THCScalarType" and re.search("^THC1x|_convert$", function):
         good = "THC_FLOAT"
-    checked = re.fullmatch(r"device|peer|index|dimension|first|second|x\d|scalarType|mode|flags", parameter.name)
+    checked = re.fullmatch(r"device|peer|index|dimension|first|second|x\d|\w+Type|mode|flags", parameter.name)
     return f"INTEGER, {'AN_ERROR' if checked else 'ANYTHING'}, {good}, {lowest}, {highest}"
 
 
@@ -89,7 +89,7 @@ def describe_pointer(function: str, parameter: Parameter) -> tuple[str, str, str
         return "EVENT", handle, "0"
     if c_type == "THLongStorage *" and name in ("sizes", "strides"):
         return name.upper(), handle, "0"
-    if parameter == ("void *", "storage"):
+    if c_type == "void *" and name in ("storage", "target", "source"):
         return "STORAGE", handle, "THC_FLOAT"
     if match := re.fullmatch(r"TH(Cuda)?(\w*)(Storage|Tensor) \*(\*?)", c_type):
         role = ("" if match[1] else "HOST_") + match[3].upper() + ("_ARRAY" if match[4] else "")
@@ -108,7 +108,7 @@ def describe_pointer(function: str, parameter: Parameter) -> tuple[str, str, str
         return "HOST_MEMORY", "ANYTHING", "0"
     if function.endswith("getBaseAllocation"):
         return "DEVICE_MEMORY", "ANYTHING", "0"
-    if name in ("data", "context", "pointer", "handler", "hook", "stream"):
+    if name in ("data", "context", "pointer", "handler", "hook", "thrower", "stream"):
         return "OTHER", "NO_ERROR", "0"
     sys.exit(f"{function}: the sweep has no good value for {c_type} {name}")
 

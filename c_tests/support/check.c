@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 
+#include "child.h"
+
 enum { MAX_CASES = 256 };
 
 static struct {
@@ -40,7 +42,11 @@ void skip(const char *reason) {
   exit(STATUS_SKIPPED);
 }
 
-bool on_gpu(void) { return strcmp(THC_backend(), "cuda") == 0; }
+bool on_gpu(void) {
+  /* A program with kernels gets the host backend only by asking. */
+  hide_backend_notice();
+  return strcmp(THC_backend(), "cuda") == 0;
+}
 
 void require_gpu(void) {
   if (!on_gpu()) skip("needs a GPU");

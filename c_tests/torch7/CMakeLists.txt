@@ -7,12 +7,15 @@ function(stand_in target source name version folder)
     OUTPUT_NAME ${name} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY "${folder}" SKIP_BUILD_RPATH ON)
 endfunction()
 
-# As Torch7 installs itself, and as a build whose calls to itself are bound.
+# As Torch7 installs itself, as a build whose calls to itself are bound, and as one with other structs.
 stand_in(original_needs tiny_math.c tiny_math 0 "${tree}/lib")
 stand_in(original tiny_thc.c THC 0 "${tree}/lib")
 target_link_libraries(original PRIVATE original_needs)
 stand_in(bound_original tiny_thc.c THC 0 "${tree}/bound")
 target_link_libraries(bound_original PRIVATE original_needs -Wl,-Bsymbolic-functions)
+stand_in(older_original tiny_thc.c THC 0 "${tree}/older")
+target_link_libraries(older_original PRIVATE original_needs)
+target_compile_definitions(older_original PRIVATE WITH_OLDER_STRUCTS)
 
 add_executable(torch7_program program.c)
 set_target_properties(torch7_program PROPERTIES OUTPUT_NAME program RUNTIME_OUTPUT_DIRECTORY "${tree}/elsewhere/bin")

@@ -93,6 +93,7 @@ class ThcRun(unittest.TestCase):
             (OURS / "libTHC.so.0", "is libTHC itself"),
             (OURS, "holds no original"),
             (TREE / "bound", "-Bsymbolic"),
+            (TREE / "older", "its structs are not those that libTHC matches"),
             (self.folder, "needs libtiny_math.so.0"),
             (self.folder / "my torch", "a space"),
         ]:

@@ -11,6 +11,9 @@ float tiny_add(float first, float second);
 
 State *THCState_alloc(void) { return calloc(1, sizeof(State)); }
 void *THCState_getCurrentStream(State *state) { return state->rest[0]; }
+#ifndef WITH_OLDER_STRUCTS
+void *THCState_getCurrentSparseHandle(State *state) { return state->rest[1]; }
+#endif
 Generators *THCState_getRngState(State *state) { return state->generators; }
 Properties *THCState_getCurrentDeviceProperties(State *state) { return &state->properties[tiny_device]; }
 

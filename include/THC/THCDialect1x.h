@@ -23,6 +23,7 @@ static inline void *THCudaMalloc1x(THCState *state, size_t bytes) {
   return data;
 }
 
+#define THCudaInit THC1xState_init
 #define THCStream_new THCStream_new1x
 #define THCudaMalloc THCudaMalloc1x
 #define THCudaMemGetInfo THCudaMemGetInfoCached

@@ -27,15 +27,6 @@ THC_API THCDeviceAllocator THCIpcAllocator;
 #define THCAssertSameGPU(expression) \
   if (!(expression)) THError("arguments are located on different GPUs")
 
-#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) && !defined(__CUDA_ARCH__)
-/* This code takes our stream 0 for its thread's own. Weak, as code that uses only inline helpers links no libTHC. */
-#pragma weak THC_notePerThreadDefaultStream
-__attribute__((constructor)) static void THC_announcePerThreadDefaultStream(void) {
-  void (*note)(void) = THC_notePerThreadDefaultStream;
-  if (note) note();
-}
-#endif
-
 #ifdef THC_HAS_CUDA_HEADERS
 #include "THCDeviceProperties.h"
 #endif
@@ -43,5 +34,7 @@ __attribute__((constructor)) static void THC_announcePerThreadDefaultStream(void
 #ifdef THC_DIALECT_1X
 #include "THCDialect1x.h"
 #endif
+
+#include "THCAnnounce.h"
 
 #endif

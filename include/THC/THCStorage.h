@@ -56,6 +56,10 @@ THC_TENSOR_HEAD(THCAnyTensor, THCAnyStorage);
 #define THC_GENERIC_FILE "generated/THCConversions.h"
 #include "THCGenerateEveryType.h"
 
+#ifdef THC_DIALECT_1X
+#include "generic/THCByteCopies1x.h"
+#endif
+
 #if defined(THC_DIALECT_1X) && defined(__cplusplus)
 extern "C++" {
 #include "cpp/1x/Storages.hpp"

@@ -67,6 +67,20 @@ typedef enum {
   THC_BFLOAT16 = 15
 } THCScalarType;
 
+#define THC_SCALAR_TYPE_OF_Byte THC_BYTE
+#define THC_SCALAR_TYPE_OF_Char THC_CHAR
+#define THC_SCALAR_TYPE_OF_Short THC_SHORT
+#define THC_SCALAR_TYPE_OF_Int THC_INT
+#define THC_SCALAR_TYPE_OF_Long THC_LONG
+#define THC_SCALAR_TYPE_OF_Half THC_HALF
+#define THC_SCALAR_TYPE_OF_Float THC_FLOAT
+#define THC_SCALAR_TYPE_OF_Double THC_DOUBLE
+#define THC_SCALAR_TYPE_OF_Bool THC_BOOL
+#define THC_SCALAR_TYPE_OF_BFloat16 THC_BFLOAT16
+#define THC_SCALAR_TYPE_OF_ComplexFloat THC_COMPLEX_FLOAT
+#define THC_SCALAR_TYPE_OF_ComplexDouble THC_COMPLEX_DOUBLE
+#define THC_SCALAR_TYPE_(type) TH_CONCAT_2(THC_SCALAR_TYPE_OF_, type)
+
 enum { THC_EVENT_TIMING = 1, THC_EVENT_BLOCKING_SYNC = 2, THC_EVENT_EXTERNAL = 4 };
 
 typedef enum {
@@ -81,6 +95,7 @@ typedef enum {
 
 typedef void (*THCErrorHandler)(const char *message, void *data);
 typedef void (*THCArgErrorHandler)(int argument, const char *message, void *data);
+typedef void (*THCThrower)(THCError kind, int argument, const char *message);
 typedef void (*THCGCHandler)(void *data);
 typedef void (*THCCallback)(void *data);
 typedef void (*THCSyncHook)(THCSyncKind kind, cudaEvent_t event, cudaStream_t stream, void *data);

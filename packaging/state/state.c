@@ -2,3 +2,6 @@
 struct THCState;
 extern struct THCState THC_defaultState;
 struct THCState *state = &THC_defaultState;
+
+void THC_noteLegacyCode(void);
+__attribute__((constructor(101))) static void announce(void) { THC_noteLegacyCode(); }

@@ -9,6 +9,8 @@ from typing import Any
 
 library = ctypes.CDLL(os.environ.get("THC_LIBRARY") or "libTHC.so.0")
 library.THC_lastErrorMessage.restype = c_char_p
+# This package launches no kernels, so it can run on the host backend where there is no driver.
+library.THC_noteCode(False)
 
 _ERRORS_RETURN = 1
 _KINDS = dict(enumerate(["argument", "out of memory", "state", "driver", "io", "internal"], start=1))

@@ -20,7 +20,7 @@
 
 use crate::driver::RawStream;
 use crate::error::{Error, Result};
-use crate::runtime::context::Context;
+use crate::runtime::context::{Builtin, Context};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
@@ -40,22 +40,40 @@ pub struct Allocator {
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(usize)]
 enum Provider {
-    /// The table is the library's own, and need not be called.
-    Library,
+    /// These two tables are the library's own, and need not be called.
+    Cache,
+    Plain,
     Caller,
 }
 
 impl Allocator {
-    pub const BUILTIN: Self = Self { table: 0, context: 0, provider: Provider::Library };
+    pub const CACHE: Self = Self { table: 0, context: 0, provider: Provider::Cache };
+    #[cfg(feature = "testing")]
+    pub const PLAIN: Self = Self { provider: Provider::Plain, ..Self::CACHE };
 
     #[inline(always)]
-    pub fn new(table: usize, context: usize, is_builtin: bool) -> Self {
-        Self { table, context, provider: if is_builtin { Provider::Library } else { Provider::Caller } }
+    pub fn new(table: usize, context: usize, builtin: Option<Builtin>) -> Self {
+        let provider = match builtin {
+            Some(Builtin::Cache) => Provider::Cache,
+            Some(Builtin::Plain) => Provider::Plain,
+            None => Provider::Caller,
+        };
+        Self { table, context, provider }
+    }
+
+    /// `None` for a caller's.
+    #[inline(always)]
+    pub fn builtin(self) -> Option<Builtin> {
+        match self.provider {
+            Provider::Cache => Some(Builtin::Cache),
+            Provider::Plain => Some(Builtin::Plain),
+            Provider::Caller => None,
+        }
     }
 
     #[inline(always)]
     pub fn is_builtin(self) -> bool {
-        self.provider == Provider::Library
+        self.provider != Provider::Caller
     }
 }
 

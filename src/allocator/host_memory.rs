@@ -1,10 +1,11 @@
 //! Pinned and managed memory.
 
-use crate::allocator::{live_contexts, owner};
-use crate::driver::{Code, Status, free_lock};
+use super::is_in_our_memory;
+use crate::driver::{Code, Status};
 use crate::error::Result;
+use crate::memory::is_legacy_program;
 use crate::runtime::{self, Runtime};
-use crate::stream::{ResolvedStream, current};
+use crate::stream::{Stream, current};
 
 /// Memory that the CPU can use too.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,18 +36,21 @@ impl HostMemory {
 
     pub fn free(self, address: usize) -> Status {
         let Some(runtime) = runtime::for_freeing().filter(|_| address != 0) else { return Ok(()) };
-        note_captures(runtime, address);
         // A state's pinned allocator may have been changed since the block was allocated.
-        if self != Self::Managed && runtime.pinned.free(address) {
-            return Ok(());
+        if self != Self::Managed && runtime.pinned.holds(address) {
+            note_captures(runtime, address);
+            note_current_stream(runtime, address);
+            if runtime.pinned.free(address, runtime::branch_of) {
+                return Ok(());
+            }
         }
         // The driver would free a whole block or segment of our caches.
-        if runtime.pinned.holds(address) || (self == Self::Managed && owner(runtime, address).is_some()) {
+        if runtime.pinned.holds(address) || (self == Self::Managed && is_in_our_memory(runtime, address)) {
             return Err(Code::INVALID_VALUE);
         }
         let free =
             || if self == Self::Managed { runtime.driver.free(address) } else { runtime.driver.free_pinned(address) };
-        in_any_context(runtime, || free_lock::holding(free))
+        in_any_context(runtime, free)
     }
 }
 
@@ -54,18 +58,33 @@ impl HostMemory {
 fn note_captures(runtime: &Runtime, address: usize) {
     for context in runtime.latest_contexts() {
         if let Some(branch) = context.cache.branch_of(current::lane(context)) {
-            runtime.pinned.record_use(address, branch);
+            runtime.pinned.add_user_of(address, branch);
         }
+    }
+}
+
+fn note_current_stream(runtime: &Runtime, address: usize) {
+    let Some(context) = current::bound_context() else { return };
+    let (lane, lanes) = (current::lane(context), context.cache.lanes());
+    // A fence on the NULL stream makes blocking streams wait for each other, which THC's programs do not expect. One on
+    // a stream that we do not hold cannot be had at all.
+    let is_null = std::ptr::eq(lane, lanes.default_lane());
+    let can_fence = if is_null { !(is_legacy_program() && lanes.any_blocking()) } else { !lane.handle().is_default() };
+    if can_fence {
+        runtime.pinned.add_user_of(address, lane);
     }
 }
 
 /// Freeing must not bind a context to the thread, nor create one on device 0.
 fn in_any_context(runtime: &Runtime, work: impl FnOnce() -> Status) -> Status {
-    let _entered = live_contexts(runtime).next().ok_or(Code::INVALID_VALUE)?.life.enter_beside_captures()?;
+    let _entered = runtime.live_contexts().next().ok_or(Code::INVALID_VALUE)?.life.enter_beside_captures()?;
     work()
 }
 
-pub fn record_pinned(address: usize, queue: ResolvedStream) -> Result<()> {
-    let lane = queue.context.cache.branch_for_work(queue.lane).unwrap_or(queue.lane);
-    runtime::get().map(|runtime| runtime.pinned.record_use(address, lane))
+/// For the caller's own work on `stream`. Other pointers than the pinned cache's are ignored.
+pub fn record_stream(address: usize, stream: &Stream) -> Result<()> {
+    let (stream, _entered) = stream.enter()?;
+    let lane = stream.context.cache.branch_for_work(stream.lane).unwrap_or(stream.lane);
+    runtime::get()?.pinned.add_user_of(address, lane);
+    Ok(())
 }

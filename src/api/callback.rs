@@ -2,6 +2,7 @@
 
 use crate::driver::process;
 use crate::error::{Error, Result};
+use crate::runtime::kernels;
 use crate::sync::Lock;
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
@@ -32,6 +33,7 @@ pub fn run(callback: impl FnOnce()) {
 /// Every call that may reach the driver starts with this.
 #[inline]
 pub fn admit() -> Result<()> {
+    kernels::note_caller(false);
     if IS_IN_CALLBACK.get() {
         return Err(Error::state("a stream's callback may drop this library's objects, but cannot call it"));
     }

@@ -63,36 +63,36 @@ impl Device {
     /// What the allocator holds on a device.
     pub fn memory_stats(device: usize) -> Result<MemoryStats> {
         admit()?;
-        allocator::stats(number(device))
+        allocator::controls::stats(number(device))
     }
 
     /// Starts the peaks of [`MemoryStats`] afresh.
     pub fn reset_peaks(device: usize) -> Result<()> {
         admit()?;
-        allocator::reset_peaks(number(device))
+        allocator::controls::reset_peaks(number(device))
     }
 
     /// Grows the cache to `bytes` now, for any stream to use.
     pub fn reserve_memory(device: usize, bytes: usize) -> Result<()> {
         admit()?;
-        allocator::reserve(number(device), bytes)
+        allocator::controls::reserve(number(device), bytes)
     }
 
     /// Gives idle memory back until at most `keep_bytes` are reserved, and tells how much. May wait for running work.
     pub fn trim_memory(device: usize, keep_bytes: usize) -> Result<usize> {
         admit()?;
-        allocator::trim(number(device), keep_bytes)
+        allocator::controls::trim(number(device), keep_bytes)
     }
 
     /// Limits the reserved bytes, and gives back idle memory above that. `None` lifts the limit.
     pub fn set_memory_limit(device: usize, bytes: Option<usize>) -> Result<()> {
         admit()?;
-        allocator::set_limit(number(device), bytes.map_or(0, |bytes| bytes.max(1)))
+        allocator::controls::set_limit(number(device), bytes.map_or(0, |bytes| bytes.max(1)))
     }
 
     /// Gives the driver the idle memory of every device.
     pub fn empty_caches() -> Result<()> {
         admit()?;
-        allocator::empty_cache()
+        allocator::controls::empty_cache()
     }
 }

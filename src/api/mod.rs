@@ -21,6 +21,7 @@ use crate::runtime;
 
 /// `"cuda"`, or `"host"` where ordinary memory stands in for a GPU.
 pub fn backend() -> Result<&'static str> {
+    runtime::kernels::note_caller(false);
     Ok(runtime::get()?.backend_name().to_str().unwrap_or_default())
 }
 

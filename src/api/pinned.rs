@@ -3,6 +3,7 @@
 use super::callback::{Held, admit};
 use super::uses::Uses;
 use super::{View, ViewMut, signed};
+use crate::allocator::operand::Region;
 use crate::driver::ContextLife;
 use crate::error::Result;
 use crate::memory::{Access, PinnedLoan};
@@ -10,7 +11,7 @@ use crate::runtime;
 use crate::scalar::Element;
 use crate::storage::{byte_count, check_same_size};
 use crate::stream::current;
-use crate::transfer::{self, Direction, Region};
+use crate::transfer::{self, Direction};
 use std::fmt;
 use std::marker::PhantomData;
 

@@ -3,11 +3,10 @@
 use super::callback::{Held, admit};
 use super::uses::Uses;
 use super::{Stream, signed};
-use crate::allocator::{self, caller::Allocator};
+use crate::allocator::caller::Allocator;
 use crate::error::Result;
 use crate::handle::Owned;
 use crate::memory::Access;
-use crate::runtime::thread;
 use crate::scalar::{Element, Value};
 use crate::storage;
 use crate::stream::ResolvedStream;
@@ -20,7 +19,7 @@ use std::marker::PhantomData;
 /// They take effect in the order of the calls, whichever streams and threads make them: a stream first waits for the
 /// storage's earlier work on other streams.
 pub struct Storage<T: Element> {
-    pub(super) inner: Held<Owned<storage::Storage>>,
+    pub(crate) inner: Held<Owned<storage::Storage>>,
     pub(super) uses: Uses,
     element: PhantomData<T>,
 }
@@ -31,11 +30,11 @@ impl<T: Element> Storage<T> {
         admit()?;
         if len == 0 {
             // It needs no context.
-            let inner = Held::new(storage::Storage::new(T::SCALAR, 0, Allocator::BUILTIN)?);
+            let inner = Held::new(storage::Storage::new(T::SCALAR, 0, Allocator::CACHE)?);
             return Ok(Self { inner, uses: Uses::default(), element: PhantomData });
         }
         let bytes = Self::bytes_of(len)?;
-        Self::on(current::home()?, bytes)
+        Self::on(current::home()?, bytes, Allocator::CACHE)
     }
 
     /// As [`Self::new`], for use on `stream`.
@@ -43,12 +42,12 @@ impl<T: Element> Storage<T> {
         admit()?;
         let bytes = Self::bytes_of(len)?;
         let queue = stream.0.enter()?.0;
-        Self::on(Home { queue, shelf: thread::shelf(queue.context) }, bytes)
+        Self::on(queue.home(), bytes, Allocator::CACHE)
     }
 
     #[inline(always)]
-    fn on(home: Home, bytes: usize) -> Result<Self> {
-        let inner = Held::new(storage::Storage::on(home, T::SCALAR, bytes, Allocator::BUILTIN)?);
+    pub(crate) fn on(home: Home, bytes: usize, allocator: Allocator) -> Result<Self> {
+        let inner = Held::new(storage::Storage::on(home, T::SCALAR, bytes, allocator)?);
         Ok(Self { inner, uses: Uses::allocated_on(home.queue.lane), element: PhantomData })
     }
 
@@ -89,9 +88,11 @@ impl<T: Element> Storage<T> {
         self.inner.device() as usize
     }
 
-    /// The device address of the first element, for a kernel, whose order is the caller's to keep. A resize may change it.
+    /// The device address of the first element, for a kernel, whose order is the caller's to keep. The current stream
+    /// counts as a user of the memory from now on. A resize may change the address.
     pub fn address(&self) -> usize {
-        self.inner.data()
+        // Where that fails, as after a reset, no kernel can run either.
+        admit().and_then(|()| self.inner.data_for_current_stream()).unwrap_or_else(|_| self.inner.data())
     }
 
     /// Reads one element, and waits.
@@ -136,7 +137,7 @@ impl<T: Element> Storage<T> {
     /// Says that the caller's own work on `stream` uses the memory, which is then not reused under it.
     pub fn record_stream(&self, stream: &Stream) -> Result<()> {
         admit()?;
-        allocator::record_stream(self.address(), &stream.0)
+        self.inner.record_stream(&stream.0)
     }
 }
 

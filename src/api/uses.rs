@@ -5,7 +5,6 @@
 
 use crate::error::Result;
 use crate::memory::{Access, History, Lane};
-use crate::runtime::any_capturing;
 use crate::stream::ResolvedStream;
 use crate::sync::Lock;
 use std::sync::Mutex;
@@ -22,7 +21,7 @@ impl Uses {
 
     /// For `work` that queues its use on `queue`. One that fails may have queued a part.
     pub fn queue<R>(&self, access: Access, queue: ResolvedStream, work: impl FnOnce() -> Result<R>) -> Result<R> {
-        self.0.hold().order(access, queue.lane, queue.raw, any_capturing)?;
+        self.0.hold().order(access, queue.lane, queue.raw)?;
         let outcome = work();
         self.note(access, queue.lane);
         outcome
@@ -30,8 +29,7 @@ impl Uses {
 
     /// For `work` that also waits for its use.
     pub fn run<R>(&self, access: Access, queue: ResolvedStream, work: impl FnOnce() -> Result<R>) -> Result<R> {
-        let queue = queue.for_waiting();
-        self.0.hold().order(access, queue.lane, queue.raw, any_capturing)?;
+        self.0.hold().order(access, queue.lane, queue.raw)?;
         let outcome = work();
         match outcome {
             Ok(_) => self.0.hold().note_finished(access),
@@ -52,6 +50,6 @@ impl Uses {
     pub fn wait(&self, access: Access) -> Result<()> {
         // A copy, so that other readers can queue their work meanwhile.
         let history = self.0.hold().clone();
-        history.wait(access, any_capturing)
+        history.wait(access)
     }
 }

@@ -2,12 +2,13 @@
 
 use super::Storage;
 use super::callback::admit;
+use crate::allocator::operand::Region;
 use crate::error::{Result, require};
 use crate::memory::Access;
-use crate::scalar::{Element, Value};
+use crate::scalar::{Element, NegativeToByte, Value};
 use crate::storage::check_same_size;
 use crate::stream::current;
-use crate::transfer::{self, Region};
+use crate::transfer;
 use std::ops::{Bound, RangeBounds};
 
 /// Elements of a storage, borrowed to be read. Its uses are ordered as uses of the whole storage.
@@ -126,6 +127,8 @@ impl<T: Element> ViewMut<'_, T> {
     pub fn copy_from<'s, U: Element>(&mut self, source: impl Into<View<'s, U>>) -> Result<()> {
         let source = source.into();
         check_same_size(self.0.len, source.len)?;
-        self.0.queue(Access::Write, |target| source.queue(Access::Read, |source| transfer::copy(target, source)))
+        self.0.queue(Access::Write, |target| {
+            source.queue(Access::Read, |source| transfer::copy(target, source, NegativeToByte::Wraps))
+        })
     }
 }

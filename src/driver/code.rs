@@ -29,6 +29,7 @@ impl Code {
     pub const NOT_READY: Self = Self(600);
     pub const ILLEGAL_ADDRESS: Self = Self(700);
     pub const PEER_ACCESS_ALREADY_ENABLED: Self = Self(704);
+    pub const PEER_ACCESS_NOT_ENABLED: Self = Self(705);
     pub const CONTEXT_DESTROYED: Self = Self(709);
     pub const TOO_MANY_PEERS: Self = Self(711);
     pub const NOT_PERMITTED: Self = Self(800);
@@ -37,6 +38,7 @@ impl Code {
     pub const CAPTURE_INVALIDATED: Self = Self(901);
     pub const CAPTURE_ISOLATION: Self = Self(905);
     pub const CAPTURE_IMPLICIT: Self = Self(906);
+    pub const UNKNOWN: Self = Self(999);
 
     fn meaning(self) -> String {
         let known = match self {

@@ -1,15 +1,14 @@
 //! One life of one context, from its creation until it is reset or destroyed.
 
-use super::{Code, Driver, EventOptions, RawContext, RawEvent, Status, process};
+use super::{Code, Driver, EventOptions, RawContext, RawEvent, RawStream, Status, process};
 use crate::sync::{Lock, Ranked, rank};
 use std::marker::PhantomData;
 use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// `CU_STREAM_CAPTURE_MODE_RELAXED`.
 pub(super) const RELAXED_CAPTURE_MODE: u32 = 2;
 const MAX_IDLE_EVENTS: usize = 1024;
-
-type IdleEvents = Ranked<Vec<RawEvent>, { rank::IDLE_EVENTS }>;
 
 pub struct ContextLife {
     pub driver: &'static dyn Driver,
@@ -18,8 +17,7 @@ pub struct ContextLife {
     pub number: usize,
     pub raw: RawContext,
     pub id: u64,
-    /// One list for each combination of [`EventOptions`].
-    idle_events: [IdleEvents; 4],
+    idle_events: Ranked<Vec<RawEvent>, { rank::IDLE_EVENTS }>,
 }
 
 /// Proof that a context is current on this thread. A function that needs one takes this.
@@ -85,8 +83,9 @@ impl ContextLife {
         Ok(BesideCaptures { previous_mode: self.driver.exchange_capture_mode(RELAXED_CAPTURE_MODE)?, entered })
     }
 
-    fn idle_events(&self, options: EventOptions) -> &IdleEvents {
-        &self.idle_events[usize::from(options.timing) + 2 * usize::from(options.blocking_sync)]
+    /// Waits for all work of the context, as a free does.
+    pub fn wait_like_free(&'static self) -> Status {
+        self.enter()?.driver().wait_like_free()
     }
 }
 
@@ -96,14 +95,17 @@ impl Entered {
         self.life.driver
     }
 
-    pub fn event(&self, options: EventOptions) -> Status<PooledEvent> {
-        let idle = self.life.idle_events(options).hold().pop();
-        idle.map_or_else(|| self.unused_event(options), |raw| Ok(PooledEvent { life: self.life, raw, options }))
+    /// One for the library's own use, with no timing.
+    pub fn event(&self) -> Status<NativeEvent> {
+        let idle = self.life.idle_events.hold().pop();
+        let raw = idle.map_or_else(|| self.driver().create_event(EventOptions::default()), Ok)?;
+        Ok(NativeEvent { life: self.life, raw, is_reusable: AtomicBool::new(true) })
     }
 
-    /// One that has never been recorded, and so cannot stand for an edge of some capture.
-    pub fn unused_event(&self, options: EventOptions) -> Status<PooledEvent> {
-        Ok(PooledEvent { life: self.life, raw: self.driver().create_event(options)?, options })
+    /// One for a caller, who may record it in a capture without our knowing. So it comes from no pool, and goes to none.
+    pub fn callers_event(&self, options: EventOptions) -> Status<NativeEvent> {
+        let raw = self.driver().create_event(options)?;
+        Ok(NativeEvent { life: self.life, raw, is_reusable: AtomicBool::new(false) })
     }
 }
 
@@ -132,24 +134,45 @@ impl Drop for BesideCaptures {
     }
 }
 
-/// An event that goes back to its own context's pool. Waits already queued on it are unaffected
-/// by its next record.
-pub struct PooledEvent {
+/// An event of the driver's. Waits already queued on it are unaffected by its next record.
+///
+/// # Note: events and captures
+///
+/// Driver 580 crashes in `cuEventRecord` when a thread's record meets another thread's capture, in one of two ways.
+///
+/// - The event was last recorded in that capture, which is still open. So such an event never goes back to the pool.
+/// - The stream is the one on which the other thread begins or ends captures. Asking first does not close that race.
+///   So once a stream has been seen in a capture, only the thread that last worked on it records fences there.
+pub struct NativeEvent {
     pub life: &'static ContextLife,
     pub raw: RawEvent,
-    pub options: EventOptions,
+    is_reusable: AtomicBool,
 }
 
-impl Drop for PooledEvent {
+impl NativeEvent {
+    /// Tells whether the record went into a capture. The event then only stands for an edge, and must not be queried.
+    pub fn record(&self, stream: RawStream) -> Status<bool> {
+        let driver = self.life.driver;
+        driver.record_event(self.raw, stream)?;
+        let is_captured = if stream.is_default() { Ok(false) } else { driver.is_capturing(stream) };
+        if is_captured != Ok(false) {
+            self.is_reusable.store(false, Relaxed);
+        }
+        is_captured
+    }
+}
+
+impl Drop for NativeEvent {
     fn drop(&mut self) {
         if !process::is_running() {
             return;
         }
-        let mut idle = self.life.idle_events(self.options).hold();
-        if idle.len() < MAX_IDLE_EVENTS {
-            return idle.push(self.raw);
+        if self.is_reusable.load(Relaxed) {
+            let mut idle = self.life.idle_events.hold();
+            if idle.len() < MAX_IDLE_EVENTS {
+                return idle.push(self.raw);
+            }
         }
-        drop(idle);
         if let Ok(_entered) = self.life.enter() {
             let _ = self.life.driver.destroy_event(self.raw);
         }

@@ -1,6 +1,12 @@
-//! Shared libraries of the process, and their functions. None is ever closed, so a function's address stays good.
+//! Shared libraries of the process, and their functions. None that is in use is closed, so a function's address
+//! stays good.
 
-use std::ffi::{CStr, CString, c_int, c_void};
+use object::elf::FileHeader64;
+use object::read::elf::FileHeader;
+use object::{Endianness, ReadCache};
+use std::ffi::{CStr, CString, OsStr, c_int, c_void};
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
 
 /// A library and those that it depends on, as a place to look for symbols.
 #[derive(Clone, Copy)]
@@ -29,6 +35,13 @@ impl SymbolScope {
         // that this one needs.
         let is_absent = reason.starts_with(&format!("{}: ", name.to_string_lossy())) && reason.ends_with(&*absent);
         if is_absent { Ok(None) } else { Err(reason.into_owned()) }
+    }
+
+    /// # Safety
+    /// It came from `load`, and none of its functions is called again.
+    pub unsafe fn close(self) {
+        // SAFETY: by the contract above.
+        unsafe { libc::dlclose(self.0 as *mut c_void) };
     }
 
     /// The library that holds this code or constant.
@@ -82,6 +95,19 @@ impl SymbolScope {
         // SAFETY: by the contract above.
         self.find(symbol).map(|address| unsafe { std::mem::transmute_copy(&address) })
     }
+}
+
+/// Whether nvcc has put kernels into the program, or into a library that it has loaded.
+pub fn has_cuda_kernels() -> bool {
+    let has_kernels = |path: &CString| {
+        // The program itself has no name in the list.
+        let path = if path.is_empty() { OsStr::new("/proc/self/exe") } else { OsStr::from_bytes(path.to_bytes()) };
+        let contents = ReadCache::new(File::open(path).ok()?);
+        let header = FileHeader64::<Endianness>::parse(&contents).ok()?;
+        let order = header.endian().ok()?;
+        header.sections(order, &contents).ok()?.section_by_name(order, b".nv_fatbin").map(drop)
+    };
+    loaded_paths().iter().any(|path| has_kernels(path).is_some())
 }
 
 fn loaded_paths() -> Vec<CString> {

@@ -9,7 +9,7 @@ use std::ffi::{CStr, CString, c_int};
 use std::mem::transmute;
 use std::sync::{Mutex, MutexGuard};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MathLibrary {
     Blas,
     Sparse,
@@ -22,7 +22,7 @@ struct LibraryNames {
     destroy: &'static CStr,
 }
 
-/// The sonames to try after the name with no version, which is the toolkit's own choice.
+/// The sonames to try. The one with no version is the toolkit's own choice.
 const VERSIONS: [&str; 5] = ["", ".13", ".12", ".11", ".10"];
 
 impl MathLibrary {
@@ -33,27 +33,60 @@ impl MathLibrary {
         }
     }
 
-    /// The process's own copy if it has one, because callers pass our handles to that.
-    fn scope(self) -> Result<SymbolScope> {
+    fn chosen(self) -> &'static OnceCell<SymbolScope> {
         static SCOPES: [OnceCell<SymbolScope>; 2] = [OnceCell::new(), OnceCell::new()];
-        let LibraryNames { short, create, .. } = self.names();
-        let load = |version| SymbolScope::load(&CString::new(format!("lib{short}.so{version}")).ok()?).ok()?;
-        let find = || {
-            SymbolScope::having(create, &format!("lib{short}"))
-                .or_else(|| VERSIONS.into_iter().find_map(load))
-                .ok_or_else(|| {
-                    Error::new(
-                        ErrorKind::Driver,
-                        format!("lib{short}.so is not loaded, and could not be loaded from the library path"),
-                    )
-                })
-        };
-        SCOPES[self as usize].get_or_try_init(find).copied()
+        &SCOPES[self as usize]
     }
 
-    /// A function's address.
+    /// The first handle chooses the library: the process's own copy if it has one, because callers pass our handles to
+    /// that.
+    fn new_handle(self) -> Result<(usize, DestroyHandle)> {
+        let (LibraryNames { short, create, .. }, mut first) = (self.names(), None);
+        let scope = self.chosen().get_or_try_init(|| match SymbolScope::having(create, &format!("lib{short}")) {
+            Some(own) => Ok(own),
+            None => {
+                let (scope, handle) = self.load()?;
+                first = Some(handle);
+                Ok::<_, Error>(scope)
+            }
+        })?;
+        first.map_or_else(|| self.create_handle(*scope), Ok)
+    }
+
+    /// The first on the library path that can make a handle, and that handle. One that is newer than the driver cannot.
+    fn load(self) -> Result<(SymbolScope, (usize, DestroyHandle))> {
+        let (short, mut refusal) = (self.names().short, None);
+        for version in VERSIONS {
+            let name = CString::new(format!("lib{short}.so{version}")).expect("no NUL");
+            let Ok(Some(scope)) = SymbolScope::load(&name) else { continue };
+            match self.create_handle(scope) {
+                Ok(handle) => return Ok((scope, handle)),
+                Err(error) => refusal.get_or_insert(error),
+            };
+            // SAFETY: nothing of it is in use. Left open, it would pass for the process's own copy.
+            unsafe { scope.close() };
+        }
+        let absent = || format!("lib{short}.so is not loaded, and could not be loaded from the library path");
+        Err(refusal.unwrap_or_else(|| Error::new(ErrorKind::Driver, absent())))
+    }
+
+    fn create_handle(self, scope: SymbolScope) -> Result<(usize, DestroyHandle)> {
+        let (names, mut handle) = (self.names(), 0);
+        let (create, destroy) = (self.find_in(scope, names.create)?, self.find_in(scope, names.destroy)?);
+        // SAFETY: both libraries give their two functions these signatures.
+        let (status, destroy) = unsafe {
+            (transmute::<usize, CreateHandle>(create)(&mut handle), transmute::<usize, DestroyHandle>(destroy))
+        };
+        self.check(status, names.create).map(|()| (handle, destroy))
+    }
+
+    /// A function's address, once there is a handle.
     pub(super) fn find(self, symbol: &CStr) -> Result<usize> {
-        self.scope()?.find(symbol).ok_or_else(|| {
+        self.find_in(*self.chosen().get().expect("a handle has been made"), symbol)
+    }
+
+    fn find_in(self, scope: SymbolScope, symbol: &CStr) -> Result<usize> {
+        scope.find(symbol).ok_or_else(|| {
             let (library, symbol) = (self.names().short, symbol.to_string_lossy());
             Error::new(ErrorKind::Driver, format!("lib{library}.so is too old: it has no {symbol}"))
         })
@@ -97,18 +130,30 @@ pub struct MathHandle {
 
 impl MathHandle {
     pub fn new(library: MathLibrary, entered: &BesideCaptures) -> Result<Self> {
-        let names = library.names();
-        let mut raw = 0;
-        let (create, destroy) = (library.find(names.create)?, library.find(names.destroy)?);
-        // SAFETY: both libraries give their two functions these signatures.
-        let (status, destroy) =
-            unsafe { (transmute::<usize, CreateHandle>(create)(&mut raw), transmute::<usize, DestroyHandle>(destroy)) };
-        library.check(status, names.create)?;
+        let (raw, destroy) = library.new_handle()?;
         Ok(Self { raw, life: entered.life, destroy, turn: Mutex::new(()) })
     }
 
     pub fn raw(&self) -> usize {
         self.raw
+    }
+
+    /// Undoes what its last user may have set. 0 is the default of each setting.
+    pub fn reset_settings(&self, library: MathLibrary, _entered: &BesideCaptures) -> Result<()> {
+        let setters: &[&CStr] = match library {
+            MathLibrary::Blas => {
+                &[c"cublasSetStream_v2", c"cublasSetPointerMode_v2", c"cublasSetAtomicsMode", c"cublasSetMathMode"]
+            }
+            MathLibrary::Sparse => &[c"cusparseSetStream", c"cusparseSetPointerMode"],
+        };
+        for setter in setters {
+            let address = library.find(setter)?;
+            // SAFETY: each takes the handle, and a value that fits one register.
+            let status =
+                unsafe { transmute::<usize, unsafe extern "C" fn(usize, usize) -> c_int>(address)(self.raw, 0) };
+            library.check(status, setter)?;
+        }
+        Ok(())
     }
 
     /// Threads that share a state share its handles, and a handle has one stream at a time.

@@ -1,11 +1,6 @@
 //! One narrow interface to the hardware, with a CUDA and a host implementation.
 //!
-//! # Note: trusted addresses
-//!
-//! The methods of [`Driver`] take device addresses and handles as plain integers, and trust the safe layers to pass
-//! ones that stay live until the queued work has run. No type can prove that, because the work outlives the call.
-//! For that reason nothing here is exported from the crate. Everything else that the CPU dereferences is behind an
-//! `unsafe fn`, or a type that owns the memory.
+//! Nothing here is exported from the crate: handles and addresses are integers, which the layers above must keep live.
 #![allow(unsafe_code)]
 
 pub mod blas;
@@ -16,17 +11,19 @@ pub mod free_lock;
 pub mod host;
 pub mod loaded;
 pub mod math_library;
+mod operand;
 mod pinned_memory;
 pub mod process;
 mod runtime_codes;
 mod uncached_copy;
 
 pub use code::{Code, Status};
-pub use context_life::{BesideCaptures, ContextLife, Entered, PooledEvent};
+pub use context_life::{BesideCaptures, ContextLife, Entered, NativeEvent};
+pub use operand::Operand;
 pub use pinned_memory::PinnedMemory;
 pub use uncached_copy::copy_uncached;
 
-use crate::scalar::Value;
+use crate::scalar::{NegativeToByte, Value};
 use crate::strided::Strided;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -95,6 +92,24 @@ pub struct EventOptions {
     pub blocking_sync: bool,
 }
 
+/// One allocation of the driver's. The id tells it from a later one at the same address.
+#[derive(Clone, Copy)]
+pub struct Allocation {
+    pub address: usize,
+    id: u64,
+}
+
+impl Allocation {
+    pub fn at(driver: &dyn Driver, address: usize) -> Self {
+        Self { address, id: driver.allocation_id(address) }
+    }
+
+    /// False once anybody has freed it, or its context has taken it along.
+    pub fn exists(self, driver: &dyn Driver) -> bool {
+        driver.allocation_id(self.address) == self.id
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceInfo {
     pub total_bytes: usize,
@@ -103,7 +118,8 @@ pub struct DeviceInfo {
 }
 
 /// Calls act on the thread's current context, as the CUDA driver's do.
-/// Those that take a stream only queue work, unless they say that they wait.
+/// Those that take a stream only queue work, unless they say that they wait. Those that wait for a stream
+/// break no other thread's graph capture.
 pub trait Driver: Send + Sync {
     fn device_count(&self) -> usize;
     fn device_info(&self, device: usize) -> Status<DeviceInfo>;
@@ -120,8 +136,12 @@ pub trait Driver: Send + Sync {
     fn current_device(&self) -> Status<usize>;
     /// Readies a new context for fills and copies. May wait for its running work.
     fn prepare_context(&self) -> Status;
+    /// Waits for all running work, and breaks every graph capture of the context.
     fn synchronize_context(&self) -> Status;
+    /// Waits for all running work as a free does. That breaks no capture, but holds up other threads' launches.
+    fn wait_like_free(&self) -> Status;
     fn enable_peer_access(&self, peer: RawContext) -> Status;
+    fn disable_peer_access(&self, peer: RawContext) -> Status;
     /// Sets which calls of this thread a graph capture forbids, and returns the previous mode.
     fn exchange_capture_mode(&self, mode: u32) -> Status<u32>;
 
@@ -140,6 +160,8 @@ pub trait Driver: Send + Sync {
     }
     /// The device whose memory this is, if any.
     fn device_of(&self, address: usize) -> Option<usize>;
+    /// Of the allocation that holds `address`, and never used again for another. 0 where there is none.
+    fn allocation_id(&self, address: usize) -> u64;
     fn close_ipc_handle(&self, address: usize) -> Status;
 
     /// Whether the device has mapped memory, in pages of `PAGE_BYTES` and its multiples.
@@ -150,6 +172,10 @@ pub trait Driver: Send + Sync {
     /// Maps the page at `original` at a second address. Its memory is freed when it has none left.
     fn alias_page(&self, address: usize, original: usize, bytes: usize) -> Status;
     fn grant_access(&self, address: usize, bytes: usize, device: usize) -> Status;
+    /// Makes later pages of a kind that more drivers can map. False if they are so already.
+    fn make_plainer_pages(&self) -> bool {
+        false
+    }
     /// Does not wait: no work may still use the page.
     fn unmap_page(&self, address: usize, bytes: usize) -> Status;
 
@@ -195,23 +221,29 @@ pub trait Driver: Send + Sync {
     fn elapsed_ms(&self, start: RawEvent, end: RawEvent) -> Status<f32>;
 
     /// Waits.
-    fn upload(&self, target: usize, source: &[u8], stream: RawStream) -> Status;
+    fn upload(&self, target: Operand<usize>, source: &[u8], stream: RawStream) -> Status;
     /// Waits.
-    fn download(&self, target: &mut [u8], source: usize, stream: RawStream) -> Status;
+    fn download(&self, target: &mut [u8], source: Operand<usize>, stream: RawStream) -> Status;
     /// Between device and pinned memory, in any direction.
-    fn copy_bytes(&self, target: usize, source: usize, bytes: usize, stream: RawStream) -> Status;
+    fn copy_bytes(&self, target: Operand<usize>, source: Operand<usize>, bytes: usize, stream: RawStream) -> Status;
     fn copy_peer(
         &self,
-        target: (usize, RawContext),
-        source: (usize, RawContext),
+        target: (Operand<usize>, RawContext),
+        source: (Operand<usize>, RawContext),
         bytes: usize,
         stream: RawStream,
     ) -> Status;
     /// Converts in row-major order on one device. The two must not overlap.
-    fn copy_elements(&self, target: &Strided, source: &Strided, stream: RawStream) -> Status;
-    fn fill(&self, target: &Strided, value: Value, stream: RawStream) -> Status;
-    /// A faster fill of one element, which must not be in managed memory.
-    fn store(&self, target: &Strided, value: Value, stream: RawStream) -> Status {
+    fn copy_elements(
+        &self,
+        target: Operand<&Strided>,
+        source: Operand<&Strided>,
+        negatives: NegativeToByte,
+        stream: RawStream,
+    ) -> Status;
+    fn fill(&self, target: Operand<&Strided>, value: Value, stream: RawStream) -> Status;
+    /// A faster fill of one element, which must not be in managed memory, nor captured.
+    fn store(&self, target: Operand<&Strided>, value: Value, stream: RawStream) -> Status {
         self.fill(target, value, stream)
     }
     fn spin(&self, cycles: u64, stream: RawStream) -> Status;

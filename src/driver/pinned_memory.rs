@@ -1,6 +1,6 @@
 //! The CPU's view of pinned memory.
 
-use super::{BesideCaptures, ContextLife, Status, free_lock};
+use super::{BesideCaptures, ContextLife, Status};
 
 /// Owns one pinned allocation. Only the driver's answer makes one, so its bytes can be lent safely.
 ///
@@ -34,7 +34,7 @@ impl PinnedMemory {
     pub fn free(self) {
         let free = || {
             let entered = self.life.enter_beside_captures()?;
-            free_lock::holding(|| entered.driver().free_pinned(self.address))
+            entered.driver().free_pinned(self.address)
         };
         let _ = free().or_else(|_| free());
     }

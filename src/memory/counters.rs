@@ -50,6 +50,8 @@ impl Tally {
 pub struct Counters {
     published: CachePadded<AtomicI64>,
     pending: CachePadded<AtomicUsize>,
+    /// The freed blocks that the plain allocator keeps.
+    pub kept_whole: AtomicUsize,
     peak_allocated: AtomicI64,
     reserved: AtomicUsize,
     /// What is reserved, and what threads are now asking the driver for.
@@ -63,7 +65,10 @@ impl Counters {
     #[inline(always)]
     pub fn add_allocated(&self, bytes: i64, tally: Option<&Tally>) {
         let Some(tally) = tally else {
-            self.peak_allocated.fetch_max(self.published.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+            let published = self.published.fetch_add(bytes, Relaxed) + bytes;
+            if bytes > 0 {
+                self.peak_allocated.fetch_max(published, Relaxed);
+            }
             return;
         };
         let unpublished = tally.unpublished.load(Relaxed) + bytes;

@@ -1,6 +1,6 @@
 //! One captured graph: whether its capture still runs, and whether it is gone.
 
-use crate::driver::{BesideCaptures, Capture, ContextLife, EventOptions, PooledEvent, RawStream, Status};
+use crate::driver::{BesideCaptures, Capture, ContextLife, NativeEvent, RawStream, Status};
 use crate::sync::{Lock, Ranked, rank};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::*};
@@ -12,7 +12,7 @@ pub struct Graph {
     /// capture ends, so this is the one to ask whether it has.
     witness: Ranked<Option<RawStream>, { rank::GRAPH }>,
     /// Those that its nodes record or wait for.
-    events: Ranked<Vec<Arc<PooledEvent>>, { rank::GRAPH }>,
+    events: Ranked<Vec<Arc<NativeEvent>>, { rank::GRAPH }>,
 }
 
 impl Graph {
@@ -36,7 +36,7 @@ impl Graph {
         self.gone.store(true, Release);
     }
 
-    pub fn keep_event(&self, event: &Arc<PooledEvent>) {
+    pub fn keep_event(&self, event: &Arc<NativeEvent>) {
         let mut events = self.events.hold();
         if !events.iter().any(|kept| Arc::ptr_eq(kept, event)) {
             events.push(event.clone());
@@ -49,10 +49,10 @@ impl Graph {
         if place.is_some() {
             return Ok(());
         }
-        let (driver, event) = (entered.driver(), entered.event(EventOptions::default())?);
+        let (driver, event) = (entered.driver(), entered.event()?);
         let witness = driver.create_stream(RawStream::NON_BLOCKING_FLAG, 0)?;
         let wait_for = |waiting, other| {
-            driver.record_event(event.raw, other)?;
+            event.record(other)?;
             driver.wait_event(waiting, event.raw)
         };
         if let Err(code) = wait_for(witness, stream) {

@@ -1,4 +1,4 @@
-//! The caching allocators. Addresses are integers here, so none of this needs a GPU to be tested.
+//! The caching allocators, and the plain one. Addresses are integers here, so none of this needs a GPU to be tested.
 //!
 //! # Glossary
 //!
@@ -13,6 +13,7 @@
 //!   of the count of allocated bytes.
 //! - The **table** finds a block by its address.
 //! - A block is **live** from its allocation to its free. Other lanes that work on it are its **users**.
+//! - A block's **earlier life** is the work that used its memory before it was allocated.
 //! - A freed block is **pending** while a user may still work on it, and **held** if a graph may.
 //! - A **branch** is a lane for one stream's part in one graph capture. Its **origin** is that stream's own lane. A
 //!   graph is **gone** once it and its executables are destroyed, and their launches have run.
@@ -44,20 +45,25 @@ mod heap;
 mod lane;
 mod pending_queue;
 mod pinned;
+mod plain;
 mod shelf;
 mod source;
 mod table;
 mod trace;
+mod users;
 
-pub use cache::{Cache, CurrentLane, Requester, Settings};
+pub use cache::{Cache, CurrentLane, Requester, Settings, is_legacy_program, note_legacy_program};
 pub use counters::MemoryStats;
 pub use lane::Lane;
 pub use lane::history::{Access, History};
+pub use lane::order::{EarlierLife, Mark};
 pub use lane::registry::Ownership;
 pub use pinned::{PinnedCache, PinnedLoan};
+pub use plain::{Plain, PlainBlocks};
 pub use shelf::Shelf;
 pub use table::BlockTable;
 pub use trace::TraceWriter;
+pub use users::{LastUses, Users, note_unseen_operands};
 
 /// Every block's size and address are a multiple of this.
 const UNIT_BYTES: usize = 512;

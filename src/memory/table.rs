@@ -3,7 +3,7 @@
 //! Addresses are cut into windows of 1 MiB. At most one block larger than that can start in a
 //! window, so it has one slot for those, and a slot per 512 bytes, made on demand, for the rest.
 
-use super::{ADDRESS_LIMIT, LaneId, MAX_LANES, NodeId, SMALL_BYTES, UNIT_BYTES, boxed};
+use super::{ADDRESS_LIMIT, Epoch, LaneId, MAX_LANES, NodeId, SMALL_BYTES, UNIT_BYTES, boxed};
 use crate::sync::atomic::{AtomicU64, Ordering};
 use once_cell::race::OnceBox;
 
@@ -84,28 +84,43 @@ pub struct Placement {
     pub lane: LaneId,
     pub small: bool,
     pub node: NodeId,
+    pub earlier_life: Epoch,
 }
 
 #[derive(Default)]
-pub struct Slot(AtomicU64);
+pub struct Slot {
+    entry: AtomicU64,
+    /// The epoch of its lane in which the block's earlier life ended.
+    earlier_life: AtomicU64,
+}
 
 impl Slot {
     #[inline(always)]
     pub fn get(&self) -> Entry {
-        Entry(self.0.load(Ordering::Acquire))
+        Entry(self.entry.load(Ordering::Acquire))
+    }
+
+    #[inline(always)]
+    pub fn earlier_life(&self) -> Epoch {
+        self.earlier_life.load(Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn set_earlier_life(&self, epoch: Epoch) {
+        self.earlier_life.store(epoch, Ordering::Relaxed);
     }
 
     /// Only for the block's sole holder.
     #[inline(always)]
     pub fn set_state(&self, state: BlockState) {
-        self.0.store(self.get().with(state).0, Ordering::Release);
+        self.entry.store(self.get().with(state).0, Ordering::Release);
     }
 
     /// Changes the state of a live block, and gives the entry as it was. Of two racing frees, one fails.
     #[inline(always)]
     pub fn leave_live(&self, state: BlockState) -> Option<Entry> {
         let change = |bits| Entry(bits).is_live().then(|| Entry(bits).with(state).0);
-        self.0.fetch_update(Ordering::AcqRel, Ordering::Acquire, change).ok().map(Entry)
+        self.entry.fetch_update(Ordering::AcqRel, Ordering::Acquire, change).ok().map(Entry)
     }
 }
 
@@ -161,7 +176,8 @@ impl BlockTable {
             (&window.fine.get_or_init(boxed)[unit], block.bytes / UNIT_BYTES)
         };
         let fields = block.context << 2 | usize::from(block.lane.0) << 8 | units << 21 | usize::from(block.small) << 33;
-        slot.0.store(state as u64 | fields as u64 | u64::from(block.node) << 34, Ordering::Release);
+        slot.set_earlier_life(block.earlier_life);
+        slot.entry.store(state as u64 | fields as u64 | u64::from(block.node) << 34, Ordering::Release);
     }
 
     /// The start of the nearest block at or below `address`, looking no lower than `floor`.

@@ -1,18 +1,27 @@
 //! A device, and the contexts that we have used on it.
 
-use crate::driver::{Code, ContextLife, DeviceInfo, Driver, RawContext, Status};
-use crate::memory::{Cache, PinnedCache, Settings};
+use crate::driver::{Allocation, Code, ContextLife, DeviceInfo, Driver, RawContext, RawStream, Status};
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::{Cache, Lane, PinnedCache, Plain, PlainBlocks, Requester, Settings, Shelf};
 use crate::sync::Lock;
 use crossbeam_utils::atomic::AtomicCell;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicUsize, Ordering::*};
 
 /// Never freed: objects from before a reset still point here, and learn so that they are stale.
 pub struct Context {
     pub life: &'static ContextLife,
     pub cache: Cache,
-    /// A bit for each device whose memory this context can reach.
-    peers: AtomicU64,
+    /// With `THC_ALLOCATOR=driver`, requests to the cache go to the plain allocator.
+    is_cache_off: bool,
+    plain_blocks: PlainBlocks,
+}
+
+/// One of the library's two allocators of device memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Builtin {
+    Cache,
+    Plain,
 }
 
 pub struct DeviceSlot {
@@ -20,6 +29,7 @@ pub struct DeviceSlot {
     pub info: DeviceInfo,
     driver: &'static dyn Driver,
     settings: Settings,
+    is_cache_off: bool,
     pinned: &'static PinnedCache,
     limit_bytes: AtomicUsize,
     latest: AtomicCell<Option<&'static Context>>,
@@ -38,35 +48,48 @@ impl Context {
         std::ptr::eq(self, other)
     }
 
-    /// Lets this context reach the memory of `owner`. False where the hardware cannot, or the driver refuses.
-    pub fn enable_peer(&self, owner: &Self) -> Status<bool> {
-        let bit = 1 << owner.device();
-        if self.peers.load(Acquire) & bit != 0 {
-            return Ok(true);
-        }
-        if !self.life.driver.can_access_peer(self.device(), owner.device())? {
-            return Ok(false);
-        }
-        let _entered = self.life.enter_beside_captures()?;
-        match self.life.driver.enable_peer_access(owner.life.raw) {
-            Ok(()) | Err(Code::PEER_ACCESS_ALREADY_ENABLED) => {}
-            Err(
-                Code::TOO_MANY_PEERS
-                | Code::PEER_ACCESS_UNSUPPORTED
-                | Code::NOT_SUPPORTED
-                | Code::NOT_PERMITTED
-                | Code::OUT_OF_MEMORY,
-            ) => return Ok(false),
-            Err(code) => return Err(code),
-        }
-        owner.cache.grant_peer(self.device())?;
-        self.peers.fetch_or(bit, AcqRel);
-        Ok(true)
+    #[inline]
+    pub fn plain(&'static self) -> Plain {
+        Plain { blocks: &self.plain_blocks, cache: &self.cache }
     }
 
-    /// A reset of `device` ends the access to it.
-    pub fn forget_peer(&self, device: usize) {
-        self.peers.fetch_and(!(1 << device), AcqRel);
+    /// `bytes` must not be 0.
+    #[inline(always)]
+    pub fn allocate(&'static self, from: Builtin, bytes: usize, requester: Requester) -> Result<usize> {
+        match from {
+            Builtin::Cache if self.is_cache_off => self.plain().allocate(bytes, requester),
+            Builtin::Cache => self.allocate_cached(bytes, requester),
+            Builtin::Plain => self.plain().allocate_outside_captures(bytes, requester),
+        }
+    }
+
+    #[inline(always)]
+    pub fn allocate_cached(&'static self, bytes: usize, requester: Requester) -> Result<usize> {
+        let Requester { lane, stream, shelf } = requester;
+        self.cache
+            .allocate(bytes, requester)
+            .or_else(|error| self.make_room_and_retry(error, bytes, lane, stream, shelf))
+    }
+
+    /// The requester comes in parts, which stay in registers.
+    #[cold]
+    fn make_room_and_retry(
+        &'static self,
+        refusal: Error,
+        bytes: usize,
+        lane: &'static Lane,
+        stream: RawStream,
+        shelf: Option<&'static Shelf>,
+    ) -> Result<usize> {
+        if refusal.kind() != ErrorKind::OutOfMemory || self.plain().release_idle() == 0 {
+            return Err(refusal);
+        }
+        self.cache.allocate(bytes, Requester { lane, stream, shelf })
+    }
+
+    /// Once the context is gone. Gives the device and the pinned memory that it may have left behind.
+    pub(super) fn forget(&'static self, pinned: &PinnedCache) -> (Vec<Allocation>, Vec<Allocation>) {
+        ([self.cache.forget(), self.plain().forget()].concat(), pinned.forget(self.life))
     }
 }
 
@@ -76,10 +99,11 @@ impl DeviceSlot {
         index: usize,
         info: DeviceInfo,
         settings: Settings,
+        is_cache_off: bool,
         pinned: &'static PinnedCache,
     ) -> Self {
         let (limit_bytes, latest, lives) = Default::default();
-        Self { index, info, driver, settings, pinned, limit_bytes, latest, lives }
+        Self { index, info, driver, settings, is_cache_off, pinned, limit_bytes, latest, lives }
     }
 
     /// The last context that we knew of. It may have been reset since.
@@ -95,8 +119,7 @@ impl DeviceSlot {
             Err(Code::CONTEXT_DESTROYED) => {
                 let _lives = self.lives.hold();
                 if self.latest().is_some_and(|latest| latest.is(context)) {
-                    context.cache.forget();
-                    self.pinned.forget(context.life);
+                    context.forget(self.pinned);
                     self.latest.store(None);
                 }
                 Ok(self.latest())
@@ -120,8 +143,10 @@ impl DeviceSlot {
     /// Starts a cache for a context of this device.
     pub(super) fn new_context(&self, raw: RawContext, number: usize) -> Status<&'static Context> {
         let life = ContextLife::open(self.driver, raw, self.index, number)?;
-        let context =
-            &*Box::leak(Box::new(Context { life, cache: Cache::new(life, self.settings), peers: AtomicU64::new(0) }));
+        let (cache, is_cache_off) = (Cache::new(life, self.settings), self.is_cache_off);
+        // A block that is kept could not show a use after its free.
+        let plain_blocks = PlainBlocks::new(!is_cache_off && !self.settings.poisons);
+        let context = &*Box::leak(Box::new(Context { life, cache, is_cache_off, plain_blocks }));
         context.cache.set_limit(self.limit_bytes.load(SeqCst));
         Ok(context)
     }

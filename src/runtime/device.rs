@@ -133,9 +133,6 @@ impl Runtime {
         if let Some(context) = self.devices[device].existing()? {
             return Ok(context);
         }
-        for other in self.latest_contexts() {
-            other.forget_peer(device);
-        }
         Ok(self.devices[device].open()?)
     }
 }

@@ -3,7 +3,7 @@
 use super::Runtime;
 use super::context::{Context, DeviceSlot};
 use crate::config::MAX_DEVICES;
-use crate::driver::{RawContext, Status};
+use crate::driver::{Allocation, RawContext, Status};
 use crate::error::{Error, Result};
 use crate::sync::Lock;
 use crossbeam_utils::atomic::AtomicCell;
@@ -11,11 +11,22 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 
 static ANY_SEEN: AtomicBool = AtomicBool::new(false);
+static ARE_SEVERAL: AtomicBool = AtomicBool::new(false);
 
 /// Most programs have no such context, and so never pay for a look at which one is current.
 #[inline(always)]
 pub fn have_been_seen() -> bool {
     ANY_SEEN.load(Relaxed)
+}
+
+pub(super) fn note_several_contexts() {
+    ARE_SEVERAL.store(true, Relaxed);
+}
+
+/// False with one device and no such context.
+#[inline(always)]
+pub fn may_be_several_contexts() -> bool {
+    ARE_SEVERAL.load(Relaxed)
 }
 
 pub struct Guests {
@@ -57,14 +68,37 @@ impl Runtime {
     /// The callers' contexts that still live. The caches of the others forget their memory.
     pub fn live_guests(&self) -> impl Iterator<Item = &'static Context> + '_ {
         for guest in self.guests.latest().filter(|guest| guest.life.was_reset()) {
-            let _lives = self.guests.lives.hold();
+            let lives = self.guests.lives.hold();
             if !guest.cache.is_forgotten() {
-                guest.cache.forget();
-                self.pinned.forget(guest.life);
+                let (on_device, pinned) = guest.forget(self.pinned);
                 self.guests.by_number[guest.life.number].store(None);
+                drop(lives);
+                self.free_leftovers(guest.device(), &on_device, &pinned);
             }
         }
         self.guests.latest()
+    }
+
+    /// Asks the driver which of them still live.
+    pub fn live_contexts(&self) -> impl Iterator<Item = &'static Context> + '_ {
+        let primaries = self.devices.iter().filter_map(|device| device.existing().unwrap_or_else(|_| device.latest()));
+        primaries.chain(self.live_guests())
+    }
+
+    /// What a green context allocated belongs to the device's primary context, and so outlives it.
+    pub fn free_leftovers(&self, device: usize, on_device: &[Allocation], pinned: &[Allocation]) {
+        let exists = |allocation: &&Allocation| allocation.exists(self.driver);
+        if on_device.iter().chain(pinned).any(|allocation| exists(&allocation))
+            && let Ok(primary) = self.context_of(device)
+            && let Ok(entered) = primary.life.enter_beside_captures()
+        {
+            for allocation in on_device.iter().filter(exists) {
+                let _ = entered.driver().free(allocation.address);
+            }
+            for allocation in pinned.iter().filter(exists) {
+                let _ = entered.driver().free_pinned(allocation.address);
+            }
+        }
     }
 
     /// What we have for a live context, whether it is a primary one or not.
@@ -93,6 +127,7 @@ impl Runtime {
         let guest = device.new_context(raw, number)?;
         lives.push(guest);
         ANY_SEEN.store(true, Relaxed);
+        note_several_contexts();
         self.guests.by_number[number].store(Some(guest));
         self.guests.numbers_end.fetch_max(number + 1, Release);
         Ok(guest)

@@ -5,13 +5,15 @@ pub mod context;
 pub mod device;
 pub mod guests;
 pub mod hook;
+pub mod kernels;
+mod peers;
 pub mod thread;
 
-use crate::config::{BackendChoice, Config};
+use crate::config::{AllocatorMode, BackendChoice, Config};
 use crate::driver::host::HostBackend;
 use crate::driver::{Code, ContextLife, Driver, cuda, process};
 use crate::error::{Error, Result, warn};
-use crate::memory::{BlockTable, Cache, PinnedCache, Settings, TraceWriter};
+use crate::memory::{BlockTable, Cache, Lane, PinnedCache, Settings, TraceWriter};
 use crate::runtime::context::{Context, DeviceSlot};
 use std::ffi::OsString;
 use std::sync::OnceLock;
@@ -20,6 +22,9 @@ pub struct Runtime {
     pub driver: &'static dyn Driver,
     pub devices: Vec<DeviceSlot>,
     guests: guests::Guests,
+    peers: peers::Peers,
+    /// The host backend runs because no driver was found, and not because it was asked for.
+    has_fallen_back: bool,
     pub config: Config,
     pub host_backend: Option<&'static HostBackend>,
     pub pinned: &'static PinnedCache,
@@ -63,12 +68,25 @@ pub fn start(settings: &dyn Fn(&str) -> Option<OsString>) -> Result<&'static Run
     RUNTIME.get_or_init(|| Runtime::new(Config::read(settings)?)).as_ref().map_err(Error::clone)
 }
 
+fn no_driver_for_kernels() -> Error {
+    Code::INSUFFICIENT_DRIVER.because(
+        "no CUDA driver is installed, and this program may have CUDA kernels, which cannot run without one. If it has \
+         none, set THC_BACKEND=host",
+    )
+}
+
+/// For code that is loaded after the backend was chosen.
+pub fn refuse_kernels_after_fallback() -> Result<()> {
+    if for_freeing().is_some_and(|runtime| runtime.has_fallen_back) { Err(no_driver_for_kernels()) } else { Ok(()) }
+}
+
 fn load_gpu_driver(choice: BackendChoice) -> Result<Option<&'static cuda::Cuda>> {
     let loaded = if choice == BackendChoice::Host { None } else { cuda::load()? };
     match choice {
         BackendChoice::Cuda if loaded.is_none() => {
             return Err(Code::INSUFFICIENT_DRIVER.because("THC_BACKEND is cuda, but libcuda.so.1 was not found"));
         }
+        BackendChoice::Auto if loaded.is_none() && kernels::may_exist() => return Err(no_driver_for_kernels()),
         BackendChoice::Auto if loaded.is_none() => {
             warn(
                 "no CUDA driver is installed, so the host backend runs in place of a GPU (THC_BACKEND=host hides this)",
@@ -97,22 +115,28 @@ impl Runtime {
         let device = |index| -> Result<DeviceSlot> {
             let info = driver.device_info(index)?;
             let settings = Settings {
-                mode: config.allocator,
+                mode: config.cache_mode(),
+                honours_thc_rules: config.allocator.is_none(),
                 total_bytes: info.total_bytes,
                 table: &TABLE,
                 trace,
                 poisons: config.debug,
-                any_capturing,
                 notice_resets,
                 cache_of,
             };
-            let device = DeviceSlot::new(driver, index, info, settings, pinned);
+            let device =
+                DeviceSlot::new(driver, index, info, settings, config.allocator == Some(AllocatorMode::Driver), pinned);
             device.set_limit(config.memory_limit.map_or(0, |limit| limit.bytes_of(info.total_bytes)));
             Ok(device)
         };
         let devices = (0..driver.device_count()).map(device).collect::<Result<_>>()?;
         process::watch(at_exit);
-        Ok(Self { driver, devices, guests: Default::default(), config, host_backend, pinned, trace })
+        if driver.device_count() > 1 {
+            guests::note_several_contexts();
+        }
+        let has_fallen_back = host_backend.is_some() && config.backend == BackendChoice::Auto;
+        let (guests, peers) = Default::default();
+        Ok(Self { driver, devices, guests, peers, has_fallen_back, config, host_backend, pinned, trace })
     }
 
     pub fn backend_name(&self) -> &'static std::ffi::CStr {
@@ -120,7 +144,17 @@ impl Runtime {
     }
 }
 
-pub fn any_capturing() -> bool {
+/// If so, another thread may begin a capture at any time.
+pub fn has_seen_captures() -> bool {
+    latest_contexts().any(|context| context.cache.lanes().has_seen_captures())
+}
+
+/// The branch that work on a lane, of any context, goes to just now.
+pub fn branch_of(lane: &'static Lane) -> Option<&'static Lane> {
+    cache_of(lane.life())?.branch_of(lane)
+}
+
+fn any_capturing() -> bool {
     latest_contexts().any(|context| context.cache.lanes().any_capturing())
 }
 
@@ -128,7 +162,7 @@ fn are_streams_idle() -> bool {
     latest_contexts().all(|context| context.cache.are_streams_idle())
 }
 
-fn cache_of(life: &ContextLife) -> Option<&'static Cache> {
+pub fn cache_of(life: &ContextLife) -> Option<&'static Cache> {
     latest_contexts().find(|context| context.life.id == life.id).map(|context| &context.cache)
 }
 

@@ -5,7 +5,38 @@
 //! through Int, and so wraps. Each of these steps is one `as`.
 
 use super::{Bool, Complex, Scalar, bf16, f16};
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
+
+/// What a negative float gives as a Byte.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NegativeToByte {
+    Wraps,
+    /// As in cutorch's copies on the device.
+    GivesZero,
+}
+
+impl NegativeToByte {
+    /// Whether this conversion differs from one that wraps.
+    pub fn clamps(self, to: Scalar, from: Scalar) -> bool {
+        use Scalar::*;
+        self == Self::GivesZero && to == Byte && !matches!(from, Byte | Char | Short | Int | Long | Bool)
+    }
+}
+
+/// A Byte that a negative float makes 0.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+struct ClampedByte(u8);
+
+impl Convertible for ClampedByte {
+    fn widen(self) -> Wide {
+        self.0.widen()
+    }
+    #[inline(always)]
+    fn narrow(wide: Wide) -> Self {
+        Self(i32::narrow(wide).max(0) as u8)
+    }
+}
 
 /// An element, widened without loss.
 #[derive(Clone, Copy)]
@@ -125,6 +156,14 @@ pub(crate) fn convert(target: &mut [u8], to: Scalar, source: &[u8], from: Scalar
         return target.copy_from_slice(source);
     }
     with_type!(to, To => with_type!(from, From => convert_typed::<To, From>(target, source)));
+}
+
+/// As [`convert`], with a choice for negative floats.
+pub(crate) fn convert_with(target: &mut [u8], to: Scalar, source: &[u8], from: Scalar, negatives: NegativeToByte) {
+    if negatives.clamps(to, from) {
+        return with_type!(from, From => convert_typed::<ClampedByte, From>(target, source));
+    }
+    convert(target, to, source, from);
 }
 
 fn convert_typed<To: Convertible, From: Convertible>(target: &mut [u8], source: &[u8]) {

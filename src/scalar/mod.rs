@@ -2,7 +2,7 @@
 
 mod convert;
 
-pub(crate) use convert::convert;
+pub(crate) use convert::{NegativeToByte, convert, convert_with};
 pub use half::{bf16, f16};
 
 use bytemuck::{Pod, Zeroable};

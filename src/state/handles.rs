@@ -2,12 +2,17 @@
 
 use crate::driver::math_library::{MathHandle, MathLibrary};
 use crate::error::{Error, Result};
+use crate::runtime;
 use crate::runtime::context::Context;
 use crate::sync::{Lock, thread_number};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 const FIRST_INDEX: i32 = 1;
+
+/// With the ids of their contexts. Destroying a handle breaks every graph capture on its device, so in a program that
+/// captures, handles pass from state to state instead.
+static SPARES: Mutex<Vec<(MathLibrary, u64, Arc<MathHandle>)>> = Mutex::new(Vec::new());
 
 struct HandleTable {
     count: i32,
@@ -39,7 +44,13 @@ impl HandleTable {
         if let Some(handle) = self.made.get(&key) {
             return Ok(handle.clone());
         }
-        let handle = Arc::new(MathHandle::new(library, &context.life.enter_beside_captures()?)?);
+        let entered = context.life.enter_beside_captures()?;
+        let suits = |spare: &mut (MathLibrary, u64, _)| (spare.0, spare.1) == (library, context.life.id);
+        let spare = SPARES.hold().extract_if(.., suits).next();
+        let handle = match spare {
+            Some((_, _, handle)) => handle.reset_settings(library, &entered).map(|()| handle)?,
+            None => Arc::new(MathHandle::new(library, &entered)?),
+        };
         self.made.insert(key, handle.clone());
         Ok(handle)
     }
@@ -87,5 +98,14 @@ impl Handles {
         let mut table = self.table.hold();
         let index = table.current_index();
         table.find_or_make(self.library, context, index)
+    }
+}
+
+impl Drop for Handles {
+    fn drop(&mut self) {
+        let made = std::mem::take(&mut self.table.hold().made);
+        if !made.is_empty() && runtime::has_seen_captures() {
+            SPARES.hold().extend(made.into_iter().map(|((context_id, _), handle)| (self.library, context_id, handle)));
+        }
     }
 }

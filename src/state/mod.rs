@@ -8,13 +8,15 @@ mod handles;
 use crate::driver::math_library::MathLibrary;
 use crate::error::{Error, Result};
 use crate::handle::Owned;
-use crate::runtime::context::Context;
+use crate::memory::CurrentLane;
+use crate::runtime::context::{Builtin, Context};
 use crate::runtime::device;
+use crate::stream::chosen::{self, ClassicState};
 use crate::stream::{Stream, current, default_stream};
 use crate::sync::Lock;
 use crate::{allocator, runtime};
 use handles::Handles;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
@@ -29,27 +31,18 @@ struct Contents {
     streams: BTreeMap<(usize, usize), Owned<Stream>>,
     /// By device and stream index: the address, and the context that it is valid in.
     scratch: BTreeMap<(usize, usize), (&'static Context, usize)>,
-    /// Each is a device, and a peer that it may not use.
-    refused_peers: BTreeSet<(usize, usize)>,
 }
 
 pub struct Resources {
+    key: usize,
+    /// A classic state has current streams of its own. See Note: streams and states.
+    is_classic: bool,
+    lifetime: Arc<()>,
     contents: Mutex<Contents>,
     pub blas_handles: Handles,
     pub sparse_handles: Handles,
     /// The address of the original THC's random generators, or 0 before their first use.
     pub generators: AtomicUsize,
-}
-
-impl Default for Resources {
-    fn default() -> Self {
-        Self {
-            contents: Mutex::default(),
-            blas_handles: Handles::new(MathLibrary::Blas),
-            sparse_handles: Handles::new(MathLibrary::Sparse),
-            generators: AtomicUsize::new(0),
-        }
-    }
 }
 
 /// As in THC: room for a reduction's partial results.
@@ -58,6 +51,27 @@ pub fn scratch_bytes(device: i32) -> Result<usize> {
 }
 
 impl Resources {
+    pub fn new(key: usize, is_classic: bool) -> Self {
+        Self {
+            key,
+            is_classic,
+            lifetime: Arc::new(()),
+            contents: Mutex::default(),
+            blas_handles: Handles::new(MathLibrary::Blas),
+            sparse_handles: Handles::new(MathLibrary::Sparse),
+            generators: AtomicUsize::new(0),
+        }
+    }
+
+    fn as_classic(&self) -> Option<ClassicState> {
+        self.is_classic.then(|| ClassicState { key: self.key, lifetime: Arc::downgrade(&self.lifetime) })
+    }
+
+    /// Makes `stream` this thread's current one on its device.
+    pub fn set_current(&self, stream: &'static Stream) -> Result<()> {
+        chosen::choose(stream, self.as_classic().as_ref()).map(drop)
+    }
+
     pub fn stream_count(&self) -> usize {
         self.contents.hold().flags.len()
     }
@@ -90,7 +104,7 @@ impl Resources {
         if let Some(stream) = contents.streams.get(&(device, index)).filter(|stream| !stream.is_stale()) {
             return Ok(stream.clone());
         }
-        let stream = Stream::new(device as i32, contents.flags.get(index - 1).copied().unwrap_or(0), 0)?;
+        let stream = Stream::new_indexed(device as i32, contents.flags.get(index - 1).copied().unwrap_or(0))?;
         contents.streams.insert((device, index), stream.clone());
         Ok(stream)
     }
@@ -101,10 +115,11 @@ impl Resources {
         // The current device's stream is made now, so that a failure changes nothing.
         self.stream(device::CURRENT, index)?;
         let weak = Arc::downgrade(self);
-        current::choose_everywhere(Some(Rc::new(move |device| match weak.upgrade() {
+        let chooser = Rc::new(move |device| match weak.upgrade() {
             Some(resources) => resources.stream(device as i32, index),
             None => Ok(Owned::share(default_stream(device))),
-        })));
+        });
+        chosen::choose_everywhere(Some(chooser), self.as_classic().as_ref(), runtime::get()?.devices.len());
         Ok(())
     }
 
@@ -119,7 +134,7 @@ impl Resources {
         Ok(found.map(|((_device, index), _)| *index))
     }
 
-    pub fn scratch(&self, device: i32, index: i32) -> Result<usize> {
+    pub fn scratch(&self, device: i32, index: i32, from: Builtin) -> Result<usize> {
         let queue = self.stream(device, index)?.enter()?.0;
         let key = (queue.context.device(), index as usize);
         let mut contents = self.contents.hold();
@@ -128,7 +143,7 @@ impl Resources {
         {
             return Ok(*address);
         }
-        let address = queue.allocate(scratch_bytes(key.0 as i32)?)?;
+        let address = queue.context.allocate(from, scratch_bytes(key.0 as i32)?, queue.home().requester())?;
         contents.scratch.insert(key, (queue.context, address));
         Ok(address)
     }
@@ -140,15 +155,13 @@ impl Resources {
         if device == peer {
             return Ok(true);
         }
-        if self.contents.hold().refused_peers.contains(&(device, peer))
-            || !runtime.driver.can_access_peer(device, peer)?
-        {
+        if runtime.is_peer_refused(device, peer) || !runtime.driver.can_access_peer(device, peer)? {
             return Ok(false);
         }
-        Ok(runtime.context_of(device)?.enable_peer(runtime.context_of(peer)?)?)
+        Ok(runtime.enable_peer(runtime.context(device as i32)?, runtime.context(peer as i32)?)?)
     }
 
-    /// A refusal is this state's alone. The driver's access stays on, for other states and libraries.
+    /// As in THC, a refusal turns the access off for the whole process. It ends with this state.
     pub fn set_peer_access(&self, device: i32, peer: i32, allowed: bool) -> Result<()> {
         let runtime = runtime::get()?;
         let (device, peer) = (runtime.device(device)?.index, runtime.device(peer)?.index);
@@ -159,11 +172,12 @@ impl Resources {
                 )));
             }
         } else if !allowed {
-            self.contents.hold().refused_peers.insert((device, peer));
-        } else if runtime.context_of(device)?.enable_peer(runtime.context_of(peer)?)? {
-            self.contents.hold().refused_peers.remove(&(device, peer));
+            runtime.refuse_peer(device, peer, self.key)?;
         } else {
-            return Err(Error::state(format!("p2p access not supported for {device} accessing {peer}")));
+            runtime.allow_peer(device, peer);
+            if !self.peer_access(device as i32, peer as i32)? {
+                return Err(Error::state(format!("p2p access not supported for {device} accessing {peer}")));
+            }
         }
         Ok(())
     }
@@ -171,15 +185,19 @@ impl Resources {
 
 impl Drop for Resources {
     fn drop(&mut self) {
-        if runtime::for_freeing().is_none() {
-            return;
-        }
+        let Some(runtime) = runtime::for_freeing() else { return };
+        runtime.end_refusals_of(self.key);
+        chosen::end_choices_of(self.key);
         let contents = self.contents.hold();
         for (context, address) in contents.scratch.values() {
-            allocator::free_in(context, *address);
+            if context.life.was_reset() {
+                allocator::free_after_context(context, *address);
+            } else {
+                let _ = allocator::free(*address, CurrentLane::MayUseBlock);
+            }
         }
         for stream in contents.streams.values() {
-            current::abandon(stream);
+            chosen::abandon(stream);
         }
     }
 }

@@ -1,11 +1,14 @@
 //! Reading and writing a storage's elements, as any element type.
 
 use super::Storage;
+use crate::allocator::operand::{Region, Work};
+use crate::driver::{Operand, Status, process};
 use crate::error::{Result, require};
-use crate::scalar::{Scalar, Value};
-use crate::stream::{ResolvedStream, current};
+use crate::runtime::guests;
+use crate::scalar::{NegativeToByte, Scalar, Value};
+use crate::stream::current;
 use crate::strided::Strided;
-use crate::transfer::{self, Region};
+use crate::transfer;
 
 pub fn check_same_size(target: usize, source: usize) -> Result<()> {
     require!(target == source, 2, "size does not match: the target has {target} elements and the source {source}");
@@ -27,9 +30,7 @@ impl Storage {
         // A misaligned access would fault the device for good.
         let aligned = view.address.is_multiple_of(view.scalar.alignment());
         require!(aligned, 2, "misaligned data: {:#x} cannot hold {:?} elements", view.address, view.scalar);
-        let owner = self.owner();
-        owner.note_use(|| current::get(self.device()))?;
-        Ok(Region { context: self.live_context()?, view, block: owner.data() })
+        Ok(Region { context: self.live_context()?, view, block: self.owner().data() })
     }
 
     pub(super) fn region(&self, scalar: Scalar, offset: isize, count: isize, position: i32) -> Result<Region> {
@@ -48,16 +49,34 @@ impl Storage {
         self.part(scalar, 0, self.count_of(scalar) as isize)
     }
 
-    /// A short cut for a small copy between the host and a storage of the current context: its stream and device
-    /// address. Such a copy takes a few microseconds, so the general path's work would show.
+    /// The address of the first element, for the caller's own work on the current stream of its device or of
+    /// the current one.
+    pub fn data_for_current_stream(&self) -> Result<usize> {
+        if self.data() != 0 && process::is_running() {
+            let own = self.live_context()?;
+            let bound = guests::may_be_several_contexts().then(current::bound_context).flatten();
+            for context in [Some(own), bound.filter(|bound| bound.device() != own.device())].into_iter().flatten() {
+                Work::on(current::resolve(context)?)?.operand_in(self.owner().data(), self.data())?;
+            }
+        }
+        Ok(self.data())
+    }
+
+    /// A short cut for a small copy between the host and a storage of the current context. Such a copy takes a few
+    /// microseconds, so the general path's work would show. `None`, with nothing done, for any other.
     #[inline(always)]
-    fn plain_copy_route(&self, scalar: Scalar, offset: isize, bytes: usize) -> Option<(ResolvedStream, usize)> {
+    fn copy_quickly(
+        &self,
+        (scalar, offset, bytes): (Scalar, isize, usize),
+        copy: impl FnOnce(&Work, Operand<usize>) -> Status,
+    ) -> Option<Result<()>> {
         let start = usize::try_from(offset).ok()?.checked_mul(scalar.bytes())?;
         let fits = (1..transfer::PIPELINE_BYTES).contains(&bytes) && start <= self.bytes().checked_sub(bytes)?;
         let own = self.known_context().filter(|own| fits && own.device() as i32 == self.device())?;
-        let queue = current::home_if_bound()?.queue;
-        let usable = queue.context.is(own) && self.data() != 0 && self.data().is_multiple_of(scalar.alignment());
-        usable.then(|| (queue.for_waiting(), self.data() + start))
+        let (home, entered) = current::home_if_bound()?;
+        let usable = home.queue.context.is(own) && self.data() != 0 && self.data().is_multiple_of(scalar.alignment());
+        let run = |work: &Work| Ok(copy(work, work.operand_in(self.owner().data(), self.data() + start)?)?);
+        usable.then(|| Work::waiting(home.queue.for_waiting()?, entered, run))
     }
 
     #[inline(always)]
@@ -87,19 +106,26 @@ impl Storage {
         self.whole(value.scalar)?.map_or(Ok(()), |region| transfer::fill(&region, value))
     }
 
-    pub fn copy(&self, to: Scalar, source: &Self, from: Scalar) -> Result<()> {
+    pub fn copy(&self, to: Scalar, source: &Self, from: Scalar, negatives: NegativeToByte) -> Result<()> {
         check_same_size(self.count_of(to), source.count_of(from))?;
         let (Some(target), Some(source)) = (self.whole(to)?, source.whole(from)?) else { return Ok(()) };
-        transfer::copy(&target, &source)
+        transfer::copy(&target, &source, negatives)
+    }
+
+    /// From as many elements at a device address.
+    pub fn copy_raw(&self, to: Scalar, source: usize, from: Scalar) -> Result<()> {
+        let source = Self::borrowing(from, source, self.count_of(to) as isize)?;
+        let copy = || self.copy(to, &source, from, NegativeToByte::Wraps);
+        if source.bytes() == 0 { Ok(()) } else { transfer::in_order_of_current_device(self.live_context()?, copy) }
     }
 
     /// Writes `source`, which holds elements of `from`, at `offset`.
     pub fn write(&self, to: Scalar, offset: isize, source: &[u8], from: Scalar) -> Result<()> {
+        let upload = |work: &Work, target| work.driver().upload(target, source, work.raw());
         if to == from
-            && let Some((queue, address)) = self.plain_copy_route(to, offset, source.len())
+            && let Some(outcome) = self.copy_quickly((to, offset, source.len()), upload)
         {
-            queue.announce_wait();
-            return Ok(queue.driver().upload(address, source, queue.raw)?);
+            return outcome;
         }
         let layout = Strided::dense(0, from, source.len() / from.bytes());
         self.part(to, offset, layout.count() as isize)?
@@ -108,11 +134,12 @@ impl Storage {
 
     /// Fills `target` with elements of `to`, read from `offset` on.
     pub fn read(&self, from: Scalar, offset: isize, target: &mut [u8], to: Scalar) -> Result<()> {
+        let part = (from, offset, target.len());
         if to == from
-            && let Some((queue, address)) = self.plain_copy_route(from, offset, target.len())
+            && let Some(outcome) =
+                self.copy_quickly(part, |work, source| work.driver().download(target, source, work.raw()))
         {
-            queue.announce_wait();
-            return Ok(queue.driver().download(target, address, queue.raw)?);
+            return outcome;
         }
         let layout = Strided::dense(0, to, target.len() / to.bytes());
         self.part(from, offset, layout.count() as isize)?

@@ -4,21 +4,22 @@ mod access;
 mod file;
 #[cfg(all(shuttle, test))]
 mod interleavings;
+mod owner;
 mod resize;
 
 pub use access::check_same_size;
 
-use crate::allocator::caller::{self, Allocator, Grant};
-use crate::driver::{Code, process};
-use crate::error::{Error, Result, warn};
+use crate::allocator::caller::{Allocator, Grant};
+use crate::allocator::imports::Import;
+use crate::allocator::operand;
+use crate::error::{Error, Result};
 use crate::handle::{self, Count, Handle, Owned, Tag};
-use crate::memory::CurrentLane;
-use crate::runtime::context::Context;
-use crate::runtime::device;
+use crate::runtime::context::{Builtin, Context};
 use crate::scalar::Scalar;
 use crate::stream::{Home, Stream};
 use crate::{allocator, runtime};
 use crossbeam_utils::atomic::AtomicCell;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 pub const REFCOUNTED: u8 = 1;
@@ -26,17 +27,6 @@ pub const RESIZABLE: u8 = 2;
 pub const FREEMEM: u8 = 4;
 pub const VIEW: u8 = 8;
 const MAX_VIEW_DEPTH: usize = 16;
-
-/// Memory of another library, which orders its reuse only by the streams that it knows.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-#[repr(u8)]
-enum Loan {
-    #[default]
-    None,
-    InOrder,
-    /// Used on a stream of our own, so the device is waited for before the memory goes back.
-    UsedAside,
-}
 
 /// Begins with the classic `THCStorage`, which callers write to. So that part is always read afresh.
 #[derive(Default)]
@@ -62,7 +52,13 @@ pub struct Storage {
     /// Views and exports that point into the memory.
     pins: AtomicUsize,
     pins_its_base: AtomicBool,
-    loan: AtomicCell<Loan>,
+    /// Whether `builtin_table` is the plain allocator's.
+    is_plain: AtomicBool,
+    /// Whether either of the next two is in use. They are empty in a recycled storage.
+    has_outside_memory: AtomicBool,
+    /// What it adds to the collector's count.
+    counted_bytes: AtomicUsize,
+    import: Mutex<Option<Import>>,
     scalar: AtomicCell<Scalar>,
 }
 
@@ -90,6 +86,9 @@ impl Handle for Storage {
         while let Some(storage) = next.filter(|storage| storage.has(REFCOUNTED) && storage.count.decrement()) {
             if storage.has(FREEMEM) {
                 storage.free_data();
+            }
+            if storage.has_outside_memory.load(Relaxed) {
+                storage.forget_outside_memory();
             }
             next = storage.view.load().filter(|base| storage.has(VIEW) && handle::is_live(*base));
             if let Some(base) = next
@@ -141,7 +140,11 @@ impl Storage {
             return Ok(Self::describing(scalar, 0, 0, allocator, runtime::get()?.current_device()?.0, None));
         }
         let Grant { address, context } = allocator::obtain_here(allocator, bytes)?;
-        Ok(Self::describing(scalar, address, bytes, allocator, context.device(), Some(context)))
+        let storage = Self::describing(scalar, address, bytes, allocator, context.device(), Some(context));
+        if !allocator.is_builtin() {
+            storage.count_for_collector();
+        }
+        Ok(storage)
     }
 
     #[inline(always)]
@@ -152,6 +155,16 @@ impl Storage {
 
     /// Takes over `data`. `device` is looked up unless given.
     pub fn adopting(
+        scalar: Scalar,
+        data: usize,
+        count: isize,
+        allocator: Allocator,
+        device: Option<usize>,
+    ) -> Result<Owned<Self>> {
+        Self::over(scalar, data, count, allocator, device).inspect(|storage| storage.count_for_collector())
+    }
+
+    fn over(
         scalar: Scalar,
         data: usize,
         count: isize,
@@ -177,7 +190,7 @@ impl Storage {
 
     /// Device memory that stays the caller's.
     pub fn borrowing(scalar: Scalar, data: usize, count: isize) -> Result<Owned<Self>> {
-        let storage = Self::adopting(scalar, data, count, Allocator::BUILTIN, None)?;
+        let storage = Self::over(scalar, data, count, Allocator::CACHE, None)?;
         storage.flag.store(REFCOUNTED, Relaxed);
         Ok(storage)
     }
@@ -202,7 +215,7 @@ impl Storage {
         storage.view.store(None);
         storage.pins.store(0, Relaxed);
         storage.pins_its_base.store(false, Relaxed);
-        storage.loan.store(Loan::None);
+        storage.is_plain.store(allocator.builtin() == Some(Builtin::Plain), Relaxed);
         Owned::adopt(storage)
     }
 
@@ -232,13 +245,6 @@ impl Storage {
         base.pin();
     }
 
-    /// From now on, freeing gives the memory back to the library that lent it. A lender whose memory is the CPU's
-    /// knows no streams, so the device is always waited for first.
-    pub fn start_loan(&self, lender_knows_streams: bool) {
-        self.loan.store(if lender_knows_streams { Loan::InOrder } else { Loan::UsedAside });
-        self.flag.store(REFCOUNTED | FREEMEM, Relaxed);
-    }
-
     /// The storage whose memory this is.
     fn owner(&self) -> &Self {
         fn base<'a>(view: &&'a Storage) -> Option<&'a Storage> {
@@ -250,17 +256,9 @@ impl Storage {
         std::iter::successors(Some(self), base).take(MAX_VIEW_DEPTH).last().unwrap_or(self)
     }
 
-    fn note_use(&self, stream: impl FnOnce() -> Result<&'static Stream>) -> Result<()> {
-        if self.loan.load() == Loan::InOrder && !stream()?.is_known_elsewhere() {
-            self.loan.store(Loan::UsedAside);
-        }
-        Ok(())
-    }
-
     /// Once freed, the memory is not reused until `stream` has caught up.
-    pub fn record_stream(&self, stream: &'static Stream) -> Result<()> {
-        self.owner().note_use(|| Ok(stream))?;
-        allocator::record_stream(self.data(), stream)
+    pub fn record_stream(&self, stream: &Stream) -> Result<()> {
+        operand::record_stream(self.owner().data(), self.data(), stream)
     }
 
     /// Until `unpin`, resizing is an error.
@@ -312,7 +310,8 @@ impl Storage {
     fn allocator(&self) -> Allocator {
         let table = self.allocator.load(Relaxed);
         let is_builtin = table == 0 || table == self.builtin_table.load(Relaxed);
-        Allocator::new(table, self.allocator_context.load(Relaxed), is_builtin)
+        let builtin = is_builtin.then(|| if self.is_plain.load(Relaxed) { Builtin::Plain } else { Builtin::Cache });
+        Allocator::new(table, self.allocator_context.load(Relaxed), builtin)
     }
 
     #[inline]
@@ -328,34 +327,6 @@ impl Storage {
                 own.life.check_alive().map(|()| own).map_err(Error::from)
             }
             _ => Ok(context),
-        }
-    }
-
-    #[inline(always)]
-    fn free_data(&self) {
-        let (allocator, data, context) = (self.allocator(), self.data(), self.known_context());
-        if !process::is_running() {
-            return;
-        }
-        let was_in_its_cache = allocator.is_builtin() && context.is_some_and(|own| allocator::free_in(own, data));
-        if !was_in_its_cache {
-            self.free_other_data();
-        }
-    }
-
-    #[inline(never)]
-    fn free_other_data(&self) {
-        let (allocator, data) = (self.allocator(), self.data());
-        if !allocator.is_builtin() {
-            if self.loan.load() == Loan::UsedAside {
-                let _ = device::synchronize(self.device());
-            }
-            return caller::free(allocator, data);
-        }
-        // After a reset, the address may be somebody else's.
-        let is_gone = data == 0 || self.known_context().is_some_and(|context| context.life.was_reset());
-        if !is_gone && allocator::free(data, CurrentLane::User) == Err(Code::INVALID_DEVICE_POINTER) {
-            warn(format_args!("a storage was freed whose data, {data:#x}, is not a live allocation"));
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use super::{FREEMEM, REFCOUNTED, RESIZABLE, Storage};
 use crate::allocator::caller::{self, Grant, OldBlock};
+use crate::allocator::operand::{Owner, Work};
 use crate::error::{Error, Result};
-use crate::scalar::Scalar;
+use crate::scalar::{NegativeToByte, Scalar};
 use crate::stream::current;
 use crate::{allocator, transfer};
 use std::sync::atomic::Ordering::Relaxed;
@@ -56,11 +57,14 @@ impl Storage {
         );
         new.flag.store(if bytes > 0 { REFCOUNTED | FREEMEM } else { REFCOUNTED }, Relaxed);
         if let Some(old) = old {
-            transfer::copy(&new.region(Scalar::Byte, 0, kept_bytes as isize, 2)?, &old)?;
-            let copier = current::resolve(old.context)?;
-            // Only our own cache knows to keep the old block until the copy is done.
-            if owns && !allocator.is_builtin() && !old.context.cache.record_use(old.block, copier.lane) {
-                copier.synchronize()?;
+            transfer::copy(&new.region(Scalar::Byte, 0, kept_bytes as isize, 2)?, &old, NegativeToByte::Wraps)?;
+            if owns && !allocator.is_builtin() {
+                let work = Work::on(current::resolve(old.context)?)?;
+                work.region(&old)?;
+                // Only our own allocators know to keep the old block until the copy is done.
+                if work.owner() == Owner::Caller {
+                    work.stream.synchronize()?;
+                }
             }
         }
         new.flag.store(REFCOUNTED, Relaxed);
@@ -74,5 +78,6 @@ impl Storage {
     /// The old block must have been dealt with.
     pub fn take_block(&self, Grant { address, context }: Grant, bytes: usize) {
         self.point_at(address, bytes, context.device(), Some(context));
+        self.count_for_collector();
     }
 }

@@ -1,15 +1,14 @@
 //! Streams: counted, default, pooled or someone else's.
 
+pub mod chosen;
 pub mod current;
-mod home;
 mod permanent;
 mod raw;
 mod resolved;
 
-pub use home::Home;
 pub use permanent::{default_stream, from_external, from_pool};
 pub use raw::{lane_of_raw, note_per_thread_default};
-pub use resolved::{NullOrder, ResolvedStream};
+pub use resolved::{Home, NullOrder, ResolvedStream};
 
 use crate::driver::{Driver, Entered, RawStream, process};
 use crate::error::{Error, Result, require};
@@ -40,6 +39,8 @@ pub struct Stream {
     settings_are_guessed: AtomicBool,
     counted: AtomicBool,
     wrapped: AtomicBool,
+    /// One of `THCState_reserveStreams`.
+    indexed: AtomicBool,
 }
 
 impl Handle for Stream {
@@ -69,7 +70,7 @@ impl Handle for Stream {
     #[inline]
     fn last_holder(&self) -> Option<&'static str> {
         let is_last = self.counted.load(Relaxed) && self.count.is_one();
-        (is_last && current::is(self)).then_some("this thread, whose current stream it is")
+        (is_last && chosen::is_latest(self)).then_some("this thread, whose current stream it is")
     }
 
     fn describe(&self) -> String {
@@ -82,6 +83,11 @@ impl Stream {
     pub fn new(device: i32, flags: u32, priority: i32) -> Result<Owned<Self>> {
         let context = runtime::get()?.context(device)?;
         Self::create(context, flags, priority, Ownership::Owned, handle::create).map(Owned::adopt)
+    }
+
+    /// One of a state's indexed streams.
+    pub fn new_indexed(device: i32, flags: u32) -> Result<Owned<Self>> {
+        Self::new(device, flags, 0).inspect(|stream| stream.indexed.store(true, Relaxed))
     }
 
     fn create(
@@ -117,6 +123,7 @@ impl Stream {
         self.context.store(Some(context));
         self.lane.store(lane);
         self.last_lane.store(None);
+        self.indexed.store(false, Relaxed);
         self.flags.store(flags, Relaxed);
         self.priority.store(priority, Relaxed);
         self.settings_are_guessed.store(false, Relaxed);
@@ -197,11 +204,6 @@ impl Stream {
         Self::ask_settings(queue.driver(), queue.raw)
     }
 
-    /// Whether other libraries order their work by this stream too.
-    pub fn is_known_elsewhere(&self) -> bool {
-        self.raw().is_default() || self.wrapped.load(Relaxed)
-    }
-
     /// Whether the device was reset since the stream was made.
     pub fn is_stale(&self) -> bool {
         self.context.load().is_some_and(|context| context.life.was_reset())
@@ -222,7 +224,11 @@ impl Stream {
     #[inline]
     fn resolve_in(&self, context: &'static Context) -> Result<ResolvedStream> {
         let raw = self.raw();
-        let null_order = if self.flags.load(Relaxed) == 0 { NullOrder::Blocking } else { NullOrder::NonBlocking };
+        let null_order = match self.flags.load(Relaxed) {
+            0 => NullOrder::Blocking,
+            _ if self.indexed.load(Relaxed) => NullOrder::WaitingCopies,
+            _ => NullOrder::NonBlocking,
+        };
         let lane = match self.lane.load() {
             Some(lane) => lane,
             None => {

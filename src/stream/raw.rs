@@ -1,6 +1,6 @@
 //! Callers' native streams, which have no stream object. Among them is each thread's own, which ends with the thread.
 
-use super::home;
+use super::chosen;
 use crate::driver::{Entered, RawStream, Status, process};
 use crate::memory::{Lane, Shelf};
 use crate::runtime::context::Context;
@@ -19,7 +19,7 @@ impl Drop for PerThreadLanes {
     fn drop(&mut self) {
         // The main thread gets here at exit, and its exit handlers may still queue work.
         if process::is_running() && !process::is_main_thread() {
-            home::forget();
+            chosen::set_home(None);
             for (context, lane) in self.0.take() {
                 context.cache.lanes().end_per_thread_stream(lane);
             }

@@ -1,8 +1,8 @@
 //! A stream, resolved for one operation.
 
-use crate::driver::{Driver, EventOptions, RawEvent, RawStream};
+use crate::driver::{Driver, RawEvent, RawStream};
 use crate::error::Result;
-use crate::memory::{Lane, Requester};
+use crate::memory::{Lane, Requester, Shelf};
 use crate::runtime::context::Context;
 use crate::runtime::hook::{self, SyncKind};
 use crate::runtime::thread;
@@ -14,6 +14,8 @@ use crate::runtime::thread;
 pub enum NullOrder {
     Blocking,
     NonBlocking,
+    /// It is not, but as in cutorch its copies that wait are.
+    WaitingCopies,
 }
 
 #[derive(Clone, Copy)]
@@ -22,6 +24,20 @@ pub struct ResolvedStream {
     pub raw: RawStream,
     pub lane: &'static Lane,
     pub null_order: NullOrder,
+}
+
+/// All that an allocation needs to know about its thread, found by one look at a thread-local.
+#[derive(Clone, Copy)]
+pub struct Home {
+    pub queue: ResolvedStream,
+    pub shelf: Option<&'static Shelf>,
+}
+
+impl Home {
+    #[inline(always)]
+    pub fn requester(self) -> Requester {
+        Requester { lane: self.queue.lane, stream: self.queue.raw, shelf: self.shelf }
+    }
 }
 
 impl ResolvedStream {
@@ -40,18 +56,27 @@ impl ResolvedStream {
         self.context.life.driver
     }
 
-    /// The stream for a copy that waits. For a blocking stream that is the NULL stream, so that, as in cutorch, the
-    /// copy waits for every blocking stream.
-    pub fn for_waiting(self) -> Self {
-        if self.null_order == NullOrder::Blocking { Self::default_of(self.context) } else { self }
+    /// The stream for a copy that waits, with the context entered. As in cutorch that is the NULL stream, which follows
+    /// every blocking stream, unless the program chose a stream to be apart from it.
+    #[inline]
+    pub fn for_waiting(self) -> Result<Self> {
+        // Any use of the NULL stream breaks the capture of a blocking stream.
+        if self.raw.is_default()
+            || self.null_order == NullOrder::NonBlocking
+            || self.driver().is_capturing(RawStream::NULL)?
+        {
+            return Ok(self);
+        }
+        if self.null_order == NullOrder::WaitingCopies {
+            self.synchronize()?;
+        }
+        Ok(Self::default_of(self.context))
     }
 
-    /// `bytes` must not be 0.
+    /// With the calling thread's shelf.
     #[inline]
-    pub fn allocate(self, bytes: usize) -> Result<usize> {
-        self.context
-            .cache
-            .allocate(bytes, Requester { lane: self.lane, stream: self.raw, shelf: thread::shelf(self.context) })
+    pub fn home(self) -> Home {
+        Home { queue: self, shelf: thread::shelf(self.context) }
     }
 
     pub fn announce_wait(self) {
@@ -66,14 +91,15 @@ impl ResolvedStream {
 
     /// Later work here waits for what is now queued on `other`, which may be on another device.
     pub fn wait_for(self, other: Self) -> Result<()> {
-        let event = {
-            let entered = other.context.life.enter_beside_captures()?;
-            let event = entered.event(EventOptions::default())?;
-            other.driver().record_event(event.raw, other.raw)?;
-            event
-        };
+        let entered = other.context.life.enter_beside_captures()?;
+        let (event, mark) = (entered.event()?, other.lane.mark());
+        let is_captured = event.record(other.raw)?;
+        drop(entered);
         let _entered = self.context.life.enter()?;
         self.driver().wait_event(self.raw, event.raw)?;
+        if !is_captured {
+            self.lane.note_wait(mark);
+        }
         hook::notify(SyncKind::EventCreate, event.raw, RawStream::NULL);
         hook::notify(SyncKind::EventRecord, event.raw, other.raw);
         hook::notify(SyncKind::EventWait, event.raw, self.raw);

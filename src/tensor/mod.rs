@@ -7,12 +7,13 @@ pub use shape::{Dialect, Extent, Shape, Sizes};
 pub use views::broadcast_sizes;
 
 use crate::allocator::caller::Allocator;
+use crate::allocator::operand::Region;
 use crate::error::{Error, Result, require};
 use crate::handle::{self, Count, Handle, Owned, Tag};
-use crate::scalar::Scalar;
+use crate::scalar::{NegativeToByte, Scalar};
 use crate::storage::{REFCOUNTED, Storage, byte_count};
 use crate::strided::{Dim, MAX_DIMS, Strided};
-use crate::transfer::{self, Region};
+use crate::transfer;
 use crossbeam_utils::atomic::AtomicCell;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
@@ -131,10 +132,10 @@ impl View {
     }
 
     /// Converts in row-major order. The shapes may differ.
-    pub fn copy(&self, to: Scalar, source: &Self, from: Scalar) -> Result<()> {
+    pub fn copy(&self, to: Scalar, source: &Self, from: Scalar, negatives: NegativeToByte) -> Result<()> {
         check_same_count(&self.shape, &source.shape)?;
         if let (Some(target), Some(source)) = (self.region(to)?, source.region(from)?) {
-            transfer::copy(&target, &source)?;
+            transfer::copy(&target, &source, negatives)?;
         }
         Ok(())
     }
@@ -166,7 +167,7 @@ impl Tensor {
     pub fn cloned(source: &View, supply: Supply) -> Result<Owned<Self>> {
         let shape = Shape::default().resized_as(&source.shape)?;
         let clone = Self::new(View { storage: None, shape }, supply)?;
-        clone.view()?.copy(supply.scalar, source, supply.scalar)?;
+        clone.view()?.copy(supply.scalar, source, supply.scalar, NegativeToByte::Wraps)?;
         Ok(clone)
     }
 

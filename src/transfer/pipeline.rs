@@ -3,7 +3,7 @@
 //! One core cannot copy as fast as the link. So a few threads each convert chunks through two
 //! pinned buffers, and all queue their copies on the caller's stream.
 
-use crate::driver::{EventOptions, PooledEvent, RawStream, copy_uncached};
+use crate::driver::{NativeEvent, Operand, RawStream, copy_uncached};
 use crate::error::Result;
 use crate::memory::PinnedLoan;
 use crate::runtime;
@@ -50,13 +50,13 @@ impl Drop for Seat {
 struct Buffer {
     queue: ResolvedStream,
     memory: PinnedLoan,
-    copied: PooledEvent,
+    copied: NativeEvent,
     in_flight: bool,
 }
 
 impl Buffer {
     fn new(queue: ResolvedStream) -> Result<Self> {
-        let copied = queue.context.life.enter()?.event(EventOptions::default())?;
+        let copied = queue.context.life.enter()?.event()?;
         Ok(Self {
             queue,
             memory: runtime::get()?.pinned.lend(queue.context.life, BUFFER_BYTES)?,
@@ -65,10 +65,15 @@ impl Buffer {
         })
     }
 
-    fn start_copy(&mut self, target: usize, source: usize, bytes: usize) -> Result<()> {
+    /// Its copies are waited for before it is freed.
+    fn operand(&self) -> Operand<usize> {
+        Operand::vouched_for(self.memory.address())
+    }
+
+    fn start_copy(&mut self, target: Operand<usize>, source: Operand<usize>, bytes: usize) -> Result<()> {
         self.queue.driver().copy_bytes(target, source, bytes, self.queue.raw)?;
         self.in_flight = true;
-        Ok(self.queue.driver().record_event(self.copied.raw, self.queue.raw)?)
+        Ok(self.copied.record(self.queue.raw).map(drop)?)
     }
 
     fn finish_copy(&mut self) -> Result<()> {
@@ -87,7 +92,7 @@ impl Drop for Buffer {
             && self.queue.driver().synchronize_stream(self.queue.raw).is_err()
             && let Ok(runtime) = runtime::get()
         {
-            runtime.pinned.record_use(self.memory.address(), self.queue.lane);
+            runtime.pinned.add_user_of(self.memory.address(), self.queue.lane);
         }
     }
 }
@@ -138,7 +143,7 @@ fn run(queue: ResolvedStream, bytes: usize, work: impl Fn(&mut [Buffer; 2]) -> R
 }
 
 /// False, with nothing done, when the pipeline is not available.
-pub fn upload(queue: ResolvedStream, target: &Strided, source: &[u8], from: Scalar) -> Result<bool> {
+pub fn upload(queue: ResolvedStream, target: Operand<&Strided>, source: &[u8], from: Scalar) -> Result<bool> {
     let to = target.scalar;
     let chunk_elements = BUFFER_BYTES / to.bytes();
     let chunks = Mutex::new(source.chunks(chunk_elements * from.bytes()).enumerate());
@@ -149,7 +154,7 @@ pub fn upload(queue: ResolvedStream, target: &Strided, source: &[u8], from: Scal
             let bytes = chunk.len() / from.bytes() * to.bytes();
             buffer.finish_copy()?;
             convert(&mut buffer.memory.bytes_mut()[..bytes], to, chunk, from);
-            buffer.start_copy(target.address + index * BUFFER_BYTES, buffer.memory.address(), bytes)?;
+            buffer.start_copy(target.start().offset(index * BUFFER_BYTES), buffer.operand(), bytes)?;
             std::mem::swap(buffer, other);
         }
         buffer.finish_copy()?;
@@ -158,7 +163,7 @@ pub fn upload(queue: ResolvedStream, target: &Strided, source: &[u8], from: Scal
 }
 
 /// False, with nothing done, when the pipeline is not available.
-pub fn download(queue: ResolvedStream, target: &mut [u8], to: Scalar, source: &Strided) -> Result<bool> {
+pub fn download(queue: ResolvedStream, target: &mut [u8], to: Scalar, source: Operand<&Strided>) -> Result<bool> {
     let from = source.scalar;
     let chunk_elements = BUFFER_BYTES / from.bytes();
     let bytes = target.len().max(source.span_bytes());
@@ -170,7 +175,7 @@ pub fn download(queue: ResolvedStream, target: &mut [u8], to: Scalar, source: &S
         loop {
             let next = chunks.hold().next();
             if let Some((index, chunk)) = &next {
-                free.start_copy(free.memory.address(), source.address + index * BUFFER_BYTES, staged_bytes(chunk))?;
+                free.start_copy(free.operand(), source.start().offset(index * BUFFER_BYTES), staged_bytes(chunk))?;
             }
             if let Some(chunk) = awaited {
                 arriving.finish_copy()?;

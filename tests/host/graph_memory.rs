@@ -358,17 +358,19 @@ fn a_thousand_rounds_leave_memory_and_streams_flat() {
 }
 
 #[test]
-fn more_graphs_than_lanes_still_own_their_memory() {
+fn more_graphs_than_lanes_are_refused_until_some_are_gone() {
     in_caching_modes(|controls| {
         let stream = Stream::new(0, 0).unwrap();
         let (mut used_by_all, _current) = (filled(&stream, 1, 0), stream.make_current().unwrap());
-        let mut graphs = Vec::new();
-        graphs.resize_with(6144, || capture(controls, stream.native(), || used_by_all.fill(1).unwrap()).0);
-        let (last, address) = capture(controls, stream.native(), || Storage::<i32>::new(1000).unwrap().address());
-        Device::synchronize(0).unwrap();
-        let (_, other_address) = capture(controls, stream.native(), || Storage::<i32>::new(1000).unwrap().address());
-        assert!(address != other_address && address != filled(&stream, 1000, 1).address());
-        drop((graphs, last, used_by_all));
+        let captures = std::iter::repeat_with(|| capture(controls, stream.native(), || used_by_all.fill(1)));
+        let graphs: Vec<_> =
+            captures.take(6144).map_while(|(graph, outcome)| outcome.is_ok().then_some(graph)).collect();
+        assert!((6000..6144).contains(&graphs.len()), "{} graphs", graphs.len());
+        let (_, refused) = capture(controls, stream.native(), || Storage::<i32>::new(1000));
+        assert_refused(refused, ErrorKind::State, "too many graphs");
+        drop(graphs);
+        drop(capture(controls, stream.native(), || drop(filled(&stream, 1000, 1))));
+        drop(used_by_all);
         assert_no_memory_is_left(controls);
     });
 }

@@ -37,7 +37,7 @@ fn in_modes(modes: &[&str], test: impl FnOnce(Controls)) {
 }
 
 fn in_every_mode(test: impl FnOnce(Controls)) {
-    in_modes(&support::MODES, test);
+    in_modes(&["caching", "expandable", "driver"], test);
 }
 
 fn in_caching_modes(test: impl FnOnce(Controls)) {

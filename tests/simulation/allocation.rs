@@ -5,7 +5,7 @@ use crate::graphs::GraphName;
 use crate::order::{Moment, StreamId, overlap};
 use crate::world::World;
 use std::ops::Range;
-use thc::testing::{Pinned, RawBlock};
+use thc::testing::{self, Pinned, RawBlock};
 use thc::{Device, ErrorKind, Result, Storage};
 
 const MOST_BUFFERS: usize = 48;
@@ -23,6 +23,7 @@ pub enum Memory {
 pub struct Buffer {
     pub name: u64,
     pub memory: Memory,
+    pub is_plain: bool,
     pub words: usize,
     pub device: usize,
     /// The stream that it was allocated for.
@@ -41,7 +42,7 @@ pub struct Buffer {
 impl Buffer {
     pub fn addresses(&self) -> Range<usize> {
         let start = match &self.memory {
-            Memory::Storage(storage) => storage.address(),
+            Memory::Storage(storage) => testing::address_of(storage),
             Memory::Raw(block) => block.address(),
         };
         start..start + 4 * self.words
@@ -74,7 +75,7 @@ impl DeviceModel {
     }
 }
 
-fn block_bytes(words: usize) -> usize {
+pub fn block_bytes(words: usize) -> usize {
     (4 * words).next_multiple_of(UNIT_BYTES)
 }
 
@@ -91,6 +92,11 @@ impl World {
         }
     }
 
+    /// Without the one byte that the plain allocator keeps for its waits.
+    fn used_bytes(&self, device: usize) -> usize {
+        self.controls.used_bytes(device) & !1
+    }
+
     fn allocated_bytes(&self, device: usize) -> usize {
         self.buffers.iter().filter(|buffer| buffer.device == device).map(|buffer| block_bytes(buffer.words)).sum()
     }
@@ -98,9 +104,9 @@ impl World {
     /// Makes a request for `words`, and checks the limit, or that a refusal had its reason.
     fn request<T>(&mut self, device: usize, words: usize, mut call: impl FnMut(&mut Self) -> Result<T>) -> Option<T> {
         // A limit may have been lowered below what is reserved.
-        let before = self.controls.used_bytes(device);
+        let before = self.used_bytes(device);
         let outcome = call(self);
-        let (after, limit) = (self.controls.used_bytes(device), self.devices[device].limit_bytes);
+        let (after, limit) = (self.used_bytes(device), self.devices[device].limit_bytes);
         assert!(after <= limit.max(before), "{after} bytes are reserved under a limit of {limit}");
         let refusal = match outcome {
             Ok(served) => return Some(served),
@@ -131,38 +137,59 @@ impl World {
     }
 
     /// Short of memory, the allocator has a stream wait for the earlier users of what it hands over.
-    fn learn_allocators_waits(&mut self, stream: StreamId, addresses: &Range<usize>) {
+    pub fn learn_allocators_waits(&mut self, stream: StreamId, addresses: &Range<usize>) {
         for moment in self.outstanding.ordered_before(self.controls, self.streams[stream].place(), addresses) {
             self.streams[stream].clock.cover(moment);
         }
     }
 
-    fn reach_peak(&mut self, device: usize, extra_bytes: usize) {
+    pub fn reach_peak(&mut self, device: usize, extra_bytes: usize) {
         let allocated = self.allocated_bytes(device) + extra_bytes;
         self.devices[device].peak_allocated = self.devices[device].peak_allocated.max(allocated);
+    }
+
+    /// A call may take memory of its own for a moment.
+    pub fn allow_for_temporaries(&mut self) {
+        for (device, model) in self.devices.iter_mut().enumerate() {
+            model.peak_allocated = model.peak_allocated.max(Device::memory_stats(device).unwrap().peak_allocated);
+        }
     }
 
     pub fn allocate(&mut self) {
         if self.buffers.len() < MOST_BUFFERS {
             let (any, words, raw) = (self.any_stream(), self.any_words(), self.random.one_in(4));
             let home = self.any_captured_stream().filter(|_| !self.random.one_in(3)).unwrap_or(any);
-            self.allocate_on(home, words, raw);
+            let is_plain = !raw && !self.is_captured(home) && self.random.below(4) < self.plain_share;
+            self.allocate_on(home, words, raw, is_plain);
         }
     }
 
-    fn allocate_on(&mut self, home: StreamId, words: usize, raw: bool) {
+    fn allocate_on(&mut self, home: StreamId, words: usize, raw: bool, is_plain: bool) {
         let ((device, native), name) = (self.streams[home].place(), self.operation);
-        self.note(format!("b{name} is allocated on s{home}: {words} words, raw {raw}"));
+        self.note(format!("b{name} is allocated on s{home}: {words} words, raw {raw}, plain {is_plain}"));
         let memory = self.request(device, words, |world| match raw {
             true => Device::set_current(device).and_then(|()| RawBlock::new(4 * words, native)).map(Memory::Raw),
+            false if is_plain => testing::plain_storage(&world.streams[home].handle(), words).map(Memory::Storage),
             false => Storage::new_on(&world.streams[home].handle(), words).map(Memory::Storage),
         });
         let Some(memory) = memory else { return };
         // Nothing is queued, so the default stream's implicit order does not come into it.
         let last_write = self.streams[home].clock.advance(home);
         let ((contents, reads, recorded, graphs), born_in) = (Default::default(), self.graph_of(home));
-        let buffer =
-            Buffer { name, memory, words, device, home, contents, last_write, reads, recorded, born_in, graphs };
+        let buffer = Buffer {
+            name,
+            memory,
+            is_plain,
+            words,
+            device,
+            home,
+            contents,
+            last_write,
+            reads,
+            recorded,
+            born_in,
+            graphs,
+        };
         self.check_placement(&buffer.addresses(), home, None);
         if born_in.is_some() {
             self.check_order_in_capture(&buffer.addresses(), home);
@@ -240,7 +267,9 @@ impl World {
         self.learn_allocators_waits(to, &new);
         // A copy needs both blocks at once. A block whose pages were moved does not.
         let peak = Device::memory_stats(device).unwrap().peak_allocated;
-        let was_copied = self.mode != "expandable" || peak == self.allocated_bytes(device) + block_bytes(old_words);
+        let was_copied = self.mode != "expandable"
+            || self.buffers[index].is_plain
+            || peak == self.allocated_bytes(device) + block_bytes(old_words);
         self.reach_peak(device, if moved && device == old_device && was_copied { block_bytes(old_words) } else { 0 });
         if moved {
             self.join(from, to);
@@ -273,7 +302,7 @@ impl World {
             self.note(format!("{bytes} are reserved on device {device}"));
             let outcome = Device::reserve_memory(device, bytes);
             assert!(outcome.is_ok() || bytes > self.devices[device].limit_bytes, "{outcome:?}");
-            assert!(self.controls.used_bytes(device) <= self.devices[device].limit_bytes.max(before));
+            assert!(self.used_bytes(device) <= self.devices[device].limit_bytes.max(before));
         }
     }
 
@@ -286,13 +315,14 @@ impl World {
         for _ in 0..SETTLING_ROUNDS {
             for (stream, words) in streams.iter().zip(sizes) {
                 let (count, _current) = (self.buffers.len(), self.streams[*stream].handle().make_current().unwrap());
-                self.allocate_on(*stream, words, false);
+                Device::set_current(self.streams[*stream].device).unwrap();
+                self.allocate_on(*stream, words, false, self.plain_share == 4);
                 if self.buffers.len() > count {
                     self.verify_on_own_stream(count);
                     self.buffers.pop();
                 }
             }
-            reserved.push((0..self.devices.len()).map(|device| self.controls.used_bytes(device)).sum::<usize>());
+            reserved.push((0..self.devices.len()).map(|device| self.used_bytes(device)).sum::<usize>());
         }
         let (first_half, second_half) = reserved.split_at(SETTLING_ROUNDS / 2);
         let (early, late) = (first_half.iter().max().unwrap(), second_half.iter().max().unwrap());
@@ -339,9 +369,10 @@ impl World {
         assert_eq!(stats.allocated + stats.cached + stats.pending, stats.reserved, "{stats:?}");
         let held_bytes = least_held_bytes.map_or(0..=0, |least| least..=stats.pending);
         assert!(held_bytes.contains(&stats.graphs), "graphs own {held_bytes:?}: {stats:?}");
-        // With caching off the driver is asked for exact sizes, which the statistics round up.
-        let rounding = if self.mode == "driver" { self.controls.live_allocations() * UNIT_BYTES } else { 0 };
-        let used = self.controls.used_bytes(device);
+        // The plain allocator asks the driver for exact sizes, which the statistics round up.
+        let has_plain_blocks = self.mode == "driver" || self.plain_share > 0;
+        let rounding = if has_plain_blocks { self.controls.live_allocations() * UNIT_BYTES } else { 0 };
+        let used = self.used_bytes(device);
         assert!((used..=used + rounding).contains(&stats.reserved), "the driver gave {used} bytes: {stats:?}");
         for figure in [stats.reserved as u64, stats.pending as u64, stats.driver_allocations] {
             self.add_to_digest(figure);

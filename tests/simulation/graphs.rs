@@ -24,8 +24,6 @@ pub struct RunningCapture {
     clocks: BTreeMap<StreamId, Clock>,
     /// The captured work so far.
     uses: Vec<(Range<usize>, Moment)>,
-    /// Once a request has waited on the host, the capture may get memory that its streams' earlier work uses.
-    host_waits_at_start: u64,
 }
 
 pub struct GraphModel {
@@ -53,10 +51,6 @@ impl World {
         self.capture.as_ref().filter(|_| self.is_captured(stream)).map(|capture| capture.name)
     }
 
-    fn host_waits(&self, stream: StreamId) -> u64 {
-        Device::memory_stats(self.streams[stream].device).unwrap().host_waits
-    }
-
     pub fn begin_capture(&mut self) {
         let Some(stream) = self.idle_stream(|stream| stream.kind != Kind::Default) else { return };
         if self.graphs.len() == MOST_GRAPHS {
@@ -65,9 +59,9 @@ impl World {
         let mode = self.random.pick(&[CaptureMode::Global, CaptureMode::ThreadLocal, CaptureMode::Relaxed]);
         self.note(format!("a capture begins on s{stream}: {mode:?}"));
         let ((device, native), name) = (self.streams[stream].place(), self.operation);
-        let (clocks, host_waits_at_start) = ([(stream, Clock::default())].into(), self.host_waits(stream));
+        let clocks = [(stream, Clock::default())].into();
         self.controls.begin_capture(native, mode);
-        self.capture = Some(RunningCapture { name, stream, clocks, uses: Vec::new(), host_waits_at_start });
+        self.capture = Some(RunningCapture { name, stream, clocks, uses: Vec::new() });
         self.graphs.push(GraphModel { name, device, executable: None, last_launch: None, held: Vec::new() });
         if !self.streams[stream].is_held() {
             // The capture of a raw stream is known only once a call has been given that stream.
@@ -122,17 +116,13 @@ impl World {
     }
 
     pub fn end_capture(&mut self) {
-        let Some(RunningCapture { stream, clocks, host_waits_at_start, .. }) = &self.capture else { return };
-        let (stream, branches, host_waits) =
-            (*stream, clocks.keys().copied().collect::<Vec<_>>(), *host_waits_at_start);
+        let Some(RunningCapture { stream, clocks, .. }) = &self.capture else { return };
+        let (stream, branches) = (*stream, clocks.keys().copied().collect::<Vec<_>>());
         branches.into_iter().for_each(|branch| self.wait_in_capture(stream, branch));
         self.note("the capture ends".into());
         self.capture = None;
         let executable = self.controls.end_capture(self.streams[stream].native).expect("the capture was broken");
         self.graphs.last_mut().expect("its graph").executable = Some(executable);
-        if self.host_waits(stream) > host_waits {
-            while self.controls.step() {}
-        }
     }
 
     /// On any stream of its device.
@@ -204,10 +194,8 @@ impl World {
         for (_, moment) in capture.uses.iter().filter(|(used, _)| overlap(addresses, used)) {
             assert!(capture.clocks[&stream].covers(*moment), "a branch got memory that s{} may use", moment.stream);
         }
-        if self.host_waits(stream) == capture.host_waits_at_start {
-            // The graph may be launched on any stream.
-            self.check_use(addresses.clone(), true, None);
-        }
+        // The graph may be launched on any stream.
+        self.check_use(addresses.clone(), true, None);
     }
 
     /// The least that the `graphs` statistic can be, or `None` if it must be 0.

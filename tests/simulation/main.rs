@@ -6,6 +6,7 @@
 mod allocation;
 mod contents;
 mod graphs;
+mod operands;
 mod order;
 mod random;
 mod streams;

@@ -5,12 +5,13 @@ use crate::graphs::{GraphModel, RunningCapture};
 use crate::order::Outstanding;
 use crate::random::Random;
 use crate::streams::{RecordedEvent, StreamModel};
-use crate::support::MODES;
 use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use thc::testing::{self, Controls};
 
+/// The values of `THC_ALLOCATOR`. Unset, the program is a legacy one, for which the cache keeps THC's two rules.
+const MODES: [&str; 4] = ["caching", "expandable", "driver", ""];
 const HISTORY_LINES: usize = 60;
 
 /// A mistake that the program makes on purpose, for the checkers to find.
@@ -23,7 +24,7 @@ pub enum Flaw {
 /// With its weight, and whether it may run while a stream is captured.
 type Operation = (fn(&mut World), usize, bool);
 
-const OPERATIONS: [Operation; 29] = [
+const OPERATIONS: [Operation; 30] = [
     (World::allocate, 400, true),
     (World::free, 380, true),
     (World::use_and_free, 40, false),
@@ -39,6 +40,7 @@ const OPERATIONS: [Operation; 29] = [
     (World::write, 10, false),
     (World::read, 15, false),
     (World::copy_pinned, 50, false),
+    (World::use_any_memory_and_free, 120, false),
     (World::capture_kernel, 300, true),
     (World::fork_or_join, 150, true),
     (World::create_stream, 25, true),
@@ -75,6 +77,8 @@ pub struct World {
     /// What a kernel found wrong.
     pub kernel_report: Arc<Mutex<Option<String>>>,
     pub refusals: u64,
+    /// How many storages in four are a plain state's.
+    pub plain_share: usize,
     /// Depends on the addresses and figures that the library reported.
     digest: u64,
     /// Each seed leaves some operations out and stresses others.
@@ -89,14 +93,19 @@ pub struct World {
 impl World {
     pub fn new(seed: u64, flaw: Option<Flaw>, check_order: bool) -> Self {
         let mut random = Random(seed);
-        let (mode, devices, mebibytes) = (MODES[seed as usize % 3], 1 + random.below(3), random.pick(&[24, 64, 1024]));
+        let (mode, devices, mebibytes) =
+            (MODES[seed as usize % MODES.len()], 1 + random.below(3), random.pick(&[24, 64, 1024]));
         let (count, memory) = (devices.to_string(), format!("{mebibytes}m"));
         let settings = [("THC_ALLOCATOR", mode), ("THC_HOST_DEVICES", &count), ("THC_HOST_MEMORY", &memory)];
         let controls = testing::start_host(&settings);
         controls.schedule_from_seed(random.word());
+        if mode.is_empty() {
+            testing::note_legacy_program();
+        }
         let weight = |(_, weight, _): &Operation| weight * random.pick(&[usize::from(*weight >= 60), 1, 1, 2]);
         Self {
             weights: OPERATIONS.iter().map(weight).collect(),
+            plain_share: random.pick(&[0, 0, 1, 4]),
             most_steps: random.pick(&[2, 8, 32]),
             random,
             controls,

@@ -7,8 +7,6 @@ const CASE: &str = "THC_TEST_CASE";
 /// Only so that a deadlock ends the run.
 const PATIENCE: Duration = Duration::from_secs(300);
 
-pub const MODES: [&str; 3] = ["caching", "expandable", "driver"];
-
 /// In a process that `run_case` started: its case.
 pub fn own_case() -> Option<String> {
     let case = std::env::var(CASE).ok()?;

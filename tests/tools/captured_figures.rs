@@ -1,7 +1,7 @@
 //! What a pass of a one-stream trace reserves inside a capture. Placement does not depend on the backend.
 
 use crate::memory_figures::{every_trace, name};
-use crate::support::{self, MODES};
+use crate::support;
 use crate::trace::{self, Step, Trace};
 use thc::testing::{self, CaptureMode};
 use thc::{Device, Storage, Stream};
@@ -27,7 +27,7 @@ fn start_afresh(limit: Option<usize>) {
 #[test]
 fn a_captured_pass_reserves_within_a_tenth_of_an_uncaptured_one() {
     let Some(mode) = support::own_case() else {
-        for mode in &MODES[..2] {
+        for mode in ["caching", "expandable"] {
             println!("{}", support::run_case(mode).unwrap_or_else(|report| panic!("{report}")));
         }
         return;

@@ -12,9 +12,6 @@ namespace thc {
 namespace detail {
 
 template <int index>
-using TypeIndex = std::integral_constant<int, index>;
-
-template <int index>
 struct Functions;
 
 #define THC_GENERIC_FILE "cpp/ElementFunctions.h"

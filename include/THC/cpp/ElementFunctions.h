@@ -4,8 +4,8 @@ template <>
 struct Functions<THCTypeIdx_(Real)> {
   using Value = real;
   using Handle = THCStorage;
-  using Kind = TypeIndex<THCTypeIdx_(Real)>;
 
+  static THCScalarType type() { return THC_SCALAR_TYPE_(Real); }
   static Handle *create(ptrdiff_t size) { return THCStorage_(newWithSize)(nullptr, size); }
   static Handle *view(Handle *base, ptrdiff_t offset, ptrdiff_t size) {
     return THCStorage_(newView)(nullptr, base, offset, size);
@@ -26,22 +26,4 @@ struct Functions<THCTypeIdx_(Real)> {
     (waits ? THCStorage_(copyToHost) : THCStorage_(copyToHostAsync))(nullptr, storage, offset,
                                                                      static_cast<Value *>(to), count);
   }
-
-#define THC_COPY_FROM(Source, SourceHandle)                                                      \
-  static void copy(Handle *target, SourceHandle *source, TypeIndex<THCTypeIdx##Source>) {        \
-    TH_CONCAT_4(TH, CReal, Storage_copyCuda, Source)(nullptr, target, source);                   \
-  }
-  THC_COPY_FROM(Byte, THCudaByteStorage)
-  THC_COPY_FROM(Char, THCudaCharStorage)
-  THC_COPY_FROM(Short, THCudaShortStorage)
-  THC_COPY_FROM(Int, THCudaIntStorage)
-  THC_COPY_FROM(Long, THCudaLongStorage)
-  THC_COPY_FROM(Half, THCudaHalfStorage)
-  THC_COPY_FROM(Float, THCudaStorage)
-  THC_COPY_FROM(Double, THCudaDoubleStorage)
-  THC_COPY_FROM(Bool, THCudaBoolStorage)
-  THC_COPY_FROM(BFloat16, THCudaBFloat16Storage)
-  THC_COPY_FROM(ComplexFloat, THCudaComplexFloatStorage)
-  THC_COPY_FROM(ComplexDouble, THCudaComplexDoubleStorage)
-#undef THC_COPY_FROM
 };

@@ -45,6 +45,11 @@ namespace detail {
   throw Error(code, message);
 }
 
+// What the 1.x dialect does with a failure that has no handler. A negative `argument` means none.
+inline void throwFailure(THCError code, int argument, const char *message) {
+  throwError(code, (argument < 0 ? "" : "invalid argument " + std::to_string(argument) + ": ") + message);
+}
+
 // While one lives, this thread's failures reach no handler.
 class ErrorsReturn {
  public:

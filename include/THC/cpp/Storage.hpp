@@ -54,9 +54,14 @@ class Storage {
   // Passes the reference to the caller.
   Handle *release() noexcept { return typed(reference_.release()); }
 
-  // These cannot fail on a storage that is held. The pointer is to device memory.
-  T *data() noexcept { return handle() ? static_cast<T *>(THCStorage_data(nullptr, handle())) : nullptr; }
-  const T *data() const noexcept { return const_cast<Storage *>(this)->data(); }
+  // Device memory, for your own work on the current stream, which then counts as a user of it. Ask again under each
+  // stream that gets the pointer.
+  T *data() {
+    return handle() ? static_cast<T *>(detail::ask(THCStorage_dataForCurrentStream, nullptr, handle())) : nullptr;
+  }
+  const T *data() const { return const_cast<Storage *>(this)->data(); }
+
+  // These cannot fail on a storage that is held.
   ptrdiff_t size() const noexcept { return handle() ? Element::size(handle()) : 0; }
   bool empty() const noexcept { return size() == 0; }
   // -1 without a handle.
@@ -78,9 +83,8 @@ class Storage {
   // Converts. The sizes must be equal, and the devices need not be.
   template <class Source>
   void copyFrom(const Storage<Source> &source) {
-    using From = detail::Element<Source>;
-    void (*copy)(Handle *, typename From::Handle *, typename From::Kind) = Element::copy;
-    detail::run(copy, operand().handle(), source.operand().handle(), typename From::Kind());
+    detail::run(THCStorage_convert, nullptr, operand().handle(), Element::type(), source.operand().handle(),
+                detail::Element<Source>::type());
   }
   // On the current device.
   Storage clone() const {
@@ -110,7 +114,8 @@ class Storage {
     detail::run(Element::toHost, operand().handle(), offset, to, count, false);
   }
 
-  // Once freed, the memory is not reused until the stream has caught up. For your own kernels on other streams.
+  // Once freed, the memory is not reused until the stream has caught up. For a stream that was not current when
+  // data() gave the pointer.
   void recordStream(const Stream &stream) const {
     detail::run(Element::recordStream, operand().handle(), stream.required());
   }

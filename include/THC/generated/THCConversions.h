@@ -6,7 +6,7 @@
 THC_API void THCStorage_(copyByte)(THCState *state, THCStorage *target, THByteStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaByte)(THCState *state, THCStorage *target, THCudaByteStorage *source);
 
@@ -21,7 +21,7 @@ THC_API void THStorage_(copyCudaByte)(THCState *state, THStorage *target, THCuda
 THC_API void THCTensor_(copyByte)(THCState *state, THCTensor *target, THByteTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaByte)(THCState *state, THCTensor *target, THCudaByteTensor *source);
 
@@ -36,7 +36,7 @@ THC_API void THTensor_(copyCudaByte)(THCState *state, THTensor *target, THCudaBy
 THC_API void THCStorage_(copyChar)(THCState *state, THCStorage *target, THCharStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaChar)(THCState *state, THCStorage *target, THCudaCharStorage *source);
 
@@ -51,7 +51,7 @@ THC_API void THStorage_(copyCudaChar)(THCState *state, THStorage *target, THCuda
 THC_API void THCTensor_(copyChar)(THCState *state, THCTensor *target, THCharTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaChar)(THCState *state, THCTensor *target, THCudaCharTensor *source);
 
@@ -66,7 +66,7 @@ THC_API void THTensor_(copyCudaChar)(THCState *state, THTensor *target, THCudaCh
 THC_API void THCStorage_(copyShort)(THCState *state, THCStorage *target, THShortStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaShort)(THCState *state, THCStorage *target, THCudaShortStorage *source);
 
@@ -81,7 +81,7 @@ THC_API void THStorage_(copyCudaShort)(THCState *state, THStorage *target, THCud
 THC_API void THCTensor_(copyShort)(THCState *state, THCTensor *target, THShortTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaShort)(THCState *state, THCTensor *target, THCudaShortTensor *source);
 
@@ -96,7 +96,7 @@ THC_API void THTensor_(copyCudaShort)(THCState *state, THTensor *target, THCudaS
 THC_API void THCStorage_(copyInt)(THCState *state, THCStorage *target, THIntStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaInt)(THCState *state, THCStorage *target, THCudaIntStorage *source);
 
@@ -111,7 +111,7 @@ THC_API void THStorage_(copyCudaInt)(THCState *state, THStorage *target, THCudaI
 THC_API void THCTensor_(copyInt)(THCState *state, THCTensor *target, THIntTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaInt)(THCState *state, THCTensor *target, THCudaIntTensor *source);
 
@@ -126,7 +126,7 @@ THC_API void THTensor_(copyCudaInt)(THCState *state, THTensor *target, THCudaInt
 THC_API void THCStorage_(copyLong)(THCState *state, THCStorage *target, THLongStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaLong)(THCState *state, THCStorage *target, THCudaLongStorage *source);
 
@@ -141,7 +141,7 @@ THC_API void THStorage_(copyCudaLong)(THCState *state, THStorage *target, THCuda
 THC_API void THCTensor_(copyLong)(THCState *state, THCTensor *target, THLongTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaLong)(THCState *state, THCTensor *target, THCudaLongTensor *source);
 
@@ -156,7 +156,7 @@ THC_API void THTensor_(copyCudaLong)(THCState *state, THTensor *target, THCudaLo
 THC_API void THCStorage_(copyFloat)(THCState *state, THCStorage *target, THFloatStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaFloat)(THCState *state, THCStorage *target, THCudaStorage *source);
 
@@ -171,7 +171,7 @@ THC_API void THStorage_(copyCudaFloat)(THCState *state, THStorage *target, THCud
 THC_API void THCTensor_(copyFloat)(THCState *state, THCTensor *target, THFloatTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaFloat)(THCState *state, THCTensor *target, THCudaTensor *source);
 
@@ -186,7 +186,7 @@ THC_API void THTensor_(copyCudaFloat)(THCState *state, THTensor *target, THCudaT
 THC_API void THCStorage_(copyDouble)(THCState *state, THCStorage *target, THDoubleStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaDouble)(THCState *state, THCStorage *target, THCudaDoubleStorage *source);
 
@@ -201,7 +201,7 @@ THC_API void THStorage_(copyCudaDouble)(THCState *state, THStorage *target, THCu
 THC_API void THCTensor_(copyDouble)(THCState *state, THCTensor *target, THDoubleTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaDouble)(THCState *state, THCTensor *target, THCudaDoubleTensor *source);
 
@@ -216,7 +216,7 @@ THC_API void THTensor_(copyCudaDouble)(THCState *state, THTensor *target, THCuda
 THC_API void THCStorage_(copyHalf)(THCState *state, THCStorage *target, THHalfStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaHalf)(THCState *state, THCStorage *target, THCudaHalfStorage *source);
 
@@ -231,7 +231,7 @@ THC_API void THStorage_(copyCudaHalf)(THCState *state, THStorage *target, THCuda
 THC_API void THCTensor_(copyHalf)(THCState *state, THCTensor *target, THHalfTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaHalf)(THCState *state, THCTensor *target, THCudaHalfTensor *source);
 
@@ -246,7 +246,7 @@ THC_API void THTensor_(copyCudaHalf)(THCState *state, THTensor *target, THCudaHa
 THC_API void THCStorage_(copyBool)(THCState *state, THCStorage *target, THBoolStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaBool)(THCState *state, THCStorage *target, THCudaBoolStorage *source);
 
@@ -261,7 +261,7 @@ THC_API void THStorage_(copyCudaBool)(THCState *state, THStorage *target, THCuda
 THC_API void THCTensor_(copyBool)(THCState *state, THCTensor *target, THBoolTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaBool)(THCState *state, THCTensor *target, THCudaBoolTensor *source);
 
@@ -276,7 +276,7 @@ THC_API void THTensor_(copyCudaBool)(THCState *state, THTensor *target, THCudaBo
 THC_API void THCStorage_(copyBFloat16)(THCState *state, THCStorage *target, THBFloat16Storage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaBFloat16)(THCState *state, THCStorage *target, THCudaBFloat16Storage *source);
 
@@ -291,7 +291,7 @@ THC_API void THStorage_(copyCudaBFloat16)(THCState *state, THStorage *target, TH
 THC_API void THCTensor_(copyBFloat16)(THCState *state, THCTensor *target, THBFloat16Tensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaBFloat16)(THCState *state, THCTensor *target, THCudaBFloat16Tensor *source);
 
@@ -306,7 +306,7 @@ THC_API void THTensor_(copyCudaBFloat16)(THCState *state, THTensor *target, THCu
 THC_API void THCStorage_(copyComplexFloat)(THCState *state, THCStorage *target, THComplexFloatStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCStorage_(copyCudaComplexFloat)(THCState *state, THCStorage *target, THCudaComplexFloatStorage *source);
 
@@ -321,7 +321,7 @@ THC_API void THStorage_(copyCudaComplexFloat)(THCState *state, THStorage *target
 THC_API void THCTensor_(copyComplexFloat)(THCState *state, THCTensor *target, THComplexFloatTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaComplexFloat)(THCState *state, THCTensor *target, THCudaComplexFloatTensor *source);
 
@@ -336,7 +336,7 @@ THC_API void THTensor_(copyCudaComplexFloat)(THCState *state, THTensor *target, 
 THC_API void THCStorage_(copyComplexDouble)(THCState *state, THCStorage *target, THComplexDoubleStorage *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API
 void THCStorage_(copyCudaComplexDouble)(THCState *state,
@@ -354,7 +354,7 @@ THC_API void THStorage_(copyCudaComplexDouble)(THCState *state, THStorage *targe
 THC_API void THCTensor_(copyComplexDouble)(THCState *state, THCTensor *target, THComplexDoubleTensor *source);
 
 /*
- On the device, converting. Does not wait.
+ On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
  */
 THC_API void THCTensor_(copyCudaComplexDouble)(THCState *state, THCTensor *target, THCudaComplexDoubleTensor *source);
 

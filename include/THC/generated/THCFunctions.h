@@ -1,6 +1,31 @@
 /* Written by cbindgen from src/ffi. Change that, and run `make headers`. */
 
 /*
+ Says whether some of the program was built with CUDA's headers, and so may have kernels. The headers call it. A
+ binding without them calls it first, with false, to allow the fallback to the host backend. With true after that
+ fallback, it ends the program. Does not wait.
+ */
+THC_API void THC_noteCode(bool hasCudaHeaders);
+
+/*
+ Says that some of the program was written for THC's cache, which then keeps THC's rules. The archive with the global
+ `state` calls it. Does not wait.
+ */
+THC_API void THC_noteLegacyCode(void);
+
+/*
+ Says that some of the program is in the 1.x dialect. The headers call it. From then on, a failure that has no handler
+ goes to `thrower`, if that is not NULL. Does not wait.
+ */
+THC_API void THC_note1xCode(THCThrower thrower);
+
+/*
+ Says that some of the program is built with `--default-stream per-thread`, so that threads share no block on stream
+ 0. The headers call it for such code. Does not wait.
+ */
+THC_API void THC_notePerThreadDefaultStream(void);
+
+/*
  On the current device, for the current stream. The contents are arbitrary. The caller frees it. May wait for memory.
  */
 THC_API THCAnyStorage *THCStorage_newWithSize(THCState *state, THCScalarType scalarType, ptrdiff_t size);
@@ -81,6 +106,23 @@ THC_API void THCStorage_retain(THCState *state, void *storage);
  Drops a reference. NULL is ignored. Waits only if the allocator's free does.
  */
 THC_API void THCStorage_free(THCState *state, void *storage);
+
+/*
+ As THCStorage_data, for your own work on the current stream. That stream first follows the earlier work on the
+ memory, and counts as a user until the storage is freed. Borrowed. The host does not wait.
+ */
+THC_API void *THCStorage_dataForCurrentStream(THCState *state, const void *storage);
+
+/*
+ Copies on the device, taking each storage's elements for the type given. A negative float wraps to a Byte. Does not
+ wait.
+ */
+THC_API
+void THCStorage_convert(THCState *state,
+                        void *target,
+                        THCScalarType targetType,
+                        void *source,
+                        THCScalarType sourceType);
 
 /*
  Waits. The routines are column-major, take device memory, and run on the current stream.
@@ -337,7 +379,7 @@ THC_API void THCDevice_restore(int previous);
 THC_API void THCDevice_synchronize(int device);
 
 /*
- The default device allocator. THC_ALLOCATOR chooses how it gets its memory. It lives for ever. Does not wait.
+ The caching device allocator. THC_ALLOCATOR chooses how it gets its memory. It lives for ever. Does not wait.
  */
 THC_API THCDeviceAllocator *THCCachingAllocator_get(void);
 
@@ -515,7 +557,7 @@ THC_API void THCudaHostFree(THCState *state, void *pointer);
 THC_API void THCudaHostRecord(THCState *state, void *pointer);
 
 /*
- The block around the pointer is not reused until the work now queued on the stream is complete. Does not wait.
+ The block around the pointer is kept for all the work that is queued on the stream before its free. Does not wait.
  */
 THC_API cudaError_t THCCachingHostAllocator_recordEvent(void *pointer, THCStream *stream);
 
@@ -606,8 +648,8 @@ THC_API void __THCusparseCheck(int status, const char *file, int line);
 THC_API cudaError_t THCudaMalloc(THCState *state, void **pointer, size_t bytes);
 
 /*
- The caching allocator counts the current stream as a user of the block. It also takes a pointer from cudaMalloc.
- Waits only if the allocator's free does.
+ The caching allocator counts the current stream as a user of the block, and does not wait. The plain one waits for
+ the device. Both also take a pointer from cudaMalloc.
  */
 THC_API cudaError_t THCudaFree(THCState *state, void *pointer);
 
@@ -638,8 +680,8 @@ THC_API void *THCCachingAllocator_getBaseAllocation(void *pointer, size_t *bytes
 THC_API void THCCachingAllocator_recordStream(void *pointer, THCStream *stream);
 
 /*
- Held around every driver free. Hold it while launching a collective on several devices. Meanwhile, make no request
- that runs out of memory, as that may have to free. It lives for ever. Does not wait.
+ Held while the device cache gives memory back to the driver. Hold it while launching a collective on several devices.
+ Meanwhile, a request of this thread that needs such a free is out of memory. It lives for ever. Does not wait.
  */
 THC_API THCMutex *THCCachingAllocator_getCudaFreeMutex(void);
 
@@ -684,9 +726,15 @@ THC_API void THCState_free(THCState *state);
 THC_API THCState *THCState_getDefault(void);
 
 /*
- Starts the driver. Creates no context, and keeps the allocators that are already set. Does not wait.
+ Starts the driver. Creates no context, and keeps the allocators that are already set. With none set, device memory
+ comes from the plain allocator, whose free waits for the device as cudaFree does. This call does not wait.
  */
 THC_API void THCudaInit(THCState *state);
+
+/*
+ Behind THCudaInit in the 1.x dialect, where a state that has no allocators set gets the two caches. Does not wait.
+ */
+THC_API void THC1xState_init(THCState *state);
 
 /*
  Releases the state's streams, scratch space, handles and generators, and empties its allocators' caches. Never
@@ -770,12 +818,13 @@ THC_API size_t THCState_getCurrentDeviceScratchSpaceSize(THCState *state);
 THC_API size_t THCState_getDeviceScratchSpaceSize(THCState *state, int device);
 
 /*
- Whether `device` can use the memory of `peer`. Turns that on, unless the state has refused it. Does not wait.
+ Whether `device` can use the memory of `peer`. Turns that on, unless a state has refused it. Does not wait.
  */
 THC_API int THCState_getPeerToPeerAccess(THCState *state, int device, int peer);
 
 /*
- Allows or refuses `device` the memory of `peer`. Does not wait.
+ Allows or refuses `device` the memory of `peer`. A refusal turns the access off for the whole process, until this
+ state ends. May wait for running work.
  */
 THC_API void THCState_setPeerToPeerAccess(THCState *state, int device, int peer, int enable);
 
@@ -944,7 +993,7 @@ THC_API void THCStream_waitStream(THCStream *stream, THCStream *other);
 THC_API void THCStream_addCallback(THCStream *stream, THCCallback callback, void *data);
 
 /*
- The same as THCStream_current(-1). Borrowed. Does not wait.
+ This thread's stream on the current device. Borrowed. Does not wait.
  */
 THC_API THCStream *THCState_getStream(THCState *state);
 
@@ -954,7 +1003,8 @@ THC_API THCStream *THCState_getStream(THCState *state);
 THC_API THCStream *THCState_getStreamOnDevice(THCState *state, int device);
 
 /*
- The stream must be on the current device. It is retained while it is current. Does not wait.
+ The stream must be on the current device. It is retained while it is current. A classic state's choice does not move
+ the work of another classic state. Does not wait.
  */
 THC_API void THCState_setStream(THCState *state, THCStream *stream);
 
@@ -972,12 +1022,6 @@ THC_API cudaStream_t THCState_getCurrentStream(THCState *state);
  This thread's native stream on a device. Borrowed. Does not wait.
  */
 THC_API cudaStream_t THCState_getCurrentStreamOnDevice(THCState *state, int device);
-
-/*
- Says that some of the program is built with `--default-stream per-thread`, so that threads share no block on stream
- 0. The headers call it for such code. Does not wait.
- */
-THC_API void THC_notePerThreadDefaultStream(void);
 
 /*
  Keeps the current stream busy for a number of device clock cycles. Does not wait.
@@ -1152,3 +1196,13 @@ THC_API long THC1xTensor_stride(THCState *state, const THCAnyTensor *tensor, int
  contiguous, as long as no new dimension spans a gap. The caller frees the result. Does not wait.
  */
 THC_API THCAnyTensor *THCTensor_newView(THCState *state, THCAnyTensor *tensor, THLongStorage *sizes);
+
+/*
+ On the device, converting. A negative float wraps to a Byte. Does not wait.
+ */
+THC_API
+void THC1xTensor_convert(THCState *state,
+                         THCAnyTensor *target,
+                         THCScalarType targetType,
+                         THCAnyTensor *source,
+                         THCScalarType sourceType);

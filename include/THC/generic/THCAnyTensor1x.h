@@ -1,18 +1,5 @@
 /* The 1.x dialect's tensor functions that name no element type. They go by that of the tensor's storage. */
 
-#define THC_SCALAR_TYPE_OF_Byte THC_BYTE
-#define THC_SCALAR_TYPE_OF_Char THC_CHAR
-#define THC_SCALAR_TYPE_OF_Short THC_SHORT
-#define THC_SCALAR_TYPE_OF_Int THC_INT
-#define THC_SCALAR_TYPE_OF_Long THC_LONG
-#define THC_SCALAR_TYPE_OF_Half THC_HALF
-#define THC_SCALAR_TYPE_OF_Float THC_FLOAT
-#define THC_SCALAR_TYPE_OF_Double THC_DOUBLE
-#define THC_SCALAR_TYPE_OF_Bool THC_BOOL
-#define THC_SCALAR_TYPE_OF_BFloat16 THC_BFLOAT16
-#define THC_SCALAR_TYPE_OF_ComplexFloat THC_COMPLEX_FLOAT
-#define THC_SCALAR_TYPE_OF_ComplexDouble THC_COMPLEX_DOUBLE
-#define THC_SCALAR_TYPE_(type) TH_CONCAT_2(THC_SCALAR_TYPE_OF_, type)
 /* No type has this number. Unlike -1, C++ lets the enumeration hold it. */
 #define THC_TYPE_OF_STORAGE ((THCScalarType)14)
 

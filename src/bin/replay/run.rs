@@ -138,14 +138,14 @@ impl<'a> Player<'a> {
             for (index, step) in player.trace.steps.iter().enumerate() {
                 let (Step::Allocate { slot, .. } | Step::Free { slot }) = *step;
                 if let Some((freed, _)) = &player.slots[slot] {
-                    ends.remove(&freed.address());
+                    ends.remove(&measuring::address(freed));
                     live -= freed.len();
                 }
                 player.play(index)?;
                 if let Some((block, _)) = &player.slots[slot]
                     && !block.is_empty()
                 {
-                    let (start, end) = (block.address(), block.address() + block.len());
+                    let (start, end) = (measuring::address(block), measuring::address(block) + block.len());
                     if ends.range(..end).next_back().is_some_and(|(_, other_end)| *other_end > start) {
                         let line = player.trace.lines[index];
                         return Err(format!("line {line}: the block at {start:#x} overlaps a live one").into());

@@ -132,9 +132,17 @@ pub fn named_original(path: &Path) -> Result<PathBuf, String> {
     }
 }
 
-/// An original that calls its own functions directly would run them on libTHC's objects, and crash.
+/// The original's code reads the fields of libTHC's objects, and must leave its calls on them to libTHC.
 pub fn check_replaceable(original: &Path) -> Result<(), String> {
-    if read_library(original)?.looks_up("THCState_getCurrentStream") {
+    let library = read_library(original)?;
+    // This function came with the last change to the structs, and every later THC has it.
+    if !library.defines("THCState_getCurrentSparseHandle") {
+        return Err(format!(
+            "{} is older than cutorch c3f2db3, so its structs are not those that libTHC matches: build a later cutorch",
+            original.display()
+        ));
+    }
+    if library.looks_up("THCState_getCurrentStream") {
         return Ok(());
     }
     Err(format!(

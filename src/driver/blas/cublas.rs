@@ -2,7 +2,7 @@
 
 use super::{Batch, BlasReal, Matrix, Routine, Vector};
 use crate::driver::math_library::{MathHandle, MathLibrary::Blas};
-use crate::driver::{Entered, RawStream};
+use crate::driver::{BesideCaptures, Entered, Operand, RawStream};
 use crate::error::Result;
 use once_cell::sync::OnceCell;
 use std::ffi::{CStr, c_int};
@@ -13,7 +13,7 @@ macro_rules! call {
         static ADDRESSES: [OnceCell<usize>; 2] = [OnceCell::new(), OnceCell::new()];
         let name: &CStr = if T::IS_DOUBLE { $double } else { $single };
         let address = *ADDRESSES[usize::from(T::IS_DOUBLE)].get_or_try_init(|| Blas.find(name))?;
-        // SAFETY: each use below spells cuBLAS's signature. The handle is live, and the addresses are trusted.
+        // SAFETY: each use below spells cuBLAS's signature. The handle is live, and the addresses are operands.
         let status = unsafe {
             std::mem::transmute::<usize, unsafe extern "C" fn($($type),+) -> c_int>(address)($($argument),+)
         };
@@ -32,13 +32,13 @@ fn set_stream<T: BlasReal>(handle: &MathHandle, stream: RawStream) -> Result<()>
 
 /// Waits.
 pub fn dot<T: BlasReal>(
-    _entered: &Entered,
+    _entered: &BesideCaptures,
     handle: &MathHandle,
     stream: RawStream,
     n: i32,
-    x: Vector,
-    y: Vector,
+    vectors: Operand<[Vector; 2]>,
 ) -> Result<T> {
+    let [x, y] = *vectors;
     let _turn = handle.take_turn();
     set_stream::<T>(handle, stream)?;
     let mut result = T::default();
@@ -49,14 +49,26 @@ pub fn dot<T: BlasReal>(
     Ok(result)
 }
 
+/// In a capture, give it a `workspace` and its size. cuBLAS would else allocate in the graph, which could then be neither
+/// cloned nor the body of a conditional node.
 pub fn queue<T: BlasReal>(
     _entered: &Entered,
     handle: &MathHandle,
     stream: RawStream,
-    routine: Routine<T>,
+    routine: Operand<Routine<T>>,
+    workspace: Option<(Operand<usize>, usize)>,
 ) -> Result<()> {
     let _turn = handle.take_turn();
     set_stream::<T>(handle, stream)?;
+    let Some((address, bytes)) = workspace else { return run(handle, *routine) };
+    call!(
+        c"cublasSetWorkspace_v2", c"cublasSetWorkspace_v2", handle.raw() => usize, *address => usize, bytes => usize
+    )?;
+    // Setting the stream gives the handle its own workspace back.
+    run(handle, *routine).and(set_stream::<T>(handle, stream))
+}
+
+fn run<T: BlasReal>(handle: &MathHandle, routine: Routine<T>) -> Result<()> {
     let raw = handle.raw();
     match routine {
         Routine::Gemv { m, n, alpha, a, x, beta, y } => call!(

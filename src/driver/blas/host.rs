@@ -1,7 +1,7 @@
 //! The routines on the host backend, each as a product of two matrices. Plain loops: for tests, and not for speed.
 
 use super::{Batch, BlasReal, Matrix, Routine, Vector};
-use crate::driver::{Entered, RawStream, Status};
+use crate::driver::{Entered, Operand, RawStream, Status};
 
 /// A matrix by its first element and its two steps, in elements.
 #[derive(Clone, Copy)]
@@ -94,7 +94,8 @@ unsafe fn run<T: BlasReal>(routine: Routine<T>) {
 }
 
 /// Waits.
-pub fn dot<T: BlasReal>(entered: &Entered, stream: RawStream, n: i32, x: Vector, y: Vector) -> Status<T> {
+pub fn dot<T: BlasReal>(entered: &Entered, stream: RawStream, n: i32, vectors: Operand<[Vector; 2]>) -> Status<T> {
+    let [x, y] = *vectors;
     entered.driver().synchronize_stream(stream)?;
     let mut result = T::default();
     let target = Grid { first: &raw mut result, down: 0, across: 0 };
@@ -105,7 +106,8 @@ pub fn dot<T: BlasReal>(entered: &Entered, stream: RawStream, n: i32, x: Vector,
     Ok(result)
 }
 
-pub fn queue<T: BlasReal>(entered: &Entered, stream: RawStream, routine: Routine<T>) -> Status {
+pub fn queue<T: BlasReal>(entered: &Entered, stream: RawStream, routine: Operand<Routine<T>>) -> Status {
+    let routine = *routine;
     // SAFETY: the addresses are trusted to stay live until the stream has run this.
     entered.driver().add_callback(stream, Box::new(move || unsafe { run(routine) }))
 }

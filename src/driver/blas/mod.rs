@@ -1,4 +1,4 @@
-//! The BLAS routines of THC, in column-major order. Addresses are trusted as by the note in the parent module.
+//! The BLAS routines of THC, in column-major order.
 
 pub mod cublas;
 pub mod host;
@@ -56,6 +56,11 @@ pub enum Routine<T> {
 }
 
 impl<T> Routine<T> {
+    /// Whether it uses memory whose addresses only the device can read.
+    pub fn has_unseen_operands(&self) -> bool {
+        matches!(self, Self::Gemm { batch: Batch::Listed { .. }, .. })
+    }
+
     pub fn addresses(&self) -> [usize; 3] {
         match self {
             Self::Gemv { a, x, y, .. } | Self::Ger { x, y, a, .. } => [a.address, x.address, y.address],

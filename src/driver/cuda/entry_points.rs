@@ -83,6 +83,7 @@ entry_points! {
     cuCtxGetDevice(*mut c_int);
     cuCtxSynchronize();
     cuCtxEnablePeerAccess(RawContext, c_uint);
+    cuCtxDisablePeerAccess(RawContext);
     cuCtxGetStreamPriorityRange(*mut c_int, *mut c_int);
     cuThreadExchangeStreamCaptureMode(*mut c_uint);
     cuMemGetInfo_v2(*mut usize, *mut usize);
@@ -134,6 +135,7 @@ entry_points! {
     cuMemsetD8Async(usize, u8, usize, RawStream);
     cuMemsetD16Async(usize, u16, usize, RawStream);
     cuMemsetD32Async(usize, u32, usize, RawStream);
+    cuModuleGetLoadingMode(*mut c_uint);
     cuModuleLoadData(*mut usize, *const c_char);
     cuModuleGetFunction(*mut usize, usize, *const c_char);
     cuLaunchKernel(usize, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, RawStream, *mut *mut c_void, *mut *mut c_void);

@@ -2,14 +2,15 @@
 //!
 //! Loading a module waits for all running work. So the kernels that can do every job are loaded
 //! with the context, and a specialised one only when a job is large enough to be worth a wait.
+//! A program that sets `CUDA_MODULE_LOADING=EAGER` allows no such wait. It gets the commonest with the context, and
+//! no others.
 
 use super::Cuda;
 use super::entry_points::call;
 use super::launches::{self, Launcher};
-use super::ptx::{self, Kernel, Launch};
-use crate::driver::context_life::RELAXED_CAPTURE_MODE;
+use super::ptx::{self, Kernel, Launch, Pair};
 use crate::driver::{Code, Driver, RawContext, RawStream, Status};
-use crate::scalar::Value;
+use crate::scalar::{NegativeToByte, Scalar, Value};
 use crate::strided::Strided;
 use crate::sync::Lock;
 use bytemuck::Pod;
@@ -36,14 +37,12 @@ impl Launcher for OnStream<'_> {
         if self.cuda.function(kernel)?.is_some() {
             return Ok(true);
         }
-        if !may_load || self.cuda.kernels.refusal.get().is_some() || self.cuda.is_capturing(self.stream)? {
+        let can_load = || self.cuda.kernels.refusal.get().is_none() && !self.cuda.loads_eagerly();
+        if !may_load || !can_load() || self.cuda.is_capturing(self.stream)? {
             return Ok(false);
         }
-        let mode = self.cuda.exchange_capture_mode(RELAXED_CAPTURE_MODE)?;
         // A failure, such as a lack of memory, costs only speed: the resident kernels give the same result.
-        let loaded = self.cuda.load(&kernel.family()).is_ok();
-        self.cuda.exchange_capture_mode(mode)?;
-        Ok(loaded)
+        Ok(self.cuda.beside_captures(|| self.cuda.load(&kernel.family())).is_ok())
     }
 
     fn launch<Arguments: Pod>(&self, kernel: Kernel, launch: &Launch<Arguments>) -> Status {
@@ -60,7 +59,7 @@ impl Launcher for OnStream<'_> {
     }
 
     fn copy_bytes(&self, target: usize, source: usize, bytes: usize) -> Status {
-        self.cuda.copy_bytes(target, source, bytes, self.stream)
+        call!(self.cuda.entry_points, cuMemcpyAsync(target, source, bytes, self.stream))
     }
 }
 
@@ -73,7 +72,28 @@ impl Cuda {
                 self.kernels.refusal.get_or_init(|| code);
                 Ok(())
             }
+            Ok(()) if self.loads_eagerly() => {
+                self.load_common_kernels();
+                Ok(())
+            }
             other => other,
+        }
+    }
+
+    fn loads_eagerly(&self) -> bool {
+        let eager = cudarc::driver::sys::CUmoduleLoadingMode::CU_MODULE_EAGER_LOADING as u32;
+        call!(self.entry_points, cuModuleGetLoadingMode(&mut mode) => mode) == Ok(eager)
+    }
+
+    /// Transpositions, and conversions between floating types.
+    fn load_common_kernels(&self) {
+        let tiles = [1, 2, 4, 8].map(|bytes| Kernel::SquareTiles(Pair::unconverted(bytes)));
+        let conversions = [Scalar::Half, Scalar::BFloat16, Scalar::Double]
+            .into_iter()
+            .flat_map(|other| [Pair::new(other, Scalar::Float), Pair::new(Scalar::Float, other)])
+            .map(Kernel::ConvertElements);
+        for kernel in tiles.into_iter().chain(conversions) {
+            let _ = self.load(&kernel.family());
         }
     }
 
@@ -98,8 +118,14 @@ impl Cuda {
         OnStream { cuda: self, stream }.launch(Kernel::Spin, &ptx::spin(cycles))
     }
 
-    pub(super) fn launch_copy(&self, target: &Strided, source: &Strided, stream: RawStream) -> Status {
-        launches::copy(&OnStream { cuda: self, stream }, target, source)
+    pub(super) fn launch_copy(
+        &self,
+        target: &Strided,
+        source: &Strided,
+        negatives: NegativeToByte,
+        stream: RawStream,
+    ) -> Status {
+        launches::copy(&OnStream { cuda: self, stream }, target, source, negatives)
     }
 
     pub(super) fn launch_fill(&self, target: &Strided, value: Value, stream: RawStream) -> Status {

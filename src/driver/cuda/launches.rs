@@ -2,7 +2,7 @@
 
 use super::ptx::{Kernel, Launch, PIECE_LIMIT, Pair, general, runs, tiles, units};
 use crate::driver::Status;
-use crate::scalar::{Scalar, Value};
+use crate::scalar::{NegativeToByte, Scalar, Value};
 use crate::strided::{Matrix, Plan, Strided, VECTOR_BYTES};
 use bytemuck::Pod;
 
@@ -39,14 +39,14 @@ pub fn fill(launcher: &impl Launcher, target: &Strided, value: Value) -> Status 
     Ok(())
 }
 
-pub fn copy(launcher: &impl Launcher, target: &Strided, source: &Strided) -> Status {
+pub fn copy(launcher: &impl Launcher, target: &Strided, source: &Strided, negatives: NegativeToByte) -> Status {
     if target.count() == 0 {
         return Ok(());
     }
+    let pair = Pair { to: target.scalar, from: source.scalar, clamps: negatives.clamps(target.scalar, source.scalar) };
     let Some(plan) = Plan::copy(target, source) else {
-        return launcher.launch(Kernel::General, &general::unplanned(target, source));
+        return launcher.launch(Kernel::General, &general::unplanned(target, source, pair.clamps));
     };
-    let pair = Pair { to: target.scalar, from: source.scalar };
     if pair.to == pair.from && plan.is_one_run() {
         return launcher.copy_bytes(plan.target.address, plan.source.address, plan.target_span());
     }
@@ -177,7 +177,7 @@ mod tests {
     fn first_copy(to: Scalar, from: Scalar, side: usize, strides: [usize; 2]) -> (Option<Kernel>, bool) {
         let source = Strided::new(1 << 40, from, &strides.map(|stride| Dim { size: side, stride }));
         let recorder = Recorder::default();
-        copy(&recorder, &Strided::dense(1 << 30, to, side * side), &source).unwrap();
+        copy(&recorder, &Strided::dense(1 << 30, to, side * side), &source, NegativeToByte::Wraps).unwrap();
         let [kernel] = recorder.launched.take()[..] else { panic!("not one launch") };
         (kernel, !recorder.loaded.take().is_empty())
     }
@@ -199,7 +199,7 @@ mod tests {
 
     #[test]
     fn large_transposes_and_conversions_load_their_kernels() {
-        let pair = Pair { to: Half, from: Float };
+        let pair = Pair::new(Half, Float);
         assert_eq!(first_copy(Half, Float, 4096, [1, 4096]), (Some(Kernel::SquareTiles(pair)), true));
         assert_eq!(first_copy(Half, Float, 4096, [4096, 1]), (Some(Kernel::ConvertVectors(pair)), true));
     }

@@ -6,11 +6,12 @@ mod kernels;
 mod launches;
 pub mod ptx;
 
-use super::{Capture, Code, DeviceInfo, Driver, EventOptions, PAGE_BYTES, Status};
+use super::context_life::RELAXED_CAPTURE_MODE;
+use super::{Capture, Code, DeviceInfo, Driver, EventOptions, Operand, PAGE_BYTES, Status};
 use super::{RawContext, RawEvent, RawGraph, RawNode, RawStream};
 use crate::config::MAX_DEVICES;
 use crate::error::Result;
-use crate::scalar::Value;
+use crate::scalar::{NegativeToByte, Value};
 use crate::strided::Strided;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUmemorytype, CUpointer_attribute};
 use entry_points::{EntryPoints, Library, call};
@@ -18,7 +19,7 @@ use kernels::Kernels;
 use once_cell::sync::OnceCell;
 use std::ffi::{c_int, c_uint, c_void};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// The driver has no way to wait for a user object's destructor, so this is a guess at how late that can be.
@@ -30,6 +31,8 @@ pub struct Cuda {
     kernels: Kernels,
     /// Whether every device lets the CPU use managed memory beside its kernels.
     shares_managed_memory: OnceCell<bool>,
+    /// WSL2 offers pages for RDMA on some cards, and then cannot give access to them.
+    asks_for_rdma: AtomicBool,
     started: Instant,
 }
 
@@ -54,6 +57,7 @@ pub fn load() -> Result<Option<&'static Cuda>> {
             device_count: (count as usize).min(MAX_DEVICES),
             kernels: Kernels::default(),
             shares_managed_memory: OnceCell::new(),
+            asks_for_rdma: AtomicBool::new(true),
             started: Instant::now(),
         })
     })
@@ -72,6 +76,20 @@ fn location(device: usize) -> sys::CUmemLocation {
 }
 
 impl Cuda {
+    /// In its usual mode, a thread that waits breaks the global captures of all others.
+    fn beside_captures<T>(&self, work: impl FnOnce() -> Status<T>) -> Status<T> {
+        let mode = self.exchange_capture_mode(RELAXED_CAPTURE_MODE)?;
+        let outcome = work();
+        self.exchange_capture_mode(mode).and(outcome)
+    }
+
+    /// Unlike its singular form, this call accepts any address. `answer` has the attribute's type.
+    fn pointer_attribute<T: Default>(&self, mut name: CUpointer_attribute, address: usize) -> T {
+        let mut answer = T::default();
+        let _ = call!(self.entry_points, cuPointerGetAttributes(1, &mut name, &mut (&raw mut answer).cast(), address));
+        answer
+    }
+
     fn attribute(&self, name: Attribute, device: usize) -> Status<c_int> {
         call!(self.entry_points, cuDeviceGetAttribute(&mut value, name, device as c_int) => value)
     }
@@ -83,7 +101,7 @@ impl Cuda {
         properties.type_ = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
         properties.location = location(device);
         let rdma = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, device)?;
-        properties.allocFlags.gpuDirectRDMACapable = (rdma != 0).into();
+        properties.allocFlags.gpuDirectRDMACapable = (rdma != 0 && self.asks_for_rdma.load(Relaxed)).into();
         Ok(properties)
     }
 
@@ -170,6 +188,18 @@ impl Driver for Cuda {
         call!(self.entry_points, cuCtxSynchronize())
     }
 
+    fn wait_like_free(&self) -> Status {
+        self.beside_captures(|| match self.allocate(1) {
+            // With the device full, the risk to a capture is the lesser evil.
+            Err(Code::OUT_OF_MEMORY) => self.synchronize_context(),
+            allocated => self.free(allocated?),
+        })
+    }
+
+    fn disable_peer_access(&self, peer: RawContext) -> Status {
+        call!(self.entry_points, cuCtxDisablePeerAccess(peer))
+    }
+
     fn enable_peer_access(&self, peer: RawContext) -> Status {
         call!(self.entry_points, cuCtxEnablePeerAccess(peer, 0))
     }
@@ -213,14 +243,16 @@ impl Driver for Cuda {
         if *self.shares_managed_memory.get_or_init(|| (0..self.device_count).all(shares)) {
             return false;
         }
-        let (mut name, mut is_managed): (_, c_uint) = (CUpointer_attribute::CU_POINTER_ATTRIBUTE_IS_MANAGED, 0);
-        let mut answer = (&raw mut is_managed).cast::<c_void>();
-        call!(self.entry_points, cuPointerGetAttributes(1, &mut name, &mut answer, address)).is_ok() && is_managed != 0
+        self.pointer_attribute::<c_uint>(CUpointer_attribute::CU_POINTER_ATTRIBUTE_IS_MANAGED, address) != 0
     }
 
     fn device_of(&self, address: usize) -> Option<usize> {
         let (kind, device) = self.describe_pointer(address)?;
         usize::try_from(device).ok().filter(|_| kind == CUmemorytype::CU_MEMORYTYPE_DEVICE as c_uint)
+    }
+
+    fn allocation_id(&self, address: usize) -> u64 {
+        self.pointer_attribute(CUpointer_attribute::CU_POINTER_ATTRIBUTE_BUFFER_ID, address)
     }
 
     fn close_ipc_handle(&self, address: usize) -> Status {
@@ -259,6 +291,10 @@ impl Driver for Cuda {
         let flags = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
         let access = sys::CUmemAccessDesc { location: location(device), flags };
         call!(self.entry_points, cuMemSetAccess(address, bytes, &access, 1))
+    }
+
+    fn make_plainer_pages(&self) -> bool {
+        self.asks_for_rdma.swap(false, Relaxed)
     }
 
     fn unmap_page(&self, address: usize, bytes: usize) -> Status {
@@ -307,7 +343,7 @@ impl Driver for Cuda {
     }
 
     fn synchronize_stream(&self, stream: RawStream) -> Status {
-        call!(self.entry_points, cuStreamSynchronize(stream))
+        self.beside_captures(|| call!(self.entry_points, cuStreamSynchronize(stream)))
     }
 
     fn wait_event(&self, stream: RawStream, event: RawEvent) -> Status {
@@ -381,48 +417,58 @@ impl Driver for Cuda {
     }
 
     fn synchronize_event(&self, event: RawEvent) -> Status {
-        call!(self.entry_points, cuEventSynchronize(event))
+        self.beside_captures(|| call!(self.entry_points, cuEventSynchronize(event)))
     }
 
     fn elapsed_ms(&self, start: RawEvent, end: RawEvent) -> Status<f32> {
         call!(self.entry_points, cuEventElapsedTime(&mut ms, start, end) => ms)
     }
 
-    fn upload(&self, target: usize, source: &[u8], stream: RawStream) -> Status {
-        call!(self.entry_points, cuMemcpyHtoDAsync_v2(target, source.as_ptr(), source.len(), stream))?;
-        self.synchronize_stream(stream)
+    fn upload(&self, target: Operand<usize>, source: &[u8], stream: RawStream) -> Status {
+        self.beside_captures(|| {
+            call!(self.entry_points, cuMemcpyHtoDAsync_v2(*target, source.as_ptr(), source.len(), stream))?;
+            call!(self.entry_points, cuStreamSynchronize(stream))
+        })
     }
 
-    fn download(&self, target: &mut [u8], source: usize, stream: RawStream) -> Status {
-        call!(self.entry_points, cuMemcpyDtoHAsync_v2(target.as_mut_ptr(), source, target.len(), stream))?;
-        self.synchronize_stream(stream)
+    fn download(&self, target: &mut [u8], source: Operand<usize>, stream: RawStream) -> Status {
+        self.beside_captures(|| {
+            call!(self.entry_points, cuMemcpyDtoHAsync_v2(target.as_mut_ptr(), *source, target.len(), stream))?;
+            call!(self.entry_points, cuStreamSynchronize(stream))
+        })
     }
 
-    fn copy_bytes(&self, target: usize, source: usize, bytes: usize, stream: RawStream) -> Status {
-        call!(self.entry_points, cuMemcpyAsync(target, source, bytes, stream))
+    fn copy_bytes(&self, target: Operand<usize>, source: Operand<usize>, bytes: usize, stream: RawStream) -> Status {
+        call!(self.entry_points, cuMemcpyAsync(*target, *source, bytes, stream))
     }
 
     fn copy_peer(
         &self,
-        target: (usize, RawContext),
-        source: (usize, RawContext),
+        target: (Operand<usize>, RawContext),
+        source: (Operand<usize>, RawContext),
         bytes: usize,
         stream: RawStream,
     ) -> Status {
-        call!(self.entry_points, cuMemcpyPeerAsync(target.0, target.1, source.0, source.1, bytes, stream))
+        call!(self.entry_points, cuMemcpyPeerAsync(*target.0, target.1, *source.0, source.1, bytes, stream))
     }
 
-    fn copy_elements(&self, target: &Strided, source: &Strided, stream: RawStream) -> Status {
-        self.launch_copy(target, source, stream)
+    fn copy_elements(
+        &self,
+        target: Operand<&Strided>,
+        source: Operand<&Strided>,
+        negatives: NegativeToByte,
+        stream: RawStream,
+    ) -> Status {
+        self.launch_copy(&target, &source, negatives, stream)
     }
 
-    fn fill(&self, target: &Strided, value: Value, stream: RawStream) -> Status {
-        self.launch_fill(target, value, stream)
+    fn fill(&self, target: Operand<&Strided>, value: Value, stream: RawStream) -> Status {
+        self.launch_fill(&target, value, stream)
     }
 
-    fn store(&self, target: &Strided, value: Value, stream: RawStream) -> Status {
+    fn store(&self, target: Operand<&Strided>, value: Value, stream: RawStream) -> Status {
         let written = self.write_value(target.address, value.scalar.bytes(), value.pattern(), stream);
-        written.or_else(|_| self.launch_fill(target, value, stream))
+        written.or_else(|_| self.launch_fill(&target, value, stream))
     }
 
     fn spin(&self, cycles: u64, stream: RawStream) -> Status {

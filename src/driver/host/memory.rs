@@ -20,7 +20,7 @@ pub struct Mapping {
     pub kind: MappingKind,
     pub device: usize,
     /// Of the memory behind it, which the aliases of a page share.
-    id: u64,
+    pub id: u64,
 }
 
 pub struct Memory {
@@ -213,7 +213,7 @@ impl Memory {
             self.unfinished_aliases.iter().all(|alias| self.mappings[alias].id != mapping.id),
             "a page was unmapped in the middle of its move: see Note: moves and unmaps"
         );
-        // SAFETY: the books have this mapping. That it is out of use is trusted: see Note: trusted addresses.
+        // SAFETY: the books have this mapping. The layers above know that it is out of use.
         unsafe {
             if mapping.kind == MappingKind::Page {
                 replace(address, mapping.bytes, libc::PROT_NONE, libc::MAP_PRIVATE)?;

@@ -15,9 +15,9 @@ mod work;
 #[cfg(feature = "testing")]
 pub use controls::{CaptureMode, Checkpoint, Controls, Executable};
 
-use super::{Capture, Code, DeviceInfo, Driver, EventOptions, Status};
+use super::{Capture, Code, DeviceInfo, Driver, EventOptions, Operand, Status};
 use super::{RawContext, RawEvent, RawGraph, RawNode, RawStream};
-use crate::scalar::Value;
+use crate::scalar::{NegativeToByte, Value};
 use crate::strided::Strided;
 use crate::sync::Lock;
 use graph::Action;
@@ -162,7 +162,7 @@ impl HostBackend {
 
     fn wait_and_copy(&self, target: usize, source: usize, bytes: usize, stream: RawStream) -> Status {
         self.synchronize_stream(stream)?;
-        // SAFETY: see Note: trusted addresses.
+        // SAFETY: the layers above keep this memory live, and out of other use.
         unsafe { work::copy_bytes(target, source, bytes) };
         Ok(())
     }
@@ -249,6 +249,17 @@ impl Driver for HostBackend {
         self.scheduler.wait(state, &ends)
     }
 
+    fn wait_like_free(&self) -> Status {
+        let device = self.begin()?;
+        let state = self.scheduler.lock();
+        let ends = state.queues.device_ends(device);
+        self.scheduler.wait(state, &ends)
+    }
+
+    fn disable_peer_access(&self, peer: RawContext) -> Status {
+        self.enable_peer_access(peer)
+    }
+
     fn enable_peer_access(&self, peer: RawContext) -> Status {
         if self.begin()? == self.live_context(peer)?.0 { Err(Code::INVALID_DEVICE) } else { Ok(()) }
     }
@@ -293,6 +304,10 @@ impl Driver for HostBackend {
             .map(|mapping| mapping.device % self.device_count())
     }
 
+    fn allocation_id(&self, address: usize) -> u64 {
+        self.memory.hold().find(address).map_or(0, |mapping| mapping.id)
+    }
+
     /// Nothing can open a handle on this backend, so no address is one.
     fn close_ipc_handle(&self, _address: usize) -> Status {
         self.begin().and(Err(Code::INVALID_VALUE))
@@ -308,7 +323,7 @@ impl Driver for HostBackend {
     }
 
     fn release_addresses(&self, address: usize, bytes: usize) -> Status {
-        // SAFETY: see Note: trusted addresses.
+        // SAFETY: the layers above keep this memory live, and out of other use.
         unsafe { self.memory.hold().release(address, bytes) };
         Ok(())
     }
@@ -471,42 +486,49 @@ impl Driver for HostBackend {
         Ok((1e3 * (end.as_secs_f64() - start.as_secs_f64())) as f32)
     }
 
-    fn upload(&self, target: usize, source: &[u8], stream: RawStream) -> Status {
-        self.wait_and_copy(target, source.as_ptr() as usize, source.len(), stream)
+    fn upload(&self, target: Operand<usize>, source: &[u8], stream: RawStream) -> Status {
+        self.wait_and_copy(*target, source.as_ptr() as usize, source.len(), stream)
     }
 
-    fn download(&self, target: &mut [u8], source: usize, stream: RawStream) -> Status {
-        self.wait_and_copy(target.as_mut_ptr() as usize, source, target.len(), stream)
+    fn download(&self, target: &mut [u8], source: Operand<usize>, stream: RawStream) -> Status {
+        self.wait_and_copy(target.as_mut_ptr() as usize, *source, target.len(), stream)
     }
 
-    fn copy_bytes(&self, target: usize, source: usize, bytes: usize, stream: RawStream) -> Status {
+    fn copy_bytes(&self, target: Operand<usize>, source: Operand<usize>, bytes: usize, stream: RawStream) -> Status {
+        let (target, source) = (*target, *source);
         // As on a GPU, pageable memory is no longer needed once the call returns.
         if [target, source].iter().any(|address| self.memory.hold().find(*address).is_none()) {
             return self.wait_and_copy(target, source, bytes, stream);
         }
-        // SAFETY: see Note: trusted addresses.
+        // SAFETY: the layers above keep this memory live, and out of other use.
         self.launch(stream, move || unsafe { work::copy_bytes(target, source, bytes) })
     }
 
     fn copy_peer(
         &self,
-        target: (usize, RawContext),
-        source: (usize, RawContext),
+        target: (Operand<usize>, RawContext),
+        source: (Operand<usize>, RawContext),
         bytes: usize,
         stream: RawStream,
     ) -> Status {
         self.copy_bytes(target.0, source.0, bytes, stream)
     }
 
-    fn copy_elements(&self, target: &Strided, source: &Strided, stream: RawStream) -> Status {
-        let (target, source) = (target.clone(), source.clone());
-        // SAFETY: see Note: trusted addresses.
-        self.launch(stream, move || unsafe { work::copy_elements(&target, &source) })
+    fn copy_elements(
+        &self,
+        target: Operand<&Strided>,
+        source: Operand<&Strided>,
+        negatives: NegativeToByte,
+        stream: RawStream,
+    ) -> Status {
+        let (target, source) = (target.get().clone(), source.get().clone());
+        // SAFETY: the layers above keep this memory live, and out of other use.
+        self.launch(stream, move || unsafe { work::copy_elements(&target, &source, negatives) })
     }
 
-    fn fill(&self, target: &Strided, value: Value, stream: RawStream) -> Status {
-        let target = target.clone();
-        // SAFETY: see Note: trusted addresses.
+    fn fill(&self, target: Operand<&Strided>, value: Value, stream: RawStream) -> Status {
+        let target = target.get().clone();
+        // SAFETY: the layers above keep this memory live, and out of other use.
         self.launch(stream, move || unsafe { work::fill(&target, value) })
     }
 

@@ -1,6 +1,6 @@
 //! What the host backend's streams run in place of kernels.
 
-use crate::scalar::{Value, convert};
+use crate::scalar::{NegativeToByte, Value, convert_with};
 use crate::strided::Strided;
 
 /// # Safety
@@ -19,17 +19,23 @@ pub unsafe fn copy_bytes(target: usize, source: usize, count: usize) {
 
 /// # Safety
 /// As for [`copy_bytes`], and the two do not overlap.
-pub unsafe fn copy_elements(target: &Strided, source: &Strided) {
+pub unsafe fn copy_elements(target: &Strided, source: &Strided, negatives: NegativeToByte) {
     let (to, from) = (target.scalar, source.scalar);
     // SAFETY: by the contract above.
     let written = unsafe { bytes_at(target.address, target.span_bytes()) };
     // SAFETY: by the contract above.
     let read = unsafe { std::slice::from_raw_parts(source.address as *const u8, source.span_bytes()) };
     if target.is_dense() && source.is_dense() {
-        return convert(written, to, read, from);
+        return convert_with(written, to, read, from, negatives);
     }
     for (slot, element) in target.byte_offsets().zip(source.byte_offsets()) {
-        convert(&mut written[slot..slot + to.bytes()], to, &read[element..element + from.bytes()], from);
+        convert_with(
+            &mut written[slot..slot + to.bytes()],
+            to,
+            &read[element..element + from.bytes()],
+            from,
+            negatives,
+        );
     }
 }
 

@@ -3,7 +3,7 @@
 use super::types::{THCDeviceAllocator, cudaError_t};
 use crate::allocator::caller::Allocator;
 use crate::error::{Result, require};
-use crate::ffi::boundary::call::freeing;
+use crate::ffi::boundary::call::{NO_STATE, freeing};
 use crate::ffi::boundary::pointers::{null, slice};
 use crate::handle::Owned;
 use crate::runtime;
@@ -71,7 +71,7 @@ struct Export {
 
 pub fn export(view: View, scalar: Scalar) -> Result<*mut DLManagedTensorVersioned> {
     unsafe extern "C-unwind" fn delete(managed: *mut DLManagedTensorVersioned) {
-        freeing("a DLPack deleter", || {
+        freeing("a DLPack deleter", NO_STATE, || {
             if !managed.is_null()
                 && let Some(storage) = Box::from_raw(managed.cast::<Export>()).storage
             {
@@ -157,7 +157,6 @@ pub unsafe fn import(
     let reachable = device_type == own_type || (own_type, device_type) == (CUDA, CUDA_MANAGED);
     require!(reachable, 1, "the DLPack tensor is on device type {device_type}, and this backend needs type {own_type}");
     require!((0..=MAX_DIMS as i32).contains(&rank), 1, "too many dimensions: {rank} is not in [0, {MAX_DIMS}]");
-    let device = runtime::get()?.device(managed.device)?.index;
 
     let sizes = slice(managed.sizes, rank as isize, "DLPack tensor's shape", 1)?;
     let has_strides = rank > 0 && !managed.strides.is_null();
@@ -177,14 +176,22 @@ pub unsafe fn import(
 
     let data =
         if managed.data.is_null() { 0 } else { (managed.data as usize).wrapping_add(managed.offset_bytes as usize) };
-    // Memory that the host backend exported goes back to the device that it came from.
-    let owner = if device_type == CPU { runtime::get()?.driver.device_of(data) } else { None };
-    let device = owner.unwrap_or(device);
-    let allocator = Allocator::new(&raw const IMPORTED as usize, pointer as usize, false);
+    let device = device_of_import(managed, data)?;
+    let allocator = Allocator::new(&raw const IMPORTED as usize, pointer as usize, None);
     let storage = Storage::adopting(scalar, data, shape.measure()?.needed as isize, allocator, Some(device))?;
     // Without FREEMEM for now, so that a failure does not call the deleter.
     storage.flag.store(REFCOUNTED, Relaxed);
     let tensor = Tensor::new(View { storage: Some(storage.object()), shape }, supply)?;
-    storage.start_loan(device_type != CPU);
+    storage.start_import(device_type != CPU);
     Ok(tensor)
+}
+
+/// DLPack gives managed memory and the CPU's the number 0, whichever device they belong to.
+fn device_of_import(managed: &DLManagedTensorVersioned, data: usize) -> Result<usize> {
+    let runtime = runtime::get()?;
+    match (managed.device_type, runtime.driver.device_of(data)) {
+        (CPU | CUDA_MANAGED, Some(owner)) => Ok(owner),
+        (CUDA_MANAGED, None) => Ok(runtime.current_device()?.0),
+        _ => Ok(runtime.device(managed.device)?.index),
+    }
 }

@@ -1,13 +1,14 @@
 //! The caller's host storages and tensors, and copies to and from them.
 
 use super::types::*;
+use crate::allocator::operand::Region;
 use crate::error::{Result, require};
 use crate::ffi::boundary::pointers::{null, object, slice, slice_mut, view};
 use crate::scalar::Scalar;
 use crate::storage::byte_count;
 use crate::strided::{MAX_DIMS, Strided};
 use crate::tensor::{Shape, Sizes, check_same_count};
-use crate::transfer::{self, Direction, Region};
+use crate::transfer::{self, Direction};
 use std::ffi::c_void;
 
 pub unsafe fn elements<'a>(start: *const c_void, scalar: Scalar, count: isize, position: i32) -> Result<&'a [u8]> {

@@ -3,7 +3,7 @@
 use crate::scalar::{Scalar, Value};
 use bytemuck::{Pod, Zeroable};
 use std::ffi::{c_char, c_int, c_long, c_void};
-use std::sync::atomic::{AtomicI32, AtomicIsize, AtomicPtr, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicIsize, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 pub type cudaError_t = c_int;
 pub type cudaStream_t = *mut c_void;
@@ -22,6 +22,7 @@ pub enum THCDeviceProperties {}
 
 pub type THCErrorHandler = Option<unsafe extern "C-unwind" fn(*const c_char, *mut c_void)>;
 pub type THCArgErrorHandler = Option<unsafe extern "C-unwind" fn(c_int, *const c_char, *mut c_void)>;
+pub type THCThrower = Option<unsafe extern "C-unwind" fn(THCError, c_int, *const c_char)>;
 pub type THCGCHandler = Option<unsafe extern "C-unwind" fn(*mut c_void)>;
 pub type THCCallback = Option<unsafe extern "C" fn(*mut c_void)>;
 pub type THCSyncHook = Option<unsafe extern "C" fn(THCSyncKind, cudaEvent_t, cudaStream_t, *mut c_void)>;
@@ -61,7 +62,14 @@ pub struct THCState {
     pub gc_function: AtomicPtr<()>,
     pub gc_data: AtomicPtr<c_void>,
     pub heap_soft_limit: AtomicIsize,
-    unused_tail: isize,
+    /// Made by the classic `THCudaInit`, and so with current streams of its own.
+    pub is_classic: AtomicBool,
+}
+
+impl THCState {
+    pub fn classic_key(&self) -> Option<usize> {
+        Some(self.resources.load(Relaxed)).filter(|key| *key != 0 && self.is_classic.load(Relaxed))
+    }
 }
 
 /// What NULL stands for. Exported for the `THC_state` archive, which needs its address before `main`.

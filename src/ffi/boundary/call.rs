@@ -7,15 +7,19 @@
 
 use super::collector::Collector;
 use super::raise::{Failure, LastError};
-use crate::allocator::Holdings;
 use crate::allocator::caller::{self, Allocator, Answer, Errand, Grant, MAILBOX, MAX_GRANTS, Mailbox};
+use crate::allocator::heap::Holdings;
 use crate::driver::Code;
 use crate::error::{Error, ErrorKind, Result, warn};
 use crate::ffi::abi::types::{THCDeviceAllocator, THCState, cudaError_t};
 use crate::storage::Storage;
+use crate::stream::chosen;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// For an export that takes no state.
+pub const NO_STATE: *const THCState = std::ptr::null();
 
 /// What a failed call returns when no handler takes over.
 pub trait Returned: Copy {
@@ -57,11 +61,21 @@ fn internal(panic: Box<dyn std::any::Any + Send>) -> Error {
 #[inline(always)]
 unsafe fn run_inline<T: Copy>(
     name: &str,
+    state: *const THCState,
     collector: Option<Collector>,
     body: impl Fn() -> Result<T> + Copy,
     failed: fn(&Failure) -> T,
 ) -> T {
-    let value = match guarded(body) {
+    if !state.is_null() && chosen::may_states_differ() {
+        return run_as_state(name, &*state, collector, &body, failed);
+    }
+    // A closure that is only called once is inlined, while `body` also has a table of its own for `recover`.
+    #[allow(clippy::redundant_closure)]
+    let outcome = guarded(
+        #[inline(always)]
+        move || body(),
+    );
+    let value = match outcome {
         Ok(value) => value,
         Err(error) => recover(name, error, collector, &body, failed),
     };
@@ -71,27 +85,46 @@ unsafe fn run_inline<T: Copy>(
     value
 }
 
-/// A copy of [`run_inline`] in each of some 2,400 exports would add half to the time to build.
+/// With the current streams of that state. See Note: streams and states.
+#[cold]
 #[inline(never)]
-unsafe fn run<T: Copy>(
+unsafe fn run_as_state<T: Copy>(
     name: &str,
+    state: &THCState,
     collector: Option<Collector>,
     body: &dyn Fn() -> Result<T>,
     failed: fn(&Failure) -> T,
 ) -> T {
-    run_inline(name, collector, body, failed)
+    let as_state = || state.classic_key().map_or_else(body, |key| chosen::as_state(key, body));
+    run_inline(name, NO_STATE, collector, &as_state as &dyn Fn() -> Result<T>, failed)
+}
+
+/// A copy of [`run_inline`] in each of some 2,400 exports would add half to the time to build.
+#[inline(never)]
+unsafe fn run<T: Copy>(
+    name: &str,
+    state: *const THCState,
+    body: &dyn Fn() -> Result<T>,
+    failed: fn(&Failure) -> T,
+) -> T {
+    run_inline(name, state, None, body, failed)
 }
 
 /// Raises a failure.
 #[inline(always)]
-pub unsafe fn call<T: Returned>(name: &str, body: impl Fn() -> Result<T> + Copy) -> T {
-    run(name, None, &body, raise)
+pub unsafe fn call<T: Returned>(name: &str, state: *const THCState, body: impl Fn() -> Result<T> + Copy) -> T {
+    run(name, state, &body, raise)
+}
+
+#[inline(never)]
+unsafe fn run_collecting<T: Returned>(name: &str, state: *const THCState, body: &dyn Fn() -> Result<T>) -> T {
+    run_inline(name, state, Collector::after_due_run(state), body, raise)
 }
 
 /// As [`call`], and the state's collector is asked when memory is short.
 #[inline(always)]
-pub unsafe fn allocating<T: Returned>(name: &str, state: *mut THCState, body: impl Fn() -> Result<T> + Copy) -> T {
-    run(name, Collector::after_due_run(state), &body, raise)
+pub unsafe fn allocating<T: Returned>(name: &str, state: *const THCState, body: impl Fn() -> Result<T> + Copy) -> T {
+    run_collecting(name, state, &body)
 }
 
 fn raise<T: Returned>(failure: &Failure) -> T {
@@ -102,9 +135,15 @@ fn raise<T: Returned>(failure: &Failure) -> T {
 
 /// For functions that return a `cudaError_t` and never raise.
 #[inline(always)]
-pub unsafe fn status(name: &str, collector: Option<Collector>, body: impl Fn() -> Result<()> + Copy) -> cudaError_t {
+pub unsafe fn status(
+    name: &str,
+    state: *const THCState,
+    collector: Option<Collector>,
+    body: impl Fn() -> Result<()> + Copy,
+) -> cudaError_t {
     run_inline(
         name,
+        state,
         collector,
         #[inline(always)]
         move || body().map(|()| 0),
@@ -114,8 +153,8 @@ pub unsafe fn status(name: &str, collector: Option<Collector>, body: impl Fn() -
 
 /// For freeing, which never raises.
 #[inline(always)]
-pub unsafe fn freeing(name: &str, body: impl Fn() -> Result<()> + Copy) {
-    run(name, None, &body, report_mistake)
+pub unsafe fn freeing(name: &str, state: *const THCState, body: impl Fn() -> Result<()> + Copy) {
+    run(name, state, &body, report_mistake)
 }
 
 fn report_mistake(failure: &Failure) {

@@ -1,4 +1,4 @@
-//! Where an error goes: the thread's handler, the process's, libTH's, or stderr.
+//! Where an error goes: the thread's handler, the process's, libTH's, the 1.x dialect's exception, or stderr.
 
 use crate::driver::loaded::SymbolScope;
 use crate::error::{Error, ErrorKind, warn};
@@ -7,6 +7,7 @@ use crossbeam_utils::atomic::AtomicCell;
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::{ManuallyDrop, MaybeUninit};
+use std::sync::OnceLock;
 
 /// Room for the longest path, and a sentence about it.
 const MESSAGE_BYTES: usize = 4096 + 512;
@@ -41,6 +42,8 @@ pub struct ThreadErrors {
 }
 
 pub static DEFAULT_HANDLERS: Handlers = Handlers::none();
+/// It takes the kind, the argument's number or -1, and the message.
+pub static THROWER: OnceLock<unsafe extern "C-unwind" fn(THCError, c_int, *const c_char)> = OnceLock::new();
 
 crate::sync::lasting_local! {
     pub static ERRORS: ThreadErrors = ThreadErrors {
@@ -142,7 +145,15 @@ impl Failure {
             }
             return true;
         }
-        self.call_torch(message)
+        if self.call_torch(message) {
+            return true;
+        }
+        if let Some(throw) = THROWER.get() {
+            // The exception takes the place of the last error.
+            ERRORS.with(|errors| errors.last.set(0));
+            throw(self.kind as THCError + 1, self.position.unwrap_or(-1), message);
+        }
+        false
     }
 
     unsafe fn call_torch(&self, message: *const c_char) -> bool {
@@ -158,7 +169,7 @@ impl Failure {
         true
     }
 
-    fn exit(&self) -> ! {
+    pub fn exit(&self) -> ! {
         match self.position {
             Some(position) => warn(format_args!("invalid argument {position}: {}", self.message().to_string_lossy())),
             None => warn(format_args!("error: {}", self.message().to_string_lossy())),

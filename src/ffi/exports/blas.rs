@@ -18,7 +18,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_Sdot(
     y: *mut f32,
     incy: c_long,
 ) -> f32 {
-    call("THCudaBlas_Sdot", || dot(state, n, (x as usize, incx), (y as usize, incy)))
+    call("THCudaBlas_Sdot", state, || dot(state, n, (x as usize, incx), (y as usize, incy)))
 }
 
 /// The dot product of x and y. Waits for the current stream.
@@ -31,7 +31,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_Ddot(
     y: *mut f64,
     incy: c_long,
 ) -> f64 {
-    call("THCudaBlas_Ddot", || dot(state, n, (x as usize, incx), (y as usize, incy)))
+    call("THCudaBlas_Ddot", state, || dot(state, n, (x as usize, incx), (y as usize, incy)))
 }
 
 /// y = alpha op(A) x + beta y, where A is m by n. Does not wait.
@@ -50,7 +50,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_Sgemv(
     y: *mut f32,
     incy: c_long,
 ) {
-    call("THCudaBlas_Sgemv", || {
+    call("THCudaBlas_Sgemv", state, || {
         gemv(
             state,
             [m, n],
@@ -79,7 +79,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_Dgemv(
     y: *mut f64,
     incy: c_long,
 ) {
-    call("THCudaBlas_Dgemv", || {
+    call("THCudaBlas_Dgemv", state, || {
         gemv(
             state,
             [m, n],
@@ -106,7 +106,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_Sger(
     a: *mut f32,
     lda: c_long,
 ) {
-    call("THCudaBlas_Sger", || {
+    call("THCudaBlas_Sger", state, || {
         ger(state, [m, n], alpha, (x as usize, incx), (y as usize, incy), Operand::plain(a as usize, lda))
     })
 }
@@ -125,7 +125,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_Dger(
     a: *mut f64,
     lda: c_long,
 ) {
-    call("THCudaBlas_Dger", || {
+    call("THCudaBlas_Dger", state, || {
         ger(state, [m, n], alpha, (x as usize, incx), (y as usize, incy), Operand::plain(a as usize, lda))
     })
 }
@@ -148,7 +148,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_Sgemm(
     c: *mut f32,
     ldc: c_long,
 ) {
-    call("THCudaBlas_Sgemm", || {
+    call("THCudaBlas_Sgemm", state, || {
         gemm(
             state,
             [m, n, k],
@@ -182,7 +182,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_Dgemm(
     c: *mut f64,
     ldc: c_long,
 ) {
-    call("THCudaBlas_Dgemm", || {
+    call("THCudaBlas_Dgemm", state, || {
         gemm(
             state,
             [m, n, k],
@@ -217,7 +217,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_SgemmBatched(
     ldc: c_long,
     batchCount: c_long,
 ) {
-    call("THCudaBlas_SgemmBatched", || {
+    call("THCudaBlas_SgemmBatched", state, || {
         let batch = Batch::Listed { count: length("batchCount", batchCount)? };
         gemm(
             state,
@@ -253,7 +253,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_DgemmBatched(
     ldc: c_long,
     batchCount: c_long,
 ) {
-    call("THCudaBlas_DgemmBatched", || {
+    call("THCudaBlas_DgemmBatched", state, || {
         let batch = Batch::Listed { count: length("batchCount", batchCount)? };
         gemm(
             state,
@@ -292,7 +292,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_SgemmStridedBatched(
     strideC: c_long,
     batchCount: c_long,
 ) {
-    call("THCudaBlas_SgemmStridedBatched", || {
+    call("THCudaBlas_SgemmStridedBatched", state, || {
         let batch = Batch::Strided { count: length("batchCount", batchCount)?, steps: [strideA, strideB, strideC] };
         gemm(
             state,
@@ -331,7 +331,7 @@ pub unsafe extern "C-unwind" fn THCudaBlas_DgemmStridedBatched(
     strideC: c_long,
     batchCount: c_long,
 ) {
-    call("THCudaBlas_DgemmStridedBatched", || {
+    call("THCudaBlas_DgemmStridedBatched", state, || {
         let batch = Batch::Strided { count: length("batchCount", batchCount)?, steps: [strideA, strideB, strideC] };
         gemm(
             state,

@@ -1,5 +1,6 @@
 //! Telling a state of its garbage collector, and of memory that the collector could free.
 
+use crate::allocator::heap;
 use crate::ffi::abi::types::*;
 use crate::ffi::boundary::collector::count_outside_bytes;
 use std::ffi::c_void;
@@ -10,6 +11,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 /// may raise. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCSetGCHandler(state: *mut THCState, handler: THCGCHandler, data: *mut c_void) {
+    heap::note_collector();
     or_default(state).gc_data.store(data, Relaxed);
     or_default(state).gc_function.store(handler.map_or(null_mut(), |handler| handler as *mut ()), Release);
 }

@@ -5,14 +5,15 @@ use crate::allocator::caller::Allocator;
 use crate::driver::RawStream;
 use crate::error::{Error, Result};
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::{call, status};
+use crate::ffi::boundary::call::{NO_STATE, call, status};
 use crate::ffi::boundary::pointers::output;
 use crate::memory::CurrentLane;
+use crate::runtime::context::Builtin;
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
-const PRISTINE: THCDeviceAllocator = THCDeviceAllocator {
+const PRISTINE_CACHING: THCDeviceAllocator = THCDeviceAllocator {
     malloc: Some(caching_malloc),
     realloc: None,
     free: Some(caching_free),
@@ -20,18 +21,21 @@ const PRISTINE: THCDeviceAllocator = THCDeviceAllocator {
     cache_info: Some(caching_cache_info),
     state: null_mut(),
 };
+const PRISTINE_PLAIN: THCDeviceAllocator = THCDeviceAllocator {
+    malloc: Some(plain_malloc),
+    free: Some(plain_free),
+    empty_cache: None,
+    cache_info: None,
+    ..PRISTINE_CACHING
+};
 
-static mut CACHING: THCDeviceAllocator = PRISTINE;
+static mut CACHING: THCDeviceAllocator = PRISTINE_CACHING;
+pub static mut PLAIN: THCDeviceAllocator = PRISTINE_PLAIN;
 
 /// Frees what cudaIpcOpenMemHandle gave. The allocator context is the device's number.
 #[unsafe(no_mangle)]
-static mut THCIpcAllocator: THCDeviceAllocator = THCDeviceAllocator {
-    malloc: Some(ipc_malloc),
-    free: Some(ipc_free),
-    empty_cache: None,
-    cache_info: None,
-    ..PRISTINE
-};
+static mut THCIpcAllocator: THCDeviceAllocator =
+    THCDeviceAllocator { malloc: Some(ipc_malloc), free: Some(ipc_free), ..PRISTINE_PLAIN };
 
 /// NULL is the caching allocator. Without a `context`, the table's own state is used.
 #[inline]
@@ -41,7 +45,11 @@ pub unsafe fn device_allocator(table: *mut THCDeviceAllocator, context: Option<*
     let hooks = |table: THCDeviceAllocator| {
         (table.malloc.map(|f| f as usize), table.free.map(|f| f as usize), table.realloc.is_some())
     };
-    let builtin = table == &raw mut CACHING && hooks(*table) == hooks(PRISTINE);
+    let builtin = if table == &raw mut CACHING {
+        (hooks(*table) == hooks(PRISTINE_CACHING)).then_some(Builtin::Cache)
+    } else {
+        (table == &raw mut PLAIN && hooks(*table) == hooks(PRISTINE_PLAIN)).then_some(Builtin::Plain)
+    };
     Allocator::new(table as usize, context.unwrap_or((*table).state) as usize, builtin)
 }
 
@@ -52,25 +60,63 @@ unsafe extern "C-unwind" fn caching_malloc(
     bytes: usize,
     stream: cudaStream_t,
 ) -> cudaError_t {
-    status("the caching allocator's malloc", None, || {
-        let place = output(place, 2)?;
-        place.write(allocator::allocate(bytes, RawStream(stream as usize))? as *mut c_void);
-        Ok(())
-    })
+    malloc("the caching allocator's malloc", Builtin::Cache, place, bytes, stream)
+}
+
+#[inline(never)]
+unsafe extern "C-unwind" fn plain_malloc(
+    _: *mut c_void,
+    place: *mut *mut c_void,
+    bytes: usize,
+    stream: cudaStream_t,
+) -> cudaError_t {
+    malloc("the plain allocator's malloc", Builtin::Plain, place, bytes, stream)
+}
+
+#[inline(always)]
+unsafe fn malloc(
+    name: &str,
+    from: Builtin,
+    place: *mut *mut c_void,
+    bytes: usize,
+    stream: cudaStream_t,
+) -> cudaError_t {
+    status(
+        name,
+        NO_STATE,
+        None,
+        #[inline(always)]
+        move || {
+            let place = output(place, 2)?;
+            place.write(allocator::allocate(from, bytes, RawStream(stream as usize))? as *mut c_void);
+            Ok(())
+        },
+    )
 }
 
 #[inline(never)]
 unsafe extern "C-unwind" fn caching_free(_: *mut c_void, pointer: *mut c_void) -> cudaError_t {
-    status("the caching allocator's free", None, || free_as(pointer, CurrentLane::Bystander))
+    status(
+        "the caching allocator's free",
+        NO_STATE,
+        None,
+        #[inline(always)]
+        move || free_as(pointer, CurrentLane::DoesNotUseBlock),
+    )
+}
+
+#[inline(never)]
+unsafe extern "C-unwind" fn plain_free(_: *mut c_void, pointer: *mut c_void) -> cudaError_t {
+    status("the plain allocator's free", NO_STATE, None, || free_as(pointer, CurrentLane::MayUseBlock))
 }
 
 #[inline(always)]
-pub fn free_as(pointer: *mut c_void, role: allocator::Role) -> Result<()> {
-    allocator::free(pointer as usize, role).map_err(|code| code.because(format_args!("{pointer:p}")))
+pub fn free_as(pointer: *mut c_void, current_use: allocator::CurrentUse) -> Result<()> {
+    allocator::free(pointer as usize, current_use).map_err(|code| code.because(format_args!("{pointer:p}")))
 }
 
 unsafe extern "C-unwind" fn caching_empty_cache(_: *mut c_void) -> cudaError_t {
-    status("the caching allocator's emptyCache", None, allocator::empty_cache)
+    status("the caching allocator's emptyCache", NO_STATE, None, allocator::controls::empty_cache)
 }
 
 unsafe extern "C-unwind" fn caching_cache_info(
@@ -79,11 +125,11 @@ unsafe extern "C-unwind" fn caching_cache_info(
     cached: *mut usize,
     largest: *mut usize,
 ) -> cudaError_t {
-    status("the caching allocator's cacheInfo", None, || add_cache_info(device, cached, largest))
+    status("the caching allocator's cacheInfo", NO_STATE, None, || add_cache_info(device, cached, largest))
 }
 
 pub unsafe fn add_cache_info(device: c_int, cached: *mut usize, largest: *mut usize) -> Result<()> {
-    let figures = (allocator::stats(device)?.cached, allocator::largest_free_bytes(device)?);
+    let figures = (allocator::controls::stats(device)?.cached, allocator::controls::largest_free_bytes(device)?);
     output(cached, 2)?;
     output(largest, 3)?;
     *cached = (*cached).wrapping_add(figures.0);
@@ -92,15 +138,17 @@ pub unsafe fn add_cache_info(device: c_int, cached: *mut usize, largest: *mut us
 }
 
 unsafe extern "C-unwind" fn ipc_malloc(_: *mut c_void, _: *mut *mut c_void, _: usize, _: cudaStream_t) -> cudaError_t {
-    call::<()>("THCIpcAllocator.malloc", || Err(Error::state("THCIpcAllocator.malloc() not supported")));
+    call::<()>("THCIpcAllocator.malloc", NO_STATE, || Err(Error::state("THCIpcAllocator.malloc() not supported")));
     crate::driver::Code::NOT_SUPPORTED.0
 }
 
 unsafe extern "C-unwind" fn ipc_free(device: *mut c_void, pointer: *mut c_void) -> cudaError_t {
-    status("THCIpcAllocator.free", None, || Ok(allocator::close_ipc_handle(pointer as usize, device as c_int)?))
+    status("THCIpcAllocator.free", NO_STATE, None, || {
+        Ok(allocator::close_ipc_handle(pointer as usize, device as c_int)?)
+    })
 }
 
-/// The default device allocator. THC_ALLOCATOR chooses how it gets its memory. It lives for ever. Does not wait.
+/// The caching device allocator. THC_ALLOCATOR chooses how it gets its memory. It lives for ever. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn THCCachingAllocator_get() -> *mut THCDeviceAllocator {
     &raw mut CACHING
@@ -114,5 +162,6 @@ pub unsafe fn table_of(state: *mut THCState) -> *const THCDeviceAllocator {
 
 #[inline]
 pub fn is_own_free(table: &THCDeviceAllocator) -> bool {
-    table.free.map(|free| free as usize) == PRISTINE.free.map(|free| free as usize)
+    let address = |table: &THCDeviceAllocator| table.free.map(|free| free as usize);
+    address(table) == address(&PRISTINE_CACHING) || address(table) == address(&PRISTINE_PLAIN)
 }

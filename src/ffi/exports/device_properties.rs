@@ -5,7 +5,7 @@ use crate::driver::loaded::SymbolScope;
 use crate::driver::{Code, process};
 use crate::error::{Error, Result};
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::call;
+use crate::ffi::boundary::call::{NO_STATE, call};
 use crate::ffi::original;
 use crate::runtime;
 use crate::runtime::device::CURRENT;
@@ -38,11 +38,11 @@ pub unsafe extern "C-unwind" fn THCState_getCurrentDeviceProperties(state: *mut 
 }
 
 unsafe fn properties(name: &str, device: c_int) -> Option<*mut THCDeviceProperties> {
-    let device = call(name, || Ok(Some(runtime::get()?.device(device)?.index)))?;
+    let device = call(name, NO_STATE, || Ok(Some(runtime::get()?.device(device)?.index)))?;
     if KNOWN[device].load(Acquire).is_null() {
         let answer = match original::properties::Source::find() {
             Some(original) => original.ask(name, device)?,
-            None => call(name, || ask_shared_runtime(device).map(Some))?,
+            None => call(name, NO_STATE, || ask_shared_runtime(device).map(Some))?,
         };
         let _ = KNOWN[device].compare_exchange(null_mut(), answer, AcqRel, Acquire);
     }

@@ -4,7 +4,7 @@ use crate::driver::Code;
 use crate::driver::loaded::SymbolScope;
 use crate::error::{Error, warn};
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::call;
+use crate::ffi::boundary::call::{NO_STATE, call};
 use crate::ffi::boundary::raise::{DEFAULT_HANDLERS, ERRORS, Failure};
 use crate::ffi::original;
 use std::borrow::Cow;
@@ -41,7 +41,7 @@ pub unsafe extern "C-unwind" fn THC_setErrorMode(mode: THCErrorMode) -> THCError
         return ERRORS.with(|errors| errors.returns.replace(mode == 1)).into();
     }
     let refusal = || format!("invalid error mode: {mode} is neither THC_ERRORS_RAISE nor THC_ERRORS_RETURN");
-    call::<()>("THC_setErrorMode", || Err(Error::argument(1, refusal())));
+    call::<()>("THC_setErrorMode", NO_STATE, || Err(Error::argument(1, refusal())));
     ERRORS.with(|errors| errors.returns.get()).into()
 }
 

@@ -23,13 +23,13 @@ pub unsafe extern "C-unwind" fn THCState_getRngState(state: *mut THCState) -> *m
 
 unsafe fn get_or_make(state: *mut THCState) -> Option<usize> {
     const NAME: &str = "THCState_getRngState";
-    let known = call(NAME, || Ok(Some(ready(state)?.resources()?.generators.load(Acquire))))?;
+    let known = call(NAME, state, || Ok(Some(ready(state)?.resources()?.generators.load(Acquire))))?;
     if known != 0 {
         return Some(known);
     }
     let made = generators::make(NAME)?;
     let store = || Ok(Some(ready(state)?.resources()?.generators.compare_exchange(0, made as usize, AcqRel, Acquire)));
-    match call(NAME, store)? {
+    match call(NAME, state, store)? {
         Ok(_) => Some(made as usize),
         Err(of_another_thread) => {
             generators::free(state, made);

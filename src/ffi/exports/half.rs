@@ -23,30 +23,32 @@ pub extern "C" fn THC_half2float(value: THCHalf) -> f32 {
 
 /// Converts device memory on the current stream. Does not wait.
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCFloat2Half(_state: *mut THCState, to: *mut THCHalf, from: *mut f32, count: isize) {
-    call("THCFloat2Half", || convert(to as usize, Scalar::Half, from as usize, Scalar::Float, count))
+pub unsafe extern "C-unwind" fn THCFloat2Half(state: *mut THCState, to: *mut THCHalf, from: *mut f32, count: isize) {
+    call("THCFloat2Half", state, || convert(to as usize, Scalar::Half, from as usize, Scalar::Float, count))
 }
 
 /// Converts device memory on the current stream. Does not wait.
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCHalf2Float(_state: *mut THCState, to: *mut f32, from: *mut THCHalf, count: isize) {
-    call("THCHalf2Float", || convert(to as usize, Scalar::Float, from as usize, Scalar::Half, count))
+pub unsafe extern "C-unwind" fn THCHalf2Float(state: *mut THCState, to: *mut f32, from: *mut THCHalf, count: isize) {
+    call("THCHalf2Float", state, || convert(to as usize, Scalar::Float, from as usize, Scalar::Half, count))
 }
 
 fn convert(target: usize, to: Scalar, source: usize, from: Scalar, count: isize) -> Result<()> {
-    let target = Storage::borrowing(to, target, count)?;
-    let source = Storage::borrowing(from, source, count)?;
-    target.copy(to, &source, from)
+    Storage::borrowing(to, target, count)?.copy_raw(to, source, from)
 }
 
 /// Whether the current device computes with halves: compute capability 5.3 and later. Does not wait.
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THC_nativeHalfInstructions(_state: *mut THCState) -> c_int {
-    call("THC_nativeHalfInstructions", || Ok((runtime::get()?.device(CURRENT)?.info.capability >= (5, 3)).into()))
+pub unsafe extern "C-unwind" fn THC_nativeHalfInstructions(state: *mut THCState) -> c_int {
+    call(
+        "THC_nativeHalfInstructions",
+        state,
+        || Ok((runtime::get()?.device(CURRENT)?.info.capability >= (5, 3)).into()),
+    )
 }
 
 /// As in THC, true only for compute capability 6.0. Does not wait.
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THC_fastHalfInstructions(_state: *mut THCState) -> c_int {
-    call("THC_fastHalfInstructions", || Ok((runtime::get()?.device(CURRENT)?.info.capability == (6, 0)).into()))
+pub unsafe extern "C-unwind" fn THC_fastHalfInstructions(state: *mut THCState) -> c_int {
+    call("THC_fastHalfInstructions", state, || Ok((runtime::get()?.device(CURRENT)?.info.capability == (6, 0)).into()))
 }

@@ -4,9 +4,9 @@ use crate::allocator::host_memory::{self, HostMemory};
 use crate::driver::Code;
 use crate::error::Error;
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::{call, freeing, status};
+use crate::ffi::boundary::call::{NO_STATE, call, freeing, status};
 use crate::ffi::boundary::pointers::stream_or_current;
-use crate::runtime;
+use crate::runtime::{self, device::CURRENT};
 use crate::stream::current;
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -31,14 +31,14 @@ host_allocator!(THCCachingHostAllocator, HostMemory::CachedPinned);
 host_allocator!(THCUVAAllocator, HostMemory::Managed);
 
 unsafe fn allocate(name: &str, kind: HostMemory, bytes: isize) -> *mut c_void {
-    call(name, || {
+    call(name, NO_STATE, || {
         let bytes = usize::try_from(bytes).map_err(|_| Error::invalid(format!("Invalid memory size: {bytes}")))?;
         Ok(kind.allocate(bytes)? as *mut c_void)
     })
 }
 
 unsafe fn give_back(name: &str, kind: HostMemory, pointer: *mut c_void) {
-    freeing(name, || match kind.free(pointer as usize) {
+    freeing(name, NO_STATE, || match kind.free(pointer as usize) {
         // Reported only under `THC_DEBUG`, because memory that went with a reset gets the same answer.
         Err(Code::INVALID_VALUE) if runtime::is_debugging() => {
             Err(Error::invalid(format!("{pointer:p} has been freed, or is from another allocator"))
@@ -69,29 +69,31 @@ pub unsafe extern "C-unwind" fn THCudaHostFree(state: *mut THCState, pointer: *m
 
 /// THCCachingHostAllocator_recordEvent on the current stream. Does not wait.
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THCudaHostRecord(_state: *mut THCState, pointer: *mut c_void) {
-    call("THCudaHostRecord", || host_memory::record_pinned(pointer as usize, current::home()?.queue))
+pub unsafe extern "C-unwind" fn THCudaHostRecord(state: *mut THCState, pointer: *mut c_void) {
+    call("THCudaHostRecord", state, || host_memory::record_stream(pointer as usize, current::get(CURRENT)?))
 }
 
-/// The block around the pointer is not reused until the work now queued on the stream is complete. Does not wait.
+/// The block around the pointer is kept for all the work that is queued on the stream before its free. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingHostAllocator_recordEvent(
     pointer: *mut c_void,
     stream: *mut THCStream,
 ) -> cudaError_t {
-    status("THCCachingHostAllocator_recordEvent", None, || {
-        host_memory::record_pinned(pointer as usize, stream_or_current(stream, 2)?.enter()?.0)
+    status("THCCachingHostAllocator_recordEvent", NO_STATE, None, || {
+        host_memory::record_stream(pointer as usize, stream_or_current(stream, 2)?)
     })
 }
 
 /// Gives the driver the idle pinned memory. Waits for running work.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingHostAllocator_emptyCache() {
-    call("THCCachingHostAllocator_emptyCache", || runtime::get().map(|runtime| runtime.pinned.empty()))
+    call("THCCachingHostAllocator_emptyCache", NO_STATE, || runtime::get().map(|runtime| runtime.pinned.empty()))
 }
 
 /// The most idle pinned memory to keep. With 0, the default, that follows the program's recent peak. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingHostAllocator_setIdleLimit(bytes: usize) {
-    call("THCCachingHostAllocator_setIdleLimit", || runtime::get().map(|runtime| runtime.pinned.set_idle_limit(bytes)))
+    call("THCCachingHostAllocator_setIdleLimit", NO_STATE, || {
+        runtime::get().map(|runtime| runtime.pinned.set_idle_limit(bytes))
+    })
 }

@@ -15,7 +15,7 @@ type THCSparseHandle = *mut c_void;
 /// Makes cuBLAS handles 1 to `count` available on every device. A state starts with one. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_reserveBlasHandles(state: *mut THCState, count: c_int) {
-    call("THCState_reserveBlasHandles", || {
+    call("THCState_reserveBlasHandles", state, || {
         ready(state)?.resources()?.blas_handles.reserve(count);
         Ok(())
     })
@@ -24,7 +24,7 @@ pub unsafe extern "C-unwind" fn THCState_reserveBlasHandles(state: *mut THCState
 /// How many cuBLAS handles each device has. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getNumBlasHandles(state: *mut THCState) -> c_int {
-    call("THCState_getNumBlasHandles", || Ok(ready(state)?.resources()?.blas_handles.count()))
+    call("THCState_getNumBlasHandles", state, || Ok(ready(state)?.resources()?.blas_handles.count()))
 }
 
 /// Created on first use, and destroyed by THCudaShutdown. Borrowed. May wait on first use.
@@ -34,7 +34,7 @@ pub unsafe extern "C-unwind" fn THCState_getDeviceBlasHandle(
     device: c_int,
     index: c_int,
 ) -> THCBlasHandle {
-    call("THCState_getDeviceBlasHandle", || {
+    call("THCState_getDeviceBlasHandle", state, || {
         Ok(ready(state)?.resources()?.blas_handles.get(runtime::get()?.context(device)?, index)?.raw() as THCBlasHandle)
     })
 }
@@ -42,7 +42,7 @@ pub unsafe extern "C-unwind" fn THCState_getDeviceBlasHandle(
 /// As in THC, the caller sets the handle's stream. Borrowed. May wait on first use.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getCurrentBlasHandle(state: *mut THCState) -> THCBlasHandle {
-    call("THCState_getCurrentBlasHandle", || {
+    call("THCState_getCurrentBlasHandle", state, || {
         Ok(ready(state)?.resources()?.blas_handles.current(runtime::get()?.current_context()?)?.raw() as THCBlasHandle)
     })
 }
@@ -50,19 +50,21 @@ pub unsafe extern "C-unwind" fn THCState_getCurrentBlasHandle(state: *mut THCSta
 /// This thread's handle number. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getCurrentBlasHandleIndex(state: *mut THCState) -> c_int {
-    call("THCState_getCurrentBlasHandleIndex", || Ok(ready(state)?.resources()?.blas_handles.current_index()))
+    call("THCState_getCurrentBlasHandleIndex", state, || Ok(ready(state)?.resources()?.blas_handles.current_index()))
 }
 
 /// For this thread. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_setCurrentBlasHandleIndex(state: *mut THCState, index: c_int) {
-    call("THCState_setCurrentBlasHandleIndex", || ready(state)?.resources()?.blas_handles.set_current_index(index))
+    call("THCState_setCurrentBlasHandleIndex", state, || {
+        ready(state)?.resources()?.blas_handles.set_current_index(index)
+    })
 }
 
 /// This and the next five are for cuSPARSE what the six above are for cuBLAS. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_reserveSparseHandles(state: *mut THCState, count: c_int) {
-    call("THCState_reserveSparseHandles", || {
+    call("THCState_reserveSparseHandles", state, || {
         ready(state)?.resources()?.sparse_handles.reserve(count);
         Ok(())
     })
@@ -71,7 +73,7 @@ pub unsafe extern "C-unwind" fn THCState_reserveSparseHandles(state: *mut THCSta
 /// How many cuSPARSE handles each device has. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getNumSparseHandles(state: *mut THCState) -> c_int {
-    call("THCState_getNumSparseHandles", || Ok(ready(state)?.resources()?.sparse_handles.count()))
+    call("THCState_getNumSparseHandles", state, || Ok(ready(state)?.resources()?.sparse_handles.count()))
 }
 
 /// As for cuBLAS. Borrowed. May wait on first use.
@@ -81,7 +83,7 @@ pub unsafe extern "C-unwind" fn THCState_getDeviceSparseHandle(
     device: c_int,
     index: c_int,
 ) -> THCSparseHandle {
-    call("THCState_getDeviceSparseHandle", || {
+    call("THCState_getDeviceSparseHandle", state, || {
         Ok(ready(state)?.resources()?.sparse_handles.get(runtime::get()?.context(device)?, index)?.raw()
             as THCSparseHandle)
     })
@@ -90,7 +92,7 @@ pub unsafe extern "C-unwind" fn THCState_getDeviceSparseHandle(
 /// As for cuBLAS. Borrowed. May wait on first use.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getCurrentSparseHandle(state: *mut THCState) -> THCSparseHandle {
-    call("THCState_getCurrentSparseHandle", || {
+    call("THCState_getCurrentSparseHandle", state, || {
         Ok(ready(state)?.resources()?.sparse_handles.current(runtime::get()?.current_context()?)?.raw()
             as THCSparseHandle)
     })
@@ -99,13 +101,17 @@ pub unsafe extern "C-unwind" fn THCState_getCurrentSparseHandle(state: *mut THCS
 /// This thread's handle number. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getCurrentSparseHandleIndex(state: *mut THCState) -> c_int {
-    call("THCState_getCurrentSparseHandleIndex", || Ok(ready(state)?.resources()?.sparse_handles.current_index()))
+    call("THCState_getCurrentSparseHandleIndex", state, || {
+        Ok(ready(state)?.resources()?.sparse_handles.current_index())
+    })
 }
 
 /// For this thread. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_setCurrentSparseHandleIndex(state: *mut THCState, index: c_int) {
-    call("THCState_setCurrentSparseHandleIndex", || ready(state)?.resources()?.sparse_handles.set_current_index(index))
+    call("THCState_setCurrentSparseHandleIndex", state, || {
+        ready(state)?.resources()?.sparse_handles.set_current_index(index)
+    })
 }
 
 /// Behind THCublasCheck. Never returns after a failure. Does not wait.

@@ -5,7 +5,7 @@ use super::state::allocator_of;
 use crate::allocator;
 use crate::driver::free_lock;
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::{call, status};
+use crate::ffi::boundary::call::{NO_STATE, call, status};
 use crate::ffi::boundary::collector::Collector;
 use crate::ffi::boundary::pointers::{output, stream_or_current};
 use crate::memory::CurrentLane;
@@ -20,20 +20,32 @@ pub unsafe extern "C-unwind" fn THCudaMalloc(
     pointer: *mut *mut c_void,
     bytes: usize,
 ) -> cudaError_t {
-    status("THCudaMalloc", Collector::of(state), || {
-        let (place, home) = (output(pointer, 2)?, current::home()?);
-        place.write(allocator::obtain(allocator_of(state)?, bytes, home, None)?.address as *mut c_void);
-        Ok(())
-    })
+    status(
+        "THCudaMalloc",
+        state,
+        Collector::of(state),
+        #[inline(always)]
+        move || {
+            let (place, home) = (output(pointer, 2)?, current::home()?);
+            place.write(allocator::obtain(allocator_of(state)?, bytes, home, None)?.address as *mut c_void);
+            Ok(())
+        },
+    )
 }
 
-/// The caching allocator counts the current stream as a user of the block. It also takes a pointer from cudaMalloc.
-/// Waits only if the allocator's free does.
+/// The caching allocator counts the current stream as a user of the block, and does not wait. The plain one waits for
+/// the device. Both also take a pointer from cudaMalloc.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCudaFree(state: *mut THCState, pointer: *mut c_void) -> cudaError_t {
     let table = *table_of(state);
     if is_own_free(&table) {
-        return status("THCudaFree", None, || free_as(pointer, CurrentLane::User));
+        return status(
+            "THCudaFree",
+            state,
+            None,
+            #[inline(always)]
+            move || free_as(pointer, CurrentLane::MayUseBlock),
+        );
     }
     table.free.map_or(0, |free| free(table.state, pointer))
 }
@@ -57,9 +69,9 @@ pub unsafe extern "C-unwind" fn THCudaMemGetInfoCached(
     totalBytes: *mut usize,
     largestBlock: *mut usize,
 ) -> cudaError_t {
-    let code = status("THCudaMemGetInfo", None, || {
+    let code = status("THCudaMemGetInfo", state, None, || {
         let places = (output(freeBytes, 2)?, output(totalBytes, 3)?);
-        let (free, total) = allocator::free_and_total_bytes(allocator_of(state)?)?;
+        let (free, total) = allocator::controls::free_and_total_bytes(allocator_of(state)?)?;
         output(largestBlock, 4)?.write(free);
         places.0.write(free);
         places.1.write(total);
@@ -78,7 +90,7 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_getBaseAllocation(
     pointer: *mut c_void,
     bytes: *mut usize,
 ) -> *mut c_void {
-    call("THCCachingAllocator_getBaseAllocation", || {
+    call("THCCachingAllocator_getBaseAllocation", NO_STATE, || {
         let base = allocator::base_allocation(pointer as usize)?;
         if !bytes.is_null() {
             bytes.write(base.len());
@@ -91,15 +103,15 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_getBaseAllocation(
 /// not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_recordStream(pointer: *mut c_void, stream: *mut THCStream) {
-    call("THCCachingAllocator_recordStream", || {
-        allocator::record_stream(pointer as usize, stream_or_current(stream, 2)?)
+    call("THCCachingAllocator_recordStream", NO_STATE, || {
+        allocator::operand::record_stream(pointer as usize, pointer as usize, stream_or_current(stream, 2)?)
     })
 }
 
 pub type THCMutex = libc::pthread_mutex_t;
 
-/// Held around every driver free. Hold it while launching a collective on several devices. Meanwhile, make no request
-/// that runs out of memory, as that may have to free. It lives for ever. Does not wait.
+/// Held while the device cache gives memory back to the driver. Hold it while launching a collective on several devices.
+/// Meanwhile, a request of this thread that needs such a free is out of memory. It lives for ever. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn THCCachingAllocator_getCudaFreeMutex() -> *mut THCMutex {
     free_lock::raw()
@@ -108,7 +120,7 @@ pub extern "C" fn THCCachingAllocator_getCudaFreeMutex() -> *mut THCMutex {
 /// Gives the driver the idle memory of every device. Waits for running work.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_emptyCache() {
-    call("THCCachingAllocator_emptyCache", allocator::empty_cache)
+    call("THCCachingAllocator_emptyCache", NO_STATE, allocator::controls::empty_cache)
 }
 
 /// Adds to `cachedBytes`, and raises `largestBlock`. Does not wait.
@@ -118,23 +130,23 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_cacheInfo(
     cachedBytes: *mut usize,
     largestBlock: *mut usize,
 ) {
-    call("THCCachingAllocator_cacheInfo", || add_cache_info(device, cachedBytes, largestBlock))
+    call("THCCachingAllocator_cacheInfo", NO_STATE, || add_cache_info(device, cachedBytes, largestBlock))
 }
 
 /// Limits the reserved bytes, and trims the cache to that. 0 means no limit. May wait for running work.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_setLimit(device: c_int, bytes: usize) {
-    call("THCCachingAllocator_setLimit", || allocator::set_limit(device, bytes))
+    call("THCCachingAllocator_setLimit", NO_STATE, || allocator::controls::set_limit(device, bytes))
 }
 
 /// Grows the cache to `bytes` now, for any stream to use. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_reserve(device: c_int, bytes: usize) {
-    call("THCCachingAllocator_reserve", || allocator::reserve(device, bytes))
+    call("THCCachingAllocator_reserve", NO_STATE, || allocator::controls::reserve(device, bytes))
 }
 
 /// Gives idle memory back until at most `keepBytes` are reserved, and returns how much. May wait for running work.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_trim(device: c_int, keepBytes: usize) -> usize {
-    call("THCCachingAllocator_trim", || allocator::trim(device, keepBytes))
+    call("THCCachingAllocator_trim", NO_STATE, || allocator::controls::trim(device, keepBytes))
 }

@@ -1,5 +1,6 @@
 //! The exports that exist once, a file for each subject. `build.rs` has cbindgen read every file of this folder.
 
+mod announcements;
 pub mod any_storage;
 mod blas;
 mod collection;

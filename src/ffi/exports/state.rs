@@ -1,20 +1,22 @@
 //! THCState: its life and its allocators.
 
-use super::device_allocators::{THCCachingAllocator_get, device_allocator};
+use super::device_allocators::{PLAIN, THCCachingAllocator_get, device_allocator};
 use super::host_allocators::{THCCachingHostAllocator, THCUVAAllocator, THCudaHostAllocator};
 use crate::allocator::caller::Allocator;
+use crate::config::AllocatorMode;
 use crate::error::{Error, Result, warn};
 use crate::event::Event;
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::{call, freeing};
-use crate::ffi::original;
+use crate::ffi::boundary::call::{NO_STATE, call, freeing};
+use crate::ffi::original::{self, PrivateState};
 use crate::handle::Handle;
 use crate::state::Resources;
 use crate::storage::Storage;
-use crate::stream::Stream;
+use crate::stream::{Stream, chosen, current};
 use crate::sync::Lock;
+use crate::tensor::Dialect;
 use crate::tensor::Tensor;
-use crate::{allocator, runtime};
+use crate::{allocator, memory, runtime};
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
@@ -33,7 +35,7 @@ const FREED: c_int = c_int::MIN;
 pub unsafe fn ready<'a>(state: *const THCState) -> Result<&'a THCState> {
     let state = or_default(state);
     if let 0 | FREED = state.device_count.load(Acquire) {
-        state.initialise()?;
+        state.initialise(Dialect::Classic)?;
     }
     Ok(state)
 }
@@ -54,25 +56,59 @@ impl THCState {
         Ok(())
     }
 
+    fn is_default(&self) -> bool {
+        std::ptr::eq(self, &THC_defaultState)
+    }
+
     #[cold]
-    fn initialise(&self) -> Result<()> {
+    fn initialise(&self, dialect: Dialect) -> Result<()> {
         self.check_live()?;
-        let devices = runtime::get()?.devices.len();
+        let runtime = runtime::get()?;
+        let is_classic = dialect == Dialect::Classic && !self.is_default();
+        let is_plain = is_classic && !matches!(runtime.config.allocator, Some(AllocatorMode::Cache(_)));
+        if !self.is_default() {
+            memory::note_legacy_program();
+        }
+        // SAFETY: this is a state.
+        if is_classic && unsafe { PrivateState::generators_of(self) }.is_null() {
+            self.is_classic.store(true, Relaxed);
+            self.key();
+        }
         // Only an allocator that the caller has not set gets its default.
-        let _ = self.host_allocator.compare_exchange(null_mut(), &raw mut THCudaHostAllocator, Relaxed, Relaxed);
+        let pinned =
+            if dialect == Dialect::Classic { &raw mut THCudaHostAllocator } else { &raw mut THCCachingHostAllocator };
+        let device = if is_plain { &raw mut PLAIN } else { THCCachingAllocator_get() };
+        let _ = self.host_allocator.compare_exchange(null_mut(), pinned, Relaxed, Relaxed);
         let _ = self.uva_allocator.compare_exchange(null_mut(), &raw mut THCUVAAllocator, Relaxed, Relaxed);
-        let _ = self.device_allocator.compare_exchange(null_mut(), THCCachingAllocator_get(), Relaxed, Relaxed);
-        self.device_count.store(devices as c_int, Release);
+        let _ = self.device_allocator.compare_exchange(null_mut(), device, Relaxed, Relaxed);
+        self.device_count.store(runtime.devices.len() as c_int, Release);
         Ok(())
+    }
+
+    fn key(&self) -> usize {
+        if self.resources.load(Relaxed) == 0
+            && self.resources.compare_exchange(0, LAST_KEY.fetch_add(1, Relaxed) + 1, Relaxed, Relaxed).is_ok()
+            && self.is_classic.load(Relaxed)
+        {
+            chosen::note_classic_state();
+        }
+        self.resources.load(Relaxed)
     }
 
     pub fn resources(&self) -> Result<Arc<Resources>> {
         runtime::get()?;
-        let mut all = RESOURCES.hold();
-        if self.resources.load(Relaxed) == 0 {
-            self.resources.store(LAST_KEY.fetch_add(1, Relaxed) + 1, Relaxed);
+        let key = self.key();
+        let new = || Arc::new(Resources::new(key, self.is_classic.load(Relaxed)));
+        Ok(RESOURCES.hold().entry(key).or_insert_with(new).clone())
+    }
+
+    #[inline]
+    pub fn set_current(&self, stream: &'static Stream) -> Result<()> {
+        if self.is_classic.load(Relaxed) {
+            self.resources()?.set_current(stream)
+        } else {
+            current::exchange(stream).map(drop)
         }
-        Ok(all.entry(self.resources.load(Relaxed)).or_default().clone())
     }
 
     /// Takes the original THC's generators away, if it has made any.
@@ -94,7 +130,7 @@ impl THCState {
 /// A zeroed state, to be freed by THCState_free. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_alloc() -> *mut THCState {
-    call("THCState_alloc", || {
+    call("THCState_alloc", NO_STATE, || {
         let state = libc::calloc(1, size_of::<THCState>()).cast::<THCState>();
         if state.is_null() { Err(Error::out_of_memory("no host memory for a state")) } else { Ok(state) }
     })
@@ -103,9 +139,9 @@ pub unsafe extern "C-unwind" fn THCState_alloc() -> *mut THCState {
 /// Ignores NULL and the default state. May wait, if the state was not shut down.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_free(state: *mut THCState) {
-    freeing("THCState_free", || {
+    freeing("THCState_free", NO_STATE, || {
         let own = or_default(state);
-        if std::ptr::eq(own, &THC_defaultState) {
+        if own.is_default() {
             return Ok(());
         }
         own.check_live()?;
@@ -129,13 +165,20 @@ pub unsafe extern "C-unwind" fn THCState_free(state: *mut THCState) {
 /// The state that NULL stands for, initialised on first use. It lives for ever. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getDefault() -> *mut THCState {
-    call("THCState_getDefault", || ready(null_mut()).map(|state| std::ptr::from_ref(state).cast_mut()))
+    call("THCState_getDefault", NO_STATE, || ready(null_mut()).map(|state| std::ptr::from_ref(state).cast_mut()))
 }
 
-/// Starts the driver. Creates no context, and keeps the allocators that are already set. Does not wait.
+/// Starts the driver. Creates no context, and keeps the allocators that are already set. With none set, device memory
+/// comes from the plain allocator, whose free waits for the device as cudaFree does. This call does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCudaInit(state: *mut THCState) {
-    call("THCudaInit", || or_default(state).initialise())
+    call("THCudaInit", NO_STATE, || or_default(state).initialise(Dialect::Classic))
+}
+
+/// Behind THCudaInit in the 1.x dialect, where a state that has no allocators set gets the two caches. Does not wait.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xState_init(state: *mut THCState) {
+    call("THCudaInit", NO_STATE, || or_default(state).initialise(Dialect::PyTorch1x))
 }
 
 /// Releases the state's streams, scratch space, handles and generators, and empties its allocators' caches. Never
@@ -147,7 +190,7 @@ pub unsafe extern "C-unwind" fn THCudaShutdown(state: *mut THCState) {
     if let Some(generators) = state.take_generators() {
         original::generators::free(state, generators);
     }
-    freeing("THCudaShutdown", || {
+    freeing("THCudaShutdown", NO_STATE, || {
         state.check_live()?;
         state.drop_resources();
         let leaks = [
@@ -163,7 +206,7 @@ pub unsafe extern "C-unwind" fn THCudaShutdown(state: *mut THCState) {
             trace.flush();
         }
         runtime.pinned.empty();
-        allocator::empty_cache()
+        allocator::controls::empty_cache()
     });
     let table = state.device_allocator.load(Relaxed);
     if !device_allocator(table, None).is_builtin()
@@ -177,25 +220,25 @@ pub unsafe extern "C-unwind" fn THCudaShutdown(state: *mut THCState) {
 /// How many devices there are. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getNumDevices(state: *mut THCState) -> c_int {
-    call("THCState_getNumDevices", || Ok(ready(state)?.device_count.load(Relaxed)))
+    call("THCState_getNumDevices", state, || Ok(ready(state)?.device_count.load(Relaxed)))
 }
 
 /// The state's allocator of pinned memory. Borrowed. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getCudaHostAllocator(state: *mut THCState) -> *mut THAllocator {
-    call("THCState_getCudaHostAllocator", || Ok(ready(state)?.host_allocator.load(Relaxed)))
+    call("THCState_getCudaHostAllocator", state, || Ok(ready(state)?.host_allocator.load(Relaxed)))
 }
 
 /// The state's allocator of managed memory. Borrowed. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getCudaUVAAllocator(state: *mut THCState) -> *mut THAllocator {
-    call("THCState_getCudaUVAAllocator", || Ok(ready(state)?.uva_allocator.load(Relaxed)))
+    call("THCState_getCudaUVAAllocator", state, || Ok(ready(state)?.uva_allocator.load(Relaxed)))
 }
 
 /// The state's allocator of device memory. Borrowed. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCState_getDeviceAllocator(state: *mut THCState) -> *mut THCDeviceAllocator {
-    call("THCState_getDeviceAllocator", || Ok(ready(state)?.device_allocator.load(Relaxed)))
+    call("THCState_getDeviceAllocator", state, || Ok(ready(state)?.device_allocator.load(Relaxed)))
 }
 
 /// NULL means the caching allocator. Does not wait.

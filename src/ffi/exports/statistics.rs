@@ -2,7 +2,7 @@
 
 use crate::error::{Result, require};
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::call;
+use crate::ffi::boundary::call::{NO_STATE, call};
 use crate::ffi::boundary::pointers::null;
 use crate::memory::MemoryStats;
 use crate::{allocator, runtime};
@@ -11,44 +11,54 @@ use std::ffi::c_int;
 /// What THCMemoryStats calls allocated. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_currentMemoryAllocated(device: c_int) -> u64 {
-    call("THCCachingAllocator_currentMemoryAllocated", || Ok(allocator::stats(device)?.allocated as u64))
+    call("THCCachingAllocator_currentMemoryAllocated", NO_STATE, || {
+        Ok(allocator::controls::stats(device)?.allocated as u64)
+    })
 }
 
 /// What THCMemoryStats calls peakAllocated. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryAllocated(device: c_int) -> u64 {
-    call("THCCachingAllocator_maxMemoryAllocated", || Ok(allocator::stats(device)?.peak_allocated as u64))
+    call("THCCachingAllocator_maxMemoryAllocated", NO_STATE, || {
+        Ok(allocator::controls::stats(device)?.peak_allocated as u64)
+    })
 }
 
 /// What THCMemoryStats calls reserved. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_currentMemoryCached(device: c_int) -> u64 {
-    call("THCCachingAllocator_currentMemoryCached", || Ok(allocator::stats(device)?.reserved as u64))
+    call(
+        "THCCachingAllocator_currentMemoryCached",
+        NO_STATE,
+        || Ok(allocator::controls::stats(device)?.reserved as u64),
+    )
 }
 
 /// What THCMemoryStats calls peakReserved. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryCached(device: c_int) -> u64 {
-    call("THCCachingAllocator_maxMemoryCached", || Ok(allocator::stats(device)?.peak_reserved as u64))
+    call("THCCachingAllocator_maxMemoryCached", NO_STATE, || {
+        Ok(allocator::controls::stats(device)?.peak_reserved as u64)
+    })
 }
 
 /// How many requests have made their thread wait for the device, because memory was short or outgrown. Does not itself
 /// wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_hostWaits(device: c_int) -> u64 {
-    call("THCCachingAllocator_hostWaits", || Ok(allocator::stats(device)?.host_waits))
+    call("THCCachingAllocator_hostWaits", NO_STATE, || Ok(allocator::controls::stats(device)?.host_waits))
 }
 
 /// Set `structSize` first. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_getStats(device: c_int, stats: *mut THCMemoryStats) {
-    call("THCCachingAllocator_getStats", || write_stats(stats, 2, allocator::stats(device)?))
+    call("THCCachingAllocator_getStats", NO_STATE, || write_stats(stats, 2, allocator::controls::stats(device)?))
 }
 
 /// Set `structSize` first. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingHostAllocator_getStats(stats: *mut THCMemoryStats) {
-    call("THCCachingHostAllocator_getStats", || write_stats(stats, 1, runtime::get()?.pinned.stats()))
+    call("THCCachingHostAllocator_getStats", NO_STATE, || write_stats(stats, 1, runtime::get()?.pinned.stats()))
 }
 
 /// Writes the fields that both the caller's struct and ours have.
@@ -69,5 +79,5 @@ unsafe fn write_stats(place: *mut THCMemoryStats, position: c_int, stats: Memory
 /// Lowers both peaks to the present figures. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_resetPeaks(device: c_int) {
-    call("THCCachingAllocator_resetPeaks", || allocator::reset_peaks(device))
+    call("THCCachingAllocator_resetPeaks", NO_STATE, || allocator::controls::reset_peaks(device))
 }

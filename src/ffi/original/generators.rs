@@ -3,7 +3,7 @@
 use super::{PrivateState, function};
 use crate::error::{Error, Result};
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::call;
+use crate::ffi::boundary::call::{NO_STATE, call};
 use crate::runtime;
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,7 +15,7 @@ type InitFunction = unsafe extern "C-unwind" fn(*mut THCState, c_int, c_int);
 
 /// `None` after a failure whose handler returned.
 pub unsafe fn make(name: &str) -> Option<*mut c_void> {
-    let (init, devices, current, room) = call(name, || {
+    let (init, devices, current, room) = call(name, NO_STATE, || {
         let runtime = runtime::get()?;
         let (init, current) = (init_function()?, runtime.current_device()?.0 as c_int);
         let room = libc::calloc(1, RNG_STATE_BYTES);

@@ -2,7 +2,7 @@
 
 use super::{PrivateState, function};
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::call;
+use crate::ffi::boundary::call::{NO_STATE, call};
 use crate::runtime::{self, device};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::*};
@@ -22,15 +22,15 @@ impl Source {
     /// about every device. The cost is that of the original alone: from CUDA 12 on, each device gets a context.
     pub unsafe fn ask(self, name: &str, device: usize) -> Option<*mut THCDeviceProperties> {
         static INITIALISED: AtomicPtr<THCState> = AtomicPtr::new(null_mut());
-        let callers_context = call(name, || Ok(Some(runtime::get()?.driver.current_context()?)))?;
+        let callers_context = call(name, NO_STATE, || Ok(Some(runtime::get()?.driver.current_context()?)))?;
         if INITIALISED.load(Acquire).is_null() {
             let private = Box::leak(Box::new(PrivateState::new(null_mut()))).as_state();
             (self.init)(private);
             INITIALISED.store(private, Release);
         }
-        call(name, || device::set(device as i32).map(Some))?;
+        call(name, NO_STATE, || device::set(device as i32).map(Some))?;
         let answer = (self.get_current)(INITIALISED.load(Acquire));
-        call(name, || Ok(Some(runtime::get()?.driver.set_current_context(callers_context)?)))?;
+        call(name, NO_STATE, || Ok(Some(runtime::get()?.driver.set_current_context(callers_context)?)))?;
         Some(answer)
     }
 }

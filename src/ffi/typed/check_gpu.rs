@@ -51,7 +51,7 @@ unsafe extern "C-unwind" fn is_within_reach(
             return 1;
         }
     }
-    call("checkGPU", move || {
+    call("checkGPU", state, move || {
         let storage = match optional(tensor, 3)? {
             Some(tensor) => tensor.view()?.storage,
             None => None,

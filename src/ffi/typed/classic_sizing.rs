@@ -5,7 +5,7 @@ use super::*;
 /// A tensor with no dimensions and no storage. The caller frees it. Does not wait.
 #[unsafe(export_name = THCTensor_!(new))]
 pub unsafe extern "C-unwind" fn new_empty(state: *mut THCState) -> *mut THCTensor {
-    call(THCTensor_!(new), || Tensor::new(View::default(), supply(state, SCALAR)?).map(given))
+    call(THCTensor_!(new), state, || Tensor::new(View::default(), supply(state, SCALAR)?).map(given))
 }
 
 /// A size of 0 or less ends the shape. Strides that are NULL or negative are computed. The caller frees it. May wait
@@ -155,7 +155,9 @@ pub unsafe extern "C-unwind" fn fromDLPack(
     state: *mut THCState,
     managed: *mut DLManagedTensorVersioned,
 ) -> *mut THCTensor {
-    call(THCTensor_!(fromDLPack), || dlpack::import(Dialect::Classic, managed, supply(state, SCALAR)?).map(given))
+    call(THCTensor_!(fromDLPack), state, || {
+        dlpack::import(Dialect::Classic, managed, supply(state, SCALAR)?).map(given)
+    })
 }
 
 /// Grows the storage if need be, and never shrinks it. May wait for memory.

@@ -12,7 +12,7 @@ pub unsafe extern "C-unwind" fn narrow(
     first: c_long,
     size: c_long,
 ) {
-    call(THCTensor_!(narrow), || {
+    call(THCTensor_!(narrow), state, || {
         set_view(state, SCALAR, tensor, source, &|shape| shape.narrowed(Dialect::Classic, dimension, first, size))
     })
 }
@@ -26,7 +26,7 @@ pub unsafe extern "C-unwind" fn newNarrow(
     first: c_long,
     size: c_long,
 ) -> *mut THCTensor {
-    call(THCTensor_!(newNarrow), || {
+    call(THCTensor_!(newNarrow), state, || {
         new_view(state, SCALAR, tensor, &|shape| shape.narrowed(Dialect::Classic, dimension, first, size))
     })
 }
@@ -40,7 +40,7 @@ pub unsafe extern "C-unwind" fn select(
     dimension: c_int,
     index: c_long,
 ) {
-    call(THCTensor_!(select), || {
+    call(THCTensor_!(select), state, || {
         set_view(state, SCALAR, tensor, source, &|shape| shape.selected(Dialect::Classic, dimension, index))
     })
 }
@@ -53,7 +53,7 @@ pub unsafe extern "C-unwind" fn newSelect(
     dimension: c_int,
     index: c_long,
 ) -> *mut THCTensor {
-    call(THCTensor_!(newSelect), || {
+    call(THCTensor_!(newSelect), state, || {
         new_view(state, SCALAR, tensor, &|shape| shape.selected(Dialect::Classic, dimension, index))
     })
 }
@@ -68,7 +68,7 @@ pub unsafe extern "C-unwind" fn unfold(
     size: c_long,
     step: c_long,
 ) {
-    call(THCTensor_!(unfold), || {
+    call(THCTensor_!(unfold), state, || {
         set_view(state, SCALAR, tensor, source, &|shape| shape.unfolded(Dialect::Classic, dimension, size, step))
     })
 }
@@ -82,7 +82,7 @@ pub unsafe extern "C-unwind" fn newUnfold(
     size: c_long,
     step: c_long,
 ) -> *mut THCTensor {
-    call(THCTensor_!(newUnfold), || {
+    call(THCTensor_!(newUnfold), state, || {
         new_view(state, SCALAR, tensor, &|shape| shape.unfolded(Dialect::Classic, dimension, size, step))
     })
 }
@@ -95,7 +95,7 @@ pub unsafe extern "C-unwind" fn newView(
     tensor: *mut THCTensor,
     sizes: *mut THLongStorage,
 ) -> *mut THCTensor {
-    call(THCTensor_!(newView), || {
+    call(THCTensor_!(newView), state, || {
         new_view(state, SCALAR, tensor, &|shape| shape.viewed_if_contiguous(required_sizes(sizes)?))
     })
 }
@@ -103,7 +103,7 @@ pub unsafe extern "C-unwind" fn newView(
 /// Makes the tensor a view of the source, without its dimensions of size 1. Does not wait.
 #[unsafe(export_name = THCTensor_!(squeeze))]
 pub unsafe extern "C-unwind" fn squeeze(state: *mut THCState, tensor: *mut THCTensor, source: *mut THCTensor) {
-    call(THCTensor_!(squeeze), || {
+    call(THCTensor_!(squeeze), state, || {
         set_view(state, SCALAR, tensor, source, &|shape| Ok(shape.squeezed(Dialect::Classic)))
     })
 }
@@ -116,7 +116,7 @@ pub unsafe extern "C-unwind" fn squeeze1d(
     source: *mut THCTensor,
     dimension: c_int,
 ) {
-    call(THCTensor_!(squeeze1d), || {
+    call(THCTensor_!(squeeze1d), state, || {
         set_view(state, SCALAR, tensor, source, &|shape| shape.squeezed_at(Dialect::Classic, dimension))
     })
 }
@@ -129,32 +129,34 @@ pub unsafe extern "C-unwind" fn unsqueeze1d(
     source: *mut THCTensor,
     dimension: c_int,
 ) {
-    call(THCTensor_!(unsqueeze1d), || set_view(state, SCALAR, tensor, source, &|shape| shape.unsqueezed_at(dimension)))
+    call(THCTensor_!(unsqueeze1d), state, || {
+        set_view(state, SCALAR, tensor, source, &|shape| shape.unsqueezed_at(dimension))
+    })
 }
 
 /// The number of dimensions. Does not wait.
 #[unsafe(export_name = THCTensor_!(nDimension))]
-pub unsafe extern "C-unwind" fn nDimension(_state: *mut THCState, tensor: *const THCTensor) -> c_int {
+pub unsafe extern "C-unwind" fn nDimension(state: *mut THCState, tensor: *const THCTensor) -> c_int {
     if let Some(tensor) = quick::live::<Tensor>(tensor) {
         return tensor.rank.load(Relaxed);
     }
-    call(THCTensor_!(nDimension), move || Ok(object(tensor, 1)?.rank.load(Relaxed)))
+    call(THCTensor_!(nDimension), state, move || Ok(object(tensor, 1)?.rank.load(Relaxed)))
 }
 
 /// The size of a dimension. Does not wait.
 #[unsafe(export_name = THCTensor_!(size))]
-pub unsafe extern "C-unwind" fn size(_state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
+pub unsafe extern "C-unwind" fn size(state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
     if let Some(size) = quick::head(tensor).and_then(|head| head.size(dimension)) {
         return size;
     }
-    call(THCTensor_!(size), move || Ok(dim(Dialect::Classic, tensor, dimension)?.size as c_long))
+    call(THCTensor_!(size), state, move || Ok(dim(Dialect::Classic, tensor, dimension)?.size as c_long))
 }
 
 /// The stride of a dimension, in elements. Does not wait.
 #[unsafe(export_name = THCTensor_!(stride))]
-pub unsafe extern "C-unwind" fn stride(_state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
+pub unsafe extern "C-unwind" fn stride(state: *mut THCState, tensor: *const THCTensor, dimension: c_int) -> c_long {
     if let Some(stride) = quick::head(tensor).and_then(|head| head.stride(dimension)) {
         return stride;
     }
-    call(THCTensor_!(stride), move || Ok(dim(Dialect::Classic, tensor, dimension)?.stride as c_long))
+    call(THCTensor_!(stride), state, move || Ok(dim(Dialect::Classic, tensor, dimension)?.stride as c_long))
 }

@@ -5,14 +5,14 @@ use super::*;
 /// From the host, converting. Waits for the current stream.
 #[unsafe(export_name = concat!(THCStorage_!(copy), Other!()))]
 pub unsafe extern "C-unwind" fn upload_storage(
-    _state: *mut THCState,
+    state: *mut THCState,
     target: *mut THCStorage,
     source: *mut THOtherStorage,
 ) {
-    call(concat!(THCStorage_!(copy), Other!()), || th_objects::upload_storage(target, SCALAR, source, OTHER))
+    call(concat!(THCStorage_!(copy), Other!()), state, || th_objects::upload_storage(target, SCALAR, source, OTHER))
 }
 
-/// On the device, converting. Does not wait.
+/// On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
 #[unsafe(export_name = concat!(THCStorage_!(copyCuda), Other!()))]
 pub unsafe extern "C-unwind" fn convert_storage(
     state: *mut THCState,
@@ -25,11 +25,13 @@ pub unsafe extern "C-unwind" fn convert_storage(
 /// To the host, converting. Waits for the current stream.
 #[unsafe(export_name = concat!(THStorage_!(copyCuda), Other!()))]
 pub unsafe extern "C-unwind" fn download_storage(
-    _state: *mut THCState,
+    state: *mut THCState,
     target: *mut THStorage,
     source: *mut THCOtherStorage,
 ) {
-    call(concat!(THStorage_!(copyCuda), Other!()), || th_objects::download_storage(target, SCALAR, source, OTHER))
+    call(concat!(THStorage_!(copyCuda), Other!()), state, || {
+        th_objects::download_storage(target, SCALAR, source, OTHER)
+    })
 }
 
 /// From the host, converting. Waits for the current stream.
@@ -42,7 +44,7 @@ pub unsafe extern "C-unwind" fn upload_tensor(
     allocating(concat!(THCTensor_!(copy), Other!()), state, || th_objects::upload_tensor(target, SCALAR, source, OTHER))
 }
 
-/// On the device, converting. Does not wait.
+/// On the device, converting. In the classic dialect a negative float gives the Byte 0. Does not wait.
 #[unsafe(export_name = concat!(THCTensor_!(copyCuda), Other!()))]
 pub unsafe extern "C-unwind" fn convert_tensor(
     state: *mut THCState,

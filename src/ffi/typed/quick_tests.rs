@@ -50,7 +50,7 @@ impl Written {
         runtime::start(&|name| (name == "THC_BACKEND").then(|| "host".into())).unwrap();
         let storage = fields.capacity.map(|count| Storage::borrowing(Scalar::Float, 4096, count).unwrap());
         let view = View { storage: storage.as_ref().map(Owned::object), ..View::default() };
-        let tensor = Tensor::new(view, Supply { scalar: Scalar::Float, allocator: Allocator::BUILTIN }).unwrap();
+        let tensor = Tensor::new(view, Supply { scalar: Scalar::Float, allocator: Allocator::CACHE }).unwrap();
         let (sizes, strides): (Vec<_>, Vec<_>) =
             fields.dims.iter().map(|dim| (AtomicI64::new(dim.0), AtomicI64::new(dim.1))).unzip();
         tensor.rank.store(sizes.len() as i32, Relaxed);

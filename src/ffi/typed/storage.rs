@@ -5,7 +5,7 @@ use super::*;
 /// An empty storage. The caller frees it. Does not wait.
 #[unsafe(export_name = THCStorage_!(new))]
 pub unsafe extern "C-unwind" fn new_empty(state: *mut THCState) -> *mut THCStorage {
-    call(THCStorage_!(new), || Storage::new(SCALAR, 0, allocator_of(state)?).map(given))
+    call(THCStorage_!(new), state, || Storage::new(SCALAR, 0, allocator_of(state)?).map(given))
 }
 
 /// On the current device, for the current stream. The contents are arbitrary. The caller frees it. May wait for memory.
@@ -60,7 +60,7 @@ pub unsafe extern "C-unwind" fn newWithMapping(
 /// result. Does not wait.
 #[unsafe(export_name = THCStorage_!(newWithData))]
 pub unsafe extern "C-unwind" fn newWithData(state: *mut THCState, data: *mut real, size: isize) -> *mut THCStorage {
-    call(THCStorage_!(newWithData), || {
+    call(THCStorage_!(newWithData), state, || {
         Storage::adopting(SCALAR, data as usize, size, allocator_of(state)?, None).map(given)
     })
 }
@@ -87,7 +87,7 @@ pub unsafe extern "C-unwind" fn newWithDataAndAllocator(
     allocator: *mut THCDeviceAllocator,
     context: *mut c_void,
 ) -> *mut THCStorage {
-    call(THCStorage_!(newWithDataAndAllocator), || {
+    call(THCStorage_!(newWithDataAndAllocator), state, || {
         Storage::adopting(SCALAR, data as usize, size, chosen_allocator(state, allocator, context)?, None).map(given)
     })
 }
@@ -95,42 +95,42 @@ pub unsafe extern "C-unwind" fn newWithDataAndAllocator(
 /// Keeps the base alive. While the view lives, resizing either is an error. The caller frees the result. Does not wait.
 #[unsafe(export_name = THCStorage_!(newView))]
 pub unsafe extern "C-unwind" fn newView(
-    _state: *mut THCState,
+    state: *mut THCState,
     storage: *mut THCStorage,
     offset: isize,
     size: isize,
 ) -> *mut THCStorage {
-    call(THCStorage_!(newView), || object(storage, 1)?.new_view(SCALAR, offset, size).map(given))
+    call(THCStorage_!(newView), state, || object(storage, 1)?.new_view(SCALAR, offset, size).map(given))
 }
 
 /// Adds a reference. NULL is ignored. Does not wait.
 #[unsafe(export_name = THCStorage_!(retain))]
-pub unsafe extern "C-unwind" fn retain(_state: *mut THCState, storage: *mut THCStorage) {
-    call(THCStorage_!(retain), || add_reference(storage))
+pub unsafe extern "C-unwind" fn retain(state: *mut THCState, storage: *mut THCStorage) {
+    call(THCStorage_!(retain), state, || add_reference(storage))
 }
 
 /// Drops a reference. NULL is ignored. Waits only if the allocator's free does.
 #[unsafe(export_name = THCStorage_!(free))]
-pub unsafe extern "C-unwind" fn free(_state: *mut THCState, storage: *mut THCStorage) {
-    freeing(THCStorage_!(free), || release(storage))
+pub unsafe extern "C-unwind" fn free(state: *mut THCState, storage: *mut THCStorage) {
+    freeing(THCStorage_!(free), state, || release(storage))
 }
 
 /// The device address of the first element, or NULL. Borrowed. Does not wait.
 #[unsafe(export_name = THCStorage_!(data))]
-pub unsafe extern "C-unwind" fn data(_state: *mut THCState, storage: *const THCStorage) -> *mut real {
+pub unsafe extern "C-unwind" fn data(state: *mut THCState, storage: *const THCStorage) -> *mut real {
     if let Some(storage) = quick::live::<Storage>(storage) {
         return storage.data() as *mut real;
     }
-    call(THCStorage_!(data), move || Ok(object(storage, 1)?.data() as *mut real))
+    call(THCStorage_!(data), state, move || Ok(object(storage, 1)?.data() as *mut real))
 }
 
 /// The number of elements. Does not wait.
 #[unsafe(export_name = THCStorage_!(size))]
-pub unsafe extern "C-unwind" fn size(_state: *mut THCState, storage: *const THCStorage) -> isize {
+pub unsafe extern "C-unwind" fn size(state: *mut THCState, storage: *const THCStorage) -> isize {
     if let Some(storage) = quick::live::<Storage>(storage) {
         return storage.count_of(SCALAR) as isize;
     }
-    call(THCStorage_!(size), move || Ok(object(storage, 1)?.count_of(SCALAR) as isize))
+    call(THCStorage_!(size), state, move || Ok(object(storage, 1)?.count_of(SCALAR) as isize))
 }
 
 /// The bytes of an element. Does not wait.
@@ -141,17 +141,17 @@ pub extern "C" fn elementSize(_state: *mut THCState) -> c_int {
 
 /// The device of its memory. Does not wait.
 #[unsafe(export_name = THCStorage_!(getDevice))]
-pub unsafe extern "C-unwind" fn getDevice(_state: *mut THCState, storage: *const THCStorage) -> c_int {
+pub unsafe extern "C-unwind" fn getDevice(state: *mut THCState, storage: *const THCStorage) -> c_int {
     if let Some(storage) = quick::live::<Storage>(storage) {
         return storage.device();
     }
-    call(THCStorage_!(getDevice), move || Ok(object(storage, 1)?.device()))
+    call(THCStorage_!(getDevice), state, move || Ok(object(storage, 1)?.device()))
 }
 
 /// Sets these bits of `flag`. Does not wait.
 #[unsafe(export_name = THCStorage_!(setFlag))]
-pub unsafe extern "C-unwind" fn setFlag(_state: *mut THCState, storage: *mut THCStorage, flag: c_char) {
-    call(THCStorage_!(setFlag), || {
+pub unsafe extern "C-unwind" fn setFlag(state: *mut THCState, storage: *mut THCStorage, flag: c_char) {
+    call(THCStorage_!(setFlag), state, || {
         object(storage, 1)?.flag.fetch_or(flag as u8, Relaxed);
         Ok(())
     })
@@ -159,8 +159,8 @@ pub unsafe extern "C-unwind" fn setFlag(_state: *mut THCState, storage: *mut THC
 
 /// Clears these bits of `flag`. Does not wait.
 #[unsafe(export_name = THCStorage_!(clearFlag))]
-pub unsafe extern "C-unwind" fn clearFlag(_state: *mut THCState, storage: *mut THCStorage, flag: c_char) {
-    call(THCStorage_!(clearFlag), || {
+pub unsafe extern "C-unwind" fn clearFlag(state: *mut THCState, storage: *mut THCStorage, flag: c_char) {
+    call(THCStorage_!(clearFlag), state, || {
         object(storage, 1)?.flag.fetch_and(!flag as u8, Relaxed);
         Ok(())
     })
@@ -182,30 +182,30 @@ pub unsafe extern "C-unwind" fn resizeBytes(state: *mut THCState, storage: *mut 
 
 /// Waits for the current stream.
 #[unsafe(export_name = THCStorage_!(get))]
-pub unsafe extern "C-unwind" fn get(_state: *mut THCState, storage: *const THCStorage, index: isize) -> real {
-    call(THCStorage_!(get), || object(storage, 1)?.get(SCALAR, index).map(from_value))
+pub unsafe extern "C-unwind" fn get(state: *mut THCState, storage: *const THCStorage, index: isize) -> real {
+    call(THCStorage_!(get), state, || object(storage, 1)?.get(SCALAR, index).map(from_value))
 }
 
 /// Waits for the current stream.
 #[unsafe(export_name = THCStorage_!(set))]
-pub unsafe extern "C-unwind" fn set(_state: *mut THCState, storage: *mut THCStorage, index: isize, value: real) {
-    call(THCStorage_!(set), || object(storage, 1)?.set(index, to_value(SCALAR, value)))
+pub unsafe extern "C-unwind" fn set(state: *mut THCState, storage: *mut THCStorage, index: isize, value: real) {
+    call(THCStorage_!(set), state, || object(storage, 1)?.set(index, to_value(SCALAR, value)))
 }
 
 /// Does not wait.
 #[unsafe(export_name = THCStorage_!(setAsync))]
-pub unsafe extern "C-unwind" fn setAsync(_state: *mut THCState, storage: *mut THCStorage, index: isize, value: real) {
-    call(THCStorage_!(setAsync), || object(storage, 1)?.set_async(index, to_value(SCALAR, value)))
+pub unsafe extern "C-unwind" fn setAsync(state: *mut THCState, storage: *mut THCStorage, index: isize, value: real) {
+    call(THCStorage_!(setAsync), state, || object(storage, 1)?.set_async(index, to_value(SCALAR, value)))
 }
 
 /// Does not wait.
 #[unsafe(export_name = THCStorage_!(fill))]
-pub unsafe extern "C-unwind" fn fill(_state: *mut THCState, storage: *mut THCStorage, value: real) {
-    call(THCStorage_!(fill), || object(storage, 1)?.fill(to_value(SCALAR, value)))
+pub unsafe extern "C-unwind" fn fill(state: *mut THCState, storage: *mut THCStorage, value: real) {
+    call(THCStorage_!(fill), state, || object(storage, 1)?.fill(to_value(SCALAR, value)))
 }
 
 /// Once freed, the memory is not reused until the stream has caught up. Does not wait.
 #[unsafe(export_name = THCStorage_!(recordStream))]
-pub unsafe extern "C-unwind" fn recordStream(_state: *mut THCState, storage: *mut THCStorage, stream: *mut THCStream) {
-    call(THCStorage_!(recordStream), || object(storage, 1)?.record_stream(stream_or_current(stream, 2)?))
+pub unsafe extern "C-unwind" fn recordStream(state: *mut THCState, storage: *mut THCStorage, stream: *mut THCStream) {
+    call(THCStorage_!(recordStream), state, || object(storage, 1)?.record_stream(stream_or_current(stream, 2)?))
 }

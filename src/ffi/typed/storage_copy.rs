@@ -17,31 +17,31 @@ pub unsafe extern "C-unwind" fn copyCuda(state: *mut THCState, target: *mut THCS
 /// From device memory. Does not wait.
 #[unsafe(export_name = THCStorage_!(rawCopy))]
 pub unsafe extern "C-unwind" fn rawCopy(state: *mut THCState, target: *mut THCStorage, source: *mut real) {
-    allocating(THCStorage_!(rawCopy), state, || copy_raw(target, SCALAR, source.cast()))
+    allocating(THCStorage_!(rawCopy), state, || object(target, 1)?.copy_raw(SCALAR, source as usize, SCALAR))
 }
 
 /// Waits.
 #[unsafe(export_name = THCStorage_!(copyCPU))]
-pub unsafe extern "C-unwind" fn copyCPU(_state: *mut THCState, target: *mut THCStorage, source: *mut THStorage) {
-    call(THCStorage_!(copyCPU), || th_objects::upload_storage(target, SCALAR, source, SCALAR))
+pub unsafe extern "C-unwind" fn copyCPU(state: *mut THCState, target: *mut THCStorage, source: *mut THStorage) {
+    call(THCStorage_!(copyCPU), state, || th_objects::upload_storage(target, SCALAR, source, SCALAR))
 }
 
 /// Waits.
 #[unsafe(export_name = THStorage_!(copyCuda))]
-pub unsafe extern "C-unwind" fn host_copyCuda(_state: *mut THCState, target: *mut THStorage, source: *mut THCStorage) {
-    call(THStorage_!(copyCuda), || th_objects::download_storage(target, SCALAR, source, SCALAR))
+pub unsafe extern "C-unwind" fn host_copyCuda(state: *mut THCState, target: *mut THStorage, source: *mut THCStorage) {
+    call(THStorage_!(copyCuda), state, || th_objects::download_storage(target, SCALAR, source, SCALAR))
 }
 
 /// Waits.
 #[unsafe(export_name = THCStorage_!(copyFromHost))]
 pub unsafe extern "C-unwind" fn copyFromHost(
-    _state: *mut THCState,
+    state: *mut THCState,
     storage: *mut THCStorage,
     offset: isize,
     from: *const real,
     count: isize,
 ) {
-    call(THCStorage_!(copyFromHost), || {
+    call(THCStorage_!(copyFromHost), state, || {
         object(storage, 1)?.write(SCALAR, offset, th_objects::elements(from.cast(), SCALAR, count, 4)?, SCALAR)
     })
 }
@@ -49,13 +49,13 @@ pub unsafe extern "C-unwind" fn copyFromHost(
 /// Waits.
 #[unsafe(export_name = THCStorage_!(copyToHost))]
 pub unsafe extern "C-unwind" fn copyToHost(
-    _state: *mut THCState,
+    state: *mut THCState,
     storage: *mut THCStorage,
     offset: isize,
     to: *mut real,
     count: isize,
 ) {
-    call(THCStorage_!(copyToHost), || {
+    call(THCStorage_!(copyToHost), state, || {
         object(storage, 1)?.read(SCALAR, offset, th_objects::elements_mut(to.cast(), SCALAR, count, 4)?, SCALAR)
     })
 }
@@ -63,13 +63,13 @@ pub unsafe extern "C-unwind" fn copyToHost(
 /// With pinned memory, does not wait.
 #[unsafe(export_name = THCStorage_!(copyFromHostAsync))]
 pub unsafe extern "C-unwind" fn copyFromHostAsync(
-    _state: *mut THCState,
+    state: *mut THCState,
     storage: *mut THCStorage,
     offset: isize,
     from: *const real,
     count: isize,
 ) {
-    call(THCStorage_!(copyFromHostAsync), || {
+    call(THCStorage_!(copyFromHostAsync), state, || {
         th_objects::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, from.cast(), Direction::Upload)
     })
 }
@@ -77,13 +77,13 @@ pub unsafe extern "C-unwind" fn copyFromHostAsync(
 /// With pinned memory, does not wait.
 #[unsafe(export_name = THCStorage_!(copyToHostAsync))]
 pub unsafe extern "C-unwind" fn copyToHostAsync(
-    _state: *mut THCState,
+    state: *mut THCState,
     storage: *mut THCStorage,
     offset: isize,
     to: *mut real,
     count: isize,
 ) {
-    call(THCStorage_!(copyToHostAsync), || {
+    call(THCStorage_!(copyToHostAsync), state, || {
         th_objects::copy_part_async(object(storage, 1)?.part(SCALAR, offset, count)?, to.cast(), Direction::Download)
     })
 }

@@ -30,25 +30,25 @@ pub unsafe extern "C-unwind" fn newContiguous(state: *mut THCState, tensor: *mut
 /// that deleter.
 #[unsafe(export_name = THCTensor_!(toDLPack))]
 pub unsafe extern "C-unwind" fn toDLPack(
-    _state: *mut THCState,
+    state: *mut THCState,
     tensor: *mut THCTensor,
 ) -> *mut DLManagedTensorVersioned {
-    call(THCTensor_!(toDLPack), || dlpack::export(view(tensor, 1)?, SCALAR))
+    call(THCTensor_!(toDLPack), state, || dlpack::export(view(tensor, 1)?, SCALAR))
 }
 
 /// Adds a reference. NULL is ignored. Does not wait.
 #[unsafe(export_name = THCTensor_!(retain))]
-pub unsafe extern "C-unwind" fn retain(_state: *mut THCState, tensor: *mut THCTensor) {
+pub unsafe extern "C-unwind" fn retain(state: *mut THCState, tensor: *mut THCTensor) {
     if let Some(tensor) = quick::live::<Tensor>(tensor) {
         return tensor.retain();
     }
-    call(THCTensor_!(retain), move || add_reference(tensor))
+    call(THCTensor_!(retain), state, move || add_reference(tensor))
 }
 
 /// Drops a reference. NULL is ignored. Waits only if the allocator's free does.
 #[unsafe(export_name = THCTensor_!(free))]
-pub unsafe extern "C-unwind" fn free(_state: *mut THCState, tensor: *mut THCTensor) {
-    freeing(THCTensor_!(free), || release(tensor))
+pub unsafe extern "C-unwind" fn free(state: *mut THCState, tensor: *mut THCTensor) {
+    freeing(THCTensor_!(free), state, || release(tensor))
 }
 
 /// Takes the sizes of `model`. May wait for memory.
@@ -72,8 +72,8 @@ pub unsafe extern "C-unwind" fn set(state: *mut THCState, tensor: *mut THCTensor
 
 /// Sets these bits of `flag`. Does not wait.
 #[unsafe(export_name = THCTensor_!(setFlag))]
-pub unsafe extern "C-unwind" fn setFlag(_state: *mut THCState, tensor: *mut THCTensor, flag: c_char) {
-    call(THCTensor_!(setFlag), || {
+pub unsafe extern "C-unwind" fn setFlag(state: *mut THCState, tensor: *mut THCTensor, flag: c_char) {
+    call(THCTensor_!(setFlag), state, || {
         object(tensor, 1)?.flag.fetch_or(flag as u8, Relaxed);
         Ok(())
     })
@@ -81,8 +81,8 @@ pub unsafe extern "C-unwind" fn setFlag(_state: *mut THCState, tensor: *mut THCT
 
 /// Clears these bits of `flag`. Does not wait.
 #[unsafe(export_name = THCTensor_!(clearFlag))]
-pub unsafe extern "C-unwind" fn clearFlag(_state: *mut THCState, tensor: *mut THCTensor, flag: c_char) {
-    call(THCTensor_!(clearFlag), || {
+pub unsafe extern "C-unwind" fn clearFlag(state: *mut THCState, tensor: *mut THCTensor, flag: c_char) {
+    call(THCTensor_!(clearFlag), state, || {
         object(tensor, 1)?.flag.fetch_and(!flag as u8, Relaxed);
         Ok(())
     })

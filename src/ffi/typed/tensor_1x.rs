@@ -119,7 +119,7 @@ pub unsafe extern "C-unwind" fn THC1xTensor_fromDLPack(
     scalarType: THCScalarType,
     managed: *mut DLManagedTensorVersioned,
 ) -> *mut THCAnyTensor {
-    call("THC1xTensor_fromDLPack", || {
+    call("THC1xTensor_fromDLPack", state, || {
         dlpack::import(DIALECT, managed, supply(state, rules(scalarType, null_mut())?.scalar)?).map(given)
     })
 }
@@ -135,7 +135,7 @@ pub unsafe extern "C-unwind" fn THC1xTensor_narrow(
     first: c_long,
     size: c_long,
 ) {
-    call("THC1xTensor_narrow", || {
+    call("THC1xTensor_narrow", state, || {
         set_view_1x(state, scalarType, tensor, source, &|shape| shape.narrowed(DIALECT, dimension, first, size))
     })
 }
@@ -150,7 +150,7 @@ pub unsafe extern "C-unwind" fn THC1xTensor_newNarrow(
     first: c_long,
     size: c_long,
 ) -> *mut THCAnyTensor {
-    call("THC1xTensor_newNarrow", || {
+    call("THC1xTensor_newNarrow", state, || {
         new_view_1x(state, scalarType, tensor, &|shape| shape.narrowed(DIALECT, dimension, first, size))
     })
 }
@@ -165,7 +165,7 @@ pub unsafe extern "C-unwind" fn THC1xTensor_select(
     dimension: c_int,
     index: c_long,
 ) {
-    call("THC1xTensor_select", || {
+    call("THC1xTensor_select", state, || {
         set_view_1x(state, scalarType, tensor, source, &|shape| shape.selected(DIALECT, dimension, index))
     })
 }
@@ -179,7 +179,7 @@ pub unsafe extern "C-unwind" fn THC1xTensor_newSelect(
     dimension: c_int,
     index: c_long,
 ) -> *mut THCAnyTensor {
-    call("THC1xTensor_newSelect", || {
+    call("THC1xTensor_newSelect", state, || {
         new_view_1x(state, scalarType, tensor, &|shape| shape.selected(DIALECT, dimension, index))
     })
 }
@@ -195,7 +195,7 @@ pub unsafe extern "C-unwind" fn THC1xTensor_unfold(
     size: c_long,
     step: c_long,
 ) {
-    call("THC1xTensor_unfold", || {
+    call("THC1xTensor_unfold", state, || {
         set_view_1x(state, scalarType, tensor, source, &|shape| shape.unfolded(DIALECT, dimension, size, step))
     })
 }
@@ -210,7 +210,7 @@ pub unsafe extern "C-unwind" fn THC1xTensor_newUnfold(
     size: c_long,
     step: c_long,
 ) -> *mut THCAnyTensor {
-    call("THC1xTensor_newUnfold", || {
+    call("THC1xTensor_newUnfold", state, || {
         new_view_1x(state, scalarType, tensor, &|shape| shape.unfolded(DIALECT, dimension, size, step))
     })
 }
@@ -223,7 +223,9 @@ pub unsafe extern "C-unwind" fn THC1xTensor_squeeze(
     tensor: *mut THCAnyTensor,
     source: *mut THCAnyTensor,
 ) {
-    call("THC1xTensor_squeeze", || set_view_1x(state, scalarType, tensor, source, &|shape| Ok(shape.squeezed(DIALECT))))
+    call("THC1xTensor_squeeze", state, || {
+        set_view_1x(state, scalarType, tensor, source, &|shape| Ok(shape.squeezed(DIALECT)))
+    })
 }
 
 /// Makes the tensor a view of the source, without this dimension, if its size is 1. Does not wait.
@@ -235,7 +237,7 @@ pub unsafe extern "C-unwind" fn THC1xTensor_squeeze1d(
     source: *mut THCAnyTensor,
     dimension: c_int,
 ) {
-    call("THC1xTensor_squeeze1d", || {
+    call("THC1xTensor_squeeze1d", state, || {
         set_view_1x(state, scalarType, tensor, source, &|shape| shape.squeezed_at(DIALECT, dimension))
     })
 }
@@ -249,7 +251,7 @@ pub unsafe extern "C-unwind" fn THC1xTensor_unsqueeze1d(
     source: *mut THCAnyTensor,
     dimension: c_int,
 ) {
-    call("THC1xTensor_unsqueeze1d", || {
+    call("THC1xTensor_unsqueeze1d", state, || {
         set_view_1x(state, scalarType, tensor, source, &|shape| shape.unsqueezed_at(dimension))
     })
 }
@@ -262,44 +264,44 @@ pub unsafe extern "C-unwind" fn THC1xTensor_newView(
     tensor: *mut THCAnyTensor,
     sizes: *mut THLongStorage,
 ) -> *mut THCAnyTensor {
-    call("THC1xTensor_newView", || {
+    call("THC1xTensor_newView", state, || {
         new_view_1x(state, scalarType, tensor, &|shape| shape.viewed(DIALECT, required_sizes(sizes)?))
     })
 }
 
 /// The number of dimensions. Does not wait.
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn THC1xTensor_nDimension(_state: *mut THCState, tensor: *const THCAnyTensor) -> c_int {
+pub unsafe extern "C-unwind" fn THC1xTensor_nDimension(state: *mut THCState, tensor: *const THCAnyTensor) -> c_int {
     if let Some(head) = quick::head(tensor) {
         return head.rank();
     }
-    call("THC1xTensor_nDimension", move || Ok(view(tensor, 1)?.shape.seen_by(DIALECT).dims.len() as c_int))
+    call("THC1xTensor_nDimension", state, move || Ok(view(tensor, 1)?.shape.seen_by(DIALECT).dims.len() as c_int))
 }
 
 /// The size of a dimension. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THC1xTensor_size(
-    _state: *mut THCState,
+    state: *mut THCState,
     tensor: *const THCAnyTensor,
     dimension: c_int,
 ) -> c_long {
     if let Some(size) = quick::head(tensor).and_then(|head| head.size(dimension)) {
         return size;
     }
-    call("THC1xTensor_size", move || Ok(dim(DIALECT, tensor, dimension)?.size as c_long))
+    call("THC1xTensor_size", state, move || Ok(dim(DIALECT, tensor, dimension)?.size as c_long))
 }
 
 /// The stride of a dimension, in elements. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THC1xTensor_stride(
-    _state: *mut THCState,
+    state: *mut THCState,
     tensor: *const THCAnyTensor,
     dimension: c_int,
 ) -> c_long {
     if let Some(stride) = quick::head(tensor).and_then(|head| head.stride(dimension)) {
         return stride;
     }
-    call("THC1xTensor_stride", move || Ok(dim(DIALECT, tensor, dimension)?.stride as c_long))
+    call("THC1xTensor_stride", state, move || Ok(dim(DIALECT, tensor, dimension)?.stride as c_long))
 }
 
 /// Behind the classic THCTensor_(newView). One size may be -1. As from PyTorch 0.4.0 on, the tensor need not be
@@ -310,8 +312,22 @@ pub unsafe extern "C-unwind" fn THCTensor_newView(
     tensor: *mut THCAnyTensor,
     sizes: *mut THLongStorage,
 ) -> *mut THCAnyTensor {
-    call("THCTensor_newView", || {
+    call("THCTensor_newView", state, || {
         // No view needs more bytes than its source, so the element type does not matter.
         new_view(state, Scalar::Byte, tensor, &|shape| shape.viewed(Dialect::Classic, required_sizes(sizes)?))
+    })
+}
+
+/// On the device, converting. A negative float wraps to a Byte. Does not wait.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THC1xTensor_convert(
+    state: *mut THCState,
+    target: *mut THCAnyTensor,
+    targetType: THCScalarType,
+    source: *mut THCAnyTensor,
+    sourceType: THCScalarType,
+) {
+    allocating("THC1xTensor_convert", state, || {
+        view(target, 1)?.copy(scalar(targetType)?, &view(source, 2)?, scalar(sourceType)?, NegativeToByte::Wraps)
     })
 }

@@ -4,97 +4,97 @@ use super::*;
 
 /// The device address of the first element, or NULL. Borrowed. Does not wait.
 #[unsafe(export_name = THCTensor_!(data))]
-pub unsafe extern "C-unwind" fn data(_state: *mut THCState, tensor: *const THCTensor) -> *mut real {
+pub unsafe extern "C-unwind" fn data(state: *mut THCState, tensor: *const THCTensor) -> *mut real {
     if let Some(address) = quick::data(tensor, SCALAR) {
         return address as *mut real;
     }
-    call(THCTensor_!(data), move || first_element(tensor, SCALAR).map(|data| data.cast()))
+    call(THCTensor_!(data), state, move || first_element(tensor, SCALAR).map(|data| data.cast()))
 }
 
 /// Only the 1.x dialect makes scalars. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(get0d))]
-pub unsafe extern "C-unwind" fn get0d(_state: *mut THCState, tensor: *const THCTensor) -> real {
-    call(THCTensor_!(get0d), || get_element(tensor, SCALAR, &[]).map(from_value))
+pub unsafe extern "C-unwind" fn get0d(state: *mut THCState, tensor: *const THCTensor) -> real {
+    call(THCTensor_!(get0d), state, || get_element(tensor, SCALAR, &[]).map(from_value))
 }
 
 /// One element. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(get1d))]
-pub unsafe extern "C-unwind" fn get1d(_state: *mut THCState, tensor: *const THCTensor, x0: c_long) -> real {
-    call(THCTensor_!(get1d), || get_element(tensor, SCALAR, &[x0]).map(from_value))
+pub unsafe extern "C-unwind" fn get1d(state: *mut THCState, tensor: *const THCTensor, x0: c_long) -> real {
+    call(THCTensor_!(get1d), state, || get_element(tensor, SCALAR, &[x0]).map(from_value))
 }
 
 /// One element. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(get2d))]
-pub unsafe extern "C-unwind" fn get2d(_state: *mut THCState, tensor: *const THCTensor, x0: c_long, x1: c_long) -> real {
-    call(THCTensor_!(get2d), || get_element(tensor, SCALAR, &[x0, x1]).map(from_value))
+pub unsafe extern "C-unwind" fn get2d(state: *mut THCState, tensor: *const THCTensor, x0: c_long, x1: c_long) -> real {
+    call(THCTensor_!(get2d), state, || get_element(tensor, SCALAR, &[x0, x1]).map(from_value))
 }
 
 /// One element. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(get3d))]
 pub unsafe extern "C-unwind" fn get3d(
-    _state: *mut THCState,
+    state: *mut THCState,
     tensor: *const THCTensor,
     x0: c_long,
     x1: c_long,
     x2: c_long,
 ) -> real {
-    call(THCTensor_!(get3d), || get_element(tensor, SCALAR, &[x0, x1, x2]).map(from_value))
+    call(THCTensor_!(get3d), state, || get_element(tensor, SCALAR, &[x0, x1, x2]).map(from_value))
 }
 
 /// One element. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(get4d))]
 pub unsafe extern "C-unwind" fn get4d(
-    _state: *mut THCState,
+    state: *mut THCState,
     tensor: *const THCTensor,
     x0: c_long,
     x1: c_long,
     x2: c_long,
     x3: c_long,
 ) -> real {
-    call(THCTensor_!(get4d), || get_element(tensor, SCALAR, &[x0, x1, x2, x3]).map(from_value))
+    call(THCTensor_!(get4d), state, || get_element(tensor, SCALAR, &[x0, x1, x2, x3]).map(from_value))
 }
 
 /// Writes one element. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(set0d))]
-pub unsafe extern "C-unwind" fn set0d(_state: *mut THCState, tensor: *mut THCTensor, value: real) {
-    call(THCTensor_!(set0d), || set_element(tensor, &[], to_value(SCALAR, value)))
+pub unsafe extern "C-unwind" fn set0d(state: *mut THCState, tensor: *mut THCTensor, value: real) {
+    call(THCTensor_!(set0d), state, || set_element(tensor, &[], to_value(SCALAR, value)))
 }
 
 /// Writes one element. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(set1d))]
-pub unsafe extern "C-unwind" fn set1d(_state: *mut THCState, tensor: *mut THCTensor, x0: c_long, value: real) {
-    call(THCTensor_!(set1d), || set_element(tensor, &[x0], to_value(SCALAR, value)))
+pub unsafe extern "C-unwind" fn set1d(state: *mut THCState, tensor: *mut THCTensor, x0: c_long, value: real) {
+    call(THCTensor_!(set1d), state, || set_element(tensor, &[x0], to_value(SCALAR, value)))
 }
 
 /// Writes one element. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(set2d))]
 pub unsafe extern "C-unwind" fn set2d(
-    _state: *mut THCState,
+    state: *mut THCState,
     tensor: *mut THCTensor,
     x0: c_long,
     x1: c_long,
     value: real,
 ) {
-    call(THCTensor_!(set2d), || set_element(tensor, &[x0, x1], to_value(SCALAR, value)))
+    call(THCTensor_!(set2d), state, || set_element(tensor, &[x0, x1], to_value(SCALAR, value)))
 }
 
 /// Writes one element. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(set3d))]
 pub unsafe extern "C-unwind" fn set3d(
-    _state: *mut THCState,
+    state: *mut THCState,
     tensor: *mut THCTensor,
     x0: c_long,
     x1: c_long,
     x2: c_long,
     value: real,
 ) {
-    call(THCTensor_!(set3d), || set_element(tensor, &[x0, x1, x2], to_value(SCALAR, value)))
+    call(THCTensor_!(set3d), state, || set_element(tensor, &[x0, x1, x2], to_value(SCALAR, value)))
 }
 
 /// Writes one element. Waits for the current stream.
 #[unsafe(export_name = THCTensor_!(set4d))]
 pub unsafe extern "C-unwind" fn set4d(
-    _state: *mut THCState,
+    state: *mut THCState,
     tensor: *mut THCTensor,
     x0: c_long,
     x1: c_long,
@@ -102,19 +102,19 @@ pub unsafe extern "C-unwind" fn set4d(
     x3: c_long,
     value: real,
 ) {
-    call(THCTensor_!(set4d), || set_element(tensor, &[x0, x1, x2, x3], to_value(SCALAR, value)))
+    call(THCTensor_!(set4d), state, || set_element(tensor, &[x0, x1, x2, x3], to_value(SCALAR, value)))
 }
 
 /// Does not wait.
 #[unsafe(export_name = THCTensor_!(fill))]
-pub unsafe extern "C-unwind" fn fill(_state: *mut THCState, tensor: *mut THCTensor, value: real) {
-    call(THCTensor_!(fill), || fill_tensor(tensor, to_value(SCALAR, value)))
+pub unsafe extern "C-unwind" fn fill(state: *mut THCState, tensor: *mut THCTensor, value: real) {
+    call(THCTensor_!(fill), state, || fill_tensor(tensor, to_value(SCALAR, value)))
 }
 
 /// Fills with zeros. Does not wait.
 #[unsafe(export_name = THCTensor_!(zero))]
-pub unsafe extern "C-unwind" fn zero(_state: *mut THCState, tensor: *mut THCTensor) {
-    call(THCTensor_!(zero), || fill_tensor(tensor, crate::scalar::Value::zero(SCALAR)))
+pub unsafe extern "C-unwind" fn zero(state: *mut THCState, tensor: *mut THCTensor) {
+    call(THCTensor_!(zero), state, || fill_tensor(tensor, crate::scalar::Value::zero(SCALAR)))
 }
 
 /// In row-major order, so the shapes may differ. The two may overlap. Does not wait.
@@ -162,16 +162,18 @@ pub unsafe extern "C-unwind" fn host_copyCuda(state: *mut THCState, target: *mut
 
 /// Both must be contiguous. With pinned memory, does not wait.
 #[unsafe(export_name = THCTensor_!(copyAsyncCPU))]
-pub unsafe extern "C-unwind" fn copyAsyncCPU(_state: *mut THCState, target: *mut THCTensor, source: *mut THTensor) {
-    call(THCTensor_!(copyAsyncCPU), || th_objects::copy_tensor_async(target, source, SCALAR, Direction::Upload))
+pub unsafe extern "C-unwind" fn copyAsyncCPU(state: *mut THCState, target: *mut THCTensor, source: *mut THTensor) {
+    call(THCTensor_!(copyAsyncCPU), state, || th_objects::copy_tensor_async(target, source, SCALAR, Direction::Upload))
 }
 
 /// Both must be contiguous. With pinned memory, does not wait.
 #[unsafe(export_name = THTensor_!(copyAsyncCuda))]
 pub unsafe extern "C-unwind" fn host_copyAsyncCuda(
-    _state: *mut THCState,
+    state: *mut THCState,
     target: *mut THTensor,
     source: *mut THCTensor,
 ) {
-    call(THTensor_!(copyAsyncCuda), || th_objects::copy_tensor_async(source, target, SCALAR, Direction::Download))
+    call(THTensor_!(copyAsyncCuda), state, || {
+        th_objects::copy_tensor_async(source, target, SCALAR, Direction::Download)
+    })
 }

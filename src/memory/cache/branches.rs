@@ -1,8 +1,11 @@
 //! Finding the branch that a stream's work goes to, and making one for a capture that is new. See Note: graphs.
 
 use super::Cache;
+use super::graphs::replace_gone_branches;
 use crate::driver::{BesideCaptures, Capture, RawStream, Status};
+use crate::error::{Error, Result};
 use crate::memory::lane::Lane;
+use crate::sync::Lock;
 
 impl Cache {
     fn find_or_add_branch(
@@ -16,7 +19,16 @@ impl Cache {
         }
         // Pending blocks keep the branches of gone graphs from being used again.
         self.settle_all();
-        self.captures.find_or_add(entered, &self.lanes, (capture, stream), origin)
+        let add = || self.captures.find_or_add(entered, &self.lanes, (capture, stream), origin);
+        let branch = add()?;
+        if !branch.is(self.lanes.of_unknown_graphs()) {
+            return Ok(branch);
+        }
+        // So do live blocks that such graphs used.
+        for lane in self.lanes.all() {
+            lane.arena.hold().all_users().for_each(|users| replace_gone_branches(users, lane));
+        }
+        add()
     }
 
     /// For the thread that is working on the stream.
@@ -71,7 +83,7 @@ impl Cache {
         }
         let branch = self.lanes.last_handle(lane).and_then(|stream| self.branch_of_handle(stream));
         if branch.is_none() {
-            self.captures.calm(&self.lanes, lane);
+            self.captures.clear_capture_hint(&self.lanes, lane);
         }
         Ok(branch)
     }
@@ -85,6 +97,26 @@ impl Cache {
     #[inline]
     pub fn branch_for_work(&'static self, lane: &'static Lane) -> Option<&'static Lane> {
         if lane.work_may_concern_graph() { self.branch_now(lane) } else { None }
+    }
+
+    /// The lane that the caller's work on `lane` goes to: its branch in a capture, and else itself.
+    #[inline(always)]
+    pub fn lane_for_work(&'static self, lane: &'static Lane) -> Result<&'static Lane> {
+        if lane.work_may_concern_graph() {
+            self.known_branch(self.ask_for_branch(lane)?.unwrap_or(lane))
+        } else {
+            Ok(lane)
+        }
+    }
+
+    /// Refuses a graph that has no lane of its own, as nothing would tell when its memory is free again.
+    pub(super) fn known_branch(&self, lane: &'static Lane) -> Result<&'static Lane> {
+        if lane.is(self.lanes.of_unknown_graphs()) {
+            return Err(Error::state(
+                "too many graphs: a context has room for about 6,000. Destroy some, and free what was allocated in them",
+            ));
+        }
+        Ok(lane)
     }
 
     /// For any lane.

@@ -12,15 +12,15 @@
 //!   user wherever the branch does.
 //!
 //! A branch borrows only clean memory, as the graph may be launched on any stream. No fence can be recorded during a
-//! capture, so what its streams freed just before stays dirty. It takes that too when it would otherwise be refused.
+//! capture, so what its streams freed just before stays dirty, until a lack of memory makes the host wait for it.
 //!
 //! The limits: a stream that we do not hold cannot be asked at a free, so its capture is known only once a call has been
-//! given that stream. A graph whose end we cannot learn, after a driver error or with no lane left, keeps its blocks
-//! until the cache is emptied.
+//! given that stream. A free cannot be refused. So where it meets a graph whose end we cannot learn, after a driver
+//! error or with no lane left, the block is kept for good.
 
+use super::Cache;
 use super::survey::are_behind;
-use super::{Cache, Request};
-use crate::driver::{BesideCaptures, PooledEvent, RawStream, Status};
+use crate::driver::{BesideCaptures, NativeEvent, RawStream, Status};
 use crate::error::Result;
 use crate::memory::lane::arena::{Block, LaneUses};
 use crate::memory::lane::{Lane, LaneUse};
@@ -48,7 +48,7 @@ pub fn replace_gone_branches(users: &mut LaneUses, owner: &'static Lane) {
 
 impl Cache {
     /// If the caller's work on `lane` is being captured, keeps the event for as long as that graph lives, and says so.
-    pub fn give_event_to_graph(&'static self, lane: &'static Lane, event: &Arc<PooledEvent>) -> Status<bool> {
+    pub fn give_event_to_graph(&'static self, lane: &'static Lane, event: &Arc<NativeEvent>) -> Status<bool> {
         let branch = if lane.work_may_concern_graph() { self.ask_for_branch(lane)? } else { None };
         if let Some(branch) = branch {
             branch.graph().keep_event(event);
@@ -70,12 +70,7 @@ impl Cache {
         if let Some(captured) = lane.running_capture(&entered)? {
             lane = self.watched_branch(&entered, captured, origin)?;
         }
-        if !lane.is(self.lanes.of_unknown_graphs()) {
-            return self.allocate_from_arena(requested, lane, stream, shelf);
-        }
-        let address = self.allocate_from_arena(requested, origin, stream, shelf)?;
-        self.add_user_of(address, lane);
-        Ok(address)
+        self.allocate_from_arena(requested, self.known_branch(lane)?, stream, shelf)
     }
 
     /// A free for which the block's lane, or the `current` one, may be capturing or be a branch. Gives the block's size.
@@ -139,18 +134,13 @@ impl Cache {
     }
 
     /// The last resort of a request that would be refused. Tells whether it is worth another try.
-    pub(super) fn make_room_beside_graphs(&'static self, entered: &BesideCaptures, request: Request) -> Status<bool> {
-        if request.lane.is_branch() {
-            self.captures.inherit_from_origins(request.lane);
-        }
+    pub(super) fn wait_for_graphs_to_go(&'static self, entered: &BesideCaptures) -> Status<bool> {
         if self.held_bytes().all() == 0 {
             // A graph may have gone since the request last looked.
-            return Ok(request.lane.is_branch() || self.lanes.all().any(Lane::has_gone_graph));
+            return Ok(self.lanes.all().any(Lane::has_gone_graph));
         }
         // A graph that was destroyed goes only when its last launch has run.
-        if self.may_wait_for_device(request.lane) {
-            self.synchronize(entered)?;
-        }
+        self.wait_for_device(entered)?;
         entered.driver().wait_for_graph_flags();
         Ok(true)
     }

@@ -2,11 +2,11 @@
 
 use super::survey::Survey;
 use super::{Cache, Request, SHARED_SEGMENT_BYTES};
-use crate::config::AllocatorMode;
-use crate::driver::{BesideCaptures, Code, PAGE_BYTES, Status, free_lock};
+use crate::config::CacheMode;
+use crate::driver::{Allocation, BesideCaptures, Code, PAGE_BYTES, Status, free_lock};
 use crate::error::Result;
 use crate::memory::extent::{Backing, Extent};
-use crate::memory::source::Zone;
+use crate::memory::source::{Segment, Zone};
 use crate::memory::{ADDRESS_LIMIT, Class, SMALL_BYTES, UNIT_BYTES};
 use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Relaxed;
@@ -31,7 +31,7 @@ pub enum Standing {
 
 impl Cache {
     /// Has `acquire` take `bytes` from the driver, if the limit allows.
-    pub(super) fn within_limit<T>(
+    pub(in crate::memory) fn within_limit<T>(
         &self,
         bytes: usize,
         standing: Standing,
@@ -65,11 +65,10 @@ impl Cache {
         standing: Standing,
     ) -> Result<Growth> {
         Ok(match self.settings.mode {
-            AllocatorMode::Expandable => self.grow_by_pages(entered, request, lendable, standing)?,
-            AllocatorMode::Caching => {
+            CacheMode::Expandable => self.grow_by_pages(entered, request, lendable, standing)?,
+            CacheMode::Caching => {
                 self.grow_by_segment(entered, request, request.bytes.next_multiple_of(PAGE_BYTES), standing)?
             }
-            AllocatorMode::Driver => self.grow_by_segment(entered, request, request.bytes, standing)?,
         })
     }
 
@@ -80,7 +79,7 @@ impl Cache {
         request: Request,
         lendable: &Survey,
     ) -> Result<Growth> {
-        if self.settings.mode == AllocatorMode::Caching && request.class == Class::Large {
+        if self.settings.mode == CacheMode::Caching && request.class == Class::Large {
             let outgrown_bytes = self.release_outgrown(entered, request)?;
             let bytes = self.generous_bytes(request, outgrown_bytes);
             if bytes > request.bytes.next_multiple_of(PAGE_BYTES)
@@ -122,8 +121,9 @@ impl Cache {
         if bytes < rest_bytes / 2 || bytes < least_bytes {
             return Ok(bytes);
         }
-        // Nothing forces this release, so it must risk no capture, nor a deadlock with the holder of the free mutex.
-        if !self.may_wait_for_device(request.lane) || self.lanes.any_raw() || free_lock::is_taken() {
+        // Nothing forces this wait. So it must not hold up a capture, which a raw stream may be in, nor risk a deadlock.
+        let may_be_capturing = request.lane.is_branch() || self.lanes.any_capturing() || self.lanes.any_raw();
+        if self.keeps_thc_rules() || may_be_capturing || free_lock::is_taken() {
             return Ok(bytes);
         }
         self.counters.count_host_wait();
@@ -140,34 +140,33 @@ impl Cache {
     ) -> Status<Growth> {
         let is_first = request.class == Class::Large && self.allocated_bytes() <= SMALL_BYTES;
         let backing = if is_first { Backing::FirstSegment } else { Backing::Segment };
-        // With the exact size, a memory checker sees the first byte out of bounds.
-        let asked_bytes = if self.reuses_blocks() { bytes } else { request.requested };
-        Ok(match self.within_limit(bytes, standing, || self.new_segment(entered, asked_bytes, bytes, backing))? {
+        Ok(match self.within_limit(bytes, standing, || self.new_segment(entered, bytes, backing))? {
             Growth::Served(segment) => Growth::Served(self.adopt_and_take(request, segment, 0).expect("it fits")),
             Growth::Short(bytes) => Growth::Short(bytes),
         })
     }
 
-    fn new_segment(
-        &self,
-        entered: &BesideCaptures,
-        asked_bytes: usize,
-        bytes: usize,
-        backing: Backing,
-    ) -> Status<Extent> {
-        let address = entered.driver().allocate(asked_bytes)?;
-        if !address.is_multiple_of(UNIT_BYTES) || address + bytes > ADDRESS_LIMIT {
-            let _ = entered.driver().free(address);
+    fn new_segment(&self, entered: &BesideCaptures, bytes: usize, backing: Backing) -> Status<Extent> {
+        let driver = entered.driver();
+        let mut base = driver.allocate(bytes)?;
+        // CUDA promises only half of our alignment.
+        if !base.is_multiple_of(UNIT_BYTES) {
+            driver.free(base)?;
+            base = driver.allocate(bytes + UNIT_BYTES)?;
+        }
+        let address = base.next_multiple_of(UNIT_BYTES);
+        if address + bytes > ADDRESS_LIMIT {
+            let _ = driver.free(base);
             return Err(Code::NOT_SUPPORTED);
         }
-        self.source.hold().add_segment(address..address + bytes);
+        self.source.hold().add_segment(address, Segment { bytes, allocation: Allocation::at(driver, base) });
         Ok(Extent::segment(address, bytes, backing))
     }
 
-    /// Grows the cache to `bytes`, for any stream to use. Does nothing where blocks are not reused.
+    /// Grows the cache to `bytes`, for any stream to use.
     pub fn reserve(&'static self, bytes: usize) -> Result<()> {
         let missing = bytes.saturating_sub(self.counters.reserved());
-        if missing == 0 || !self.reuses_blocks() {
+        if missing == 0 {
             return Ok(());
         }
         if bytes > self.capacity_bytes.load(Relaxed) {
@@ -179,11 +178,11 @@ impl Cache {
         let missing = missing.next_multiple_of(PAGE_BYTES).min(self.room_bytes() / PAGE_BYTES * PAGE_BYTES);
         let growth = match self.settings.mode {
             _ if missing == 0 => return Ok(()),
-            AllocatorMode::Expandable => {
+            CacheMode::Expandable => {
                 self.map_in_any_hole(&entered, Zone::of(spare.id, Class::Large), &self.fresh_pages(missing, false))?
             }
             _ => self.within_limit(missing, Standing::Ordinary, || {
-                self.new_segment(&entered, missing, missing, Backing::ReservedSegment)
+                self.new_segment(&entered, missing, Backing::ReservedSegment)
             })?,
         };
         let Growth::Served(extent) = growth else { return Err(self.out_of_memory(missing)) };

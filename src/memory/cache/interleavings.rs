@@ -1,7 +1,7 @@
 //! The allocator under shuttle, which decides the order of every lock and atomic.
 
 use super::{Cache, CurrentLane, Requester, Settings};
-use crate::config::AllocatorMode;
+use crate::config::CacheMode;
 use crate::driver::host::{Controls, HostBackend};
 use crate::driver::{ContextLife, Driver, RawStream};
 use crate::memory::{BlockTable, Lane, Ownership, Shelf};
@@ -32,7 +32,7 @@ std::thread_local!(static LIVE: RefCell<Vec<Range<usize>>> = const { RefCell::ne
 
 impl Actor {
     /// On the default stream of a new device.
-    fn first(mode: AllocatorMode) -> Self {
+    fn first(mode: CacheMode) -> Self {
         let total_bytes = 64 * MIB;
         let host = HostBackend::start(1, Some(total_bytes));
         let life = ContextLife::open(host, host.retain_primary_context(0).unwrap(), 0, 0).unwrap();
@@ -45,7 +45,7 @@ impl Actor {
             table,
             trace: None,
             poisons: false,
-            any_capturing: || false,
+            honours_thc_rules: false,
             notice_resets: || (),
             cache_of: |_| None,
         };
@@ -89,7 +89,7 @@ impl Actor {
 
     fn free(self, address: usize) -> bool {
         LIVE.with_borrow_mut(|live| live.retain(|block| block.start != address));
-        self.cache.free(address, CurrentLane::Bystander(self.lane), Some(self.shelf))
+        self.cache.free(address, CurrentLane::DoesNotUseBlock(self.lane), Some(self.shelf))
     }
 
     fn cycle(self, bytes: usize, times: usize) {
@@ -114,7 +114,7 @@ impl Actor {
 }
 
 fn explore(scenario: impl Fn(Actor, usize) + Copy + Send + Sync + 'static) {
-    for mode in [AllocatorMode::Caching, AllocatorMode::Expandable] {
+    for mode in [CacheMode::Caching, CacheMode::Expandable] {
         for bytes in SIZES {
             let mut config = Config::new();
             config.stack_size = MIB;

@@ -14,6 +14,13 @@
 //! the first loans are not undone, so the pieces that they leave can cost up to a tenth more than no lending at all.
 //! Streams at work are no reason to stop sooner: a program that takes a new pool stream for each task would then keep
 //! memory on every one.
+//!
+//! # Note: THC's two rules
+//!
+//! While there was room, THC's cache gave a freed block to no other stream, and an allocation waited for nothing. So it
+//! was enough for a block's own stream to wait for its users before its next work. Once a legacy program has shown
+//! itself, every cache of the process keeps those rules, as it cannot tell whose block it has. When memory is short, a
+//! block passes to another stream only after a wait for the whole device, as it did through `cudaFree`.
 
 use super::claim::Claim;
 use super::survey::{Piece, Survey, are_behind};
@@ -22,9 +29,10 @@ use crate::driver::{BesideCaptures, PAGE_BYTES};
 use crate::memory::extent::{Backing, Extent};
 use crate::memory::lane::{Lane, LanePoint};
 use crate::memory::pending_queue::Awaited;
-use crate::memory::{Class, UNIT_BYTES};
+use crate::memory::{Class, Epoch, UNIT_BYTES};
 use crate::sync::atomic::Ordering::Relaxed;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 /// A donor that misses within this time of a loan was wrong to lend.
@@ -32,7 +40,23 @@ const SOON: Duration = Duration::from_millis(50);
 /// How long a lane counts as busy after it was seen at work.
 const LATELY: Duration = Duration::from_secs(1);
 
+static IS_LEGACY_PROGRAM: AtomicBool = AtomicBool::new(false);
+
+/// See Note: THC's two rules.
+pub fn note_legacy_program() {
+    IS_LEGACY_PROGRAM.store(true, Relaxed);
+}
+
+#[inline]
+pub fn is_legacy_program() -> bool {
+    IS_LEGACY_PROGRAM.load(Relaxed)
+}
+
 impl Cache {
+    pub fn keeps_thc_rules(&self) -> bool {
+        self.settings.honours_thc_rules && is_legacy_program()
+    }
+
     /// The free memory that a loan may come from, with its lanes' progress up to date.
     pub(super) fn survey_for_loan(&'static self, entered: &BesideCaptures, request: Request) -> Survey {
         let (lanes, lane) = (self.lanes.all(), request.lane);
@@ -43,6 +67,10 @@ impl Cache {
             // Small heaps pass on only whole pages, as scraps of them would seldom merge again.
             Class::Small => Survey::of_free(lanes, &Class::BOTH, PAGE_BYTES, lane),
         };
+        if self.keeps_thc_rules() {
+            let own = if lane.is_branch() { lane.origin() } else { lane };
+            survey.retain(|piece| !piece.lane.is_ordered() || piece.lane.is(own));
+        }
         let now = entered.driver().clock();
         for point in survey.open_points() {
             if !point.lane.is(request.lane) && self.is_at_work(entered, point) {
@@ -82,7 +110,10 @@ impl Cache {
     /// Learns whether a point has passed. False also where the stream cannot be asked.
     fn is_at_work(&self, entered: &BesideCaptures, point: LanePoint) -> bool {
         if point.lane.is(self.lanes.default_lane()) && self.lanes.any_blocking() {
-            point.lane.clean_if_idle(entered);
+            // Even asking breaks the capture of a blocking stream, which may begin at any time.
+            if !self.lanes.all().any(|lane| lane.is_blocking() && lane.has_been_captured()) {
+                point.lane.clean_if_idle(entered);
+            }
             return !point.has_passed();
         }
         !point.observe() && point.is_fenced()
@@ -100,22 +131,23 @@ impl Cache {
             Class::Large => self.best_place(request, survey, &runs, |run| !self.is_kept_whole(run, request.bytes))?,
             Class::Small => runs.iter().find_map(first_page)?,
         };
-        let extent = self.claim_loan(request, survey, addresses)?;
-        self.adopt_and_take(request, extent, request.lane.epoch())
+        let (extent, epoch) = self.claim_loan(request, survey, addresses)?;
+        self.adopt_and_take(request, extent, epoch)
     }
 
-    /// `None` when the memory has been used since the survey.
+    /// With the memory comes the requester's epoch of its last use. `None` when it has been used since the survey.
     pub(super) fn claim_loan(
         &'static self,
         request: Request,
         survey: &Survey,
         addresses: Range<usize>,
-    ) -> Option<Extent> {
+    ) -> Option<(Extent, Epoch)> {
         let claim = Claim::new(self, survey, addresses).filter(|claim| are_behind(&claim.waits, request.lane))?;
         for donor in claim.waits.iter().map(|point| point.lane).filter(|lane| !lane.is(request.lane)) {
             donor.lent.set(self.life.driver.clock());
         }
-        Some(claim.finish())
+        let epoch = if claim.waits.iter().all(|point| point.has_passed()) { 0 } else { request.lane.epoch() };
+        Some((claim.finish(), epoch))
     }
 
     /// The addresses for a request: with the least to wait for, then in the run that fits best, and then with the least

@@ -18,6 +18,9 @@ mod shelving;
 mod survey;
 mod turns;
 
+pub(super) use grow::{Growth, Standing};
+pub use lending::{is_legacy_program, note_legacy_program};
+
 use super::counters::Counters;
 use super::extent::{Backing, Extent};
 use super::heap::{Heap, Node};
@@ -29,9 +32,10 @@ use super::shelf::{Shelf, Shelves};
 use super::source::Source;
 use super::table::{BlockState, BlockTable, Entry, Placement, Slot};
 use super::trace::TraceWriter;
+use super::users::any_unseen_operands;
 use super::{Class, Epoch, LaneId, NodeId, SMALL_BYTES, UNIT_BYTES};
-use crate::config::AllocatorMode;
-use crate::driver::{ContextLife, Entered, PAGE_BYTES, RawStream, Status};
+use crate::config::CacheMode;
+use crate::driver::{Allocation, ContextLife, Entered, PAGE_BYTES, RawStream, Status};
 use crate::error::Result;
 use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use crate::sync::{Lock, Ranked, rank};
@@ -42,14 +46,14 @@ const SHARED_SEGMENT_BYTES: usize = 20 << 20;
 /// What a cache is given. The table and the trace are shared by all devices.
 #[derive(Clone, Copy)]
 pub struct Settings {
-    pub mode: AllocatorMode,
+    pub mode: CacheMode,
+    /// Whether THC's two rules hold once a legacy program asks for them. Choosing a mode waives them.
+    pub honours_thc_rules: bool,
     pub total_bytes: usize,
     pub table: &'static BlockTable,
     pub trace: Option<&'static TraceWriter>,
     /// Whether freed blocks are overwritten.
     pub poisons: bool,
-    /// Whether a stream of any device is being captured.
-    pub any_capturing: fn() -> bool,
     /// Has the caches of devices that were reset forget their addresses, which the driver may now give out again.
     pub notice_resets: fn(),
     /// The cache of another context, unless that was reset.
@@ -69,10 +73,10 @@ pub struct Requester {
 /// The lane of the freeing thread's current stream.
 #[derive(Clone, Copy)]
 pub enum CurrentLane {
-    /// It may have work on the block. Code written for `cudaFree`, which waited for everything, never said so.
-    User(&'static Lane),
+    /// Code written for `cudaFree`, which waited for everything, never said which streams use a block.
+    MayUseBlock(&'static Lane),
     /// The caller named the block's stream itself, and so knows of streams. This one matters only if it is capturing.
-    Bystander(&'static Lane),
+    DoesNotUseBlock(&'static Lane),
 }
 
 /// A request that has missed.
@@ -97,8 +101,8 @@ impl Request {
 
 /// For its locks, see Note: lock order.
 pub struct Cache {
-    life: &'static ContextLife,
-    settings: Settings,
+    pub(super) life: &'static ContextLife,
+    pub(super) settings: Settings,
     /// Taken by a starved request, and by whoever trims the cache.
     pressure: Ranked<(), { rank::PRESSURE }>,
     source: Ranked<Source, { rank::SOURCE }>,
@@ -109,7 +113,8 @@ pub struct Cache {
     captures: Captures,
     /// After a reset. The table's blocks of this device are then those of a later cache.
     forgotten: AtomicBool,
-    counters: Counters,
+    /// They and the limit are the plain allocator's too.
+    pub(super) counters: Counters,
     /// The limit, or the device's size.
     capacity_bytes: AtomicUsize,
     turns: turns::Turns,
@@ -142,14 +147,8 @@ impl Cache {
     }
 
     #[inline(always)]
-    fn count_allocated(&self, bytes: i64, shelf: Option<&Shelf>) {
+    pub(super) fn count_allocated(&self, bytes: i64, shelf: Option<&Shelf>) {
         self.counters.add_allocated(bytes, shelf.map(|shelf| &shelf.tally));
-    }
-
-    /// False where every block goes back to the driver when it is freed.
-    #[inline(always)]
-    fn reuses_blocks(&self) -> bool {
-        self.settings.mode != AllocatorMode::Driver
     }
 
     /// 0 means none.
@@ -211,9 +210,7 @@ impl Cache {
         let Some(bytes) = requested.checked_next_multiple_of(UNIT_BYTES) else {
             return Err(self.out_of_memory(requested));
         };
-        if self.reuses_blocks()
-            && let Some(address) = self.take_own(lane, Class::for_request(bytes), bytes)
-        {
+        if let Some(address) = self.take_own(lane, Class::for_request(bytes), bytes) {
             return Ok(address);
         }
         self.refill(requested, Requester { lane, stream, shelf })
@@ -264,17 +261,19 @@ impl Cache {
     /// Makes a live block of the first `bytes` of a free one.
     #[inline(always)]
     fn hand_out(&self, lane: &Lane, arena: &mut Arena, block: Block, bytes: usize) -> usize {
-        arena.heap(block.class).take(block.node, bytes);
-        self.register(lane, arena, block, BlockState::Live)
+        let heap = arena.heap(block.class);
+        let earlier_life = heap.last_use(block.node, bytes);
+        heap.take(block.node, bytes);
+        self.register(lane, arena, block, BlockState::Live, earlier_life)
     }
 
     #[inline(always)]
-    fn register(&self, lane: &Lane, arena: &Arena, block: Block, state: BlockState) -> usize {
+    fn register(&self, lane: &Lane, arena: &Arena, block: Block, state: BlockState, earlier_life: Epoch) -> usize {
         let (extent, small) = (arena.extent(block), block.class == Class::Small);
         let (address, bytes, context) = (extent.address, extent.bytes, self.life.number);
         self.settings
             .table
-            .insert(Placement { address, bytes, context, lane: lane.id, small, node: block.node }, state);
+            .insert(Placement { address, bytes, context, lane: lane.id, small, node: block.node, earlier_life }, state);
         address
     }
 
@@ -291,12 +290,12 @@ impl Cache {
             trace.freed(address);
         }
         let lane = self.lanes.get(entry.lane());
-        let (CurrentLane::User(other) | CurrentLane::Bystander(other)) = current;
+        let (CurrentLane::MayUseBlock(other) | CurrentLane::DoesNotUseBlock(other)) = current;
         let bytes = if lane.may_concern_graph() || (!other.is(lane) && other.may_concern_graph()) {
             self.free_in_capture(lane, entry.into(), self.last_user(lane, current), other)
         } else if let Some(user) = self.last_user(lane, current) {
             self.free_later(lane, entry.into(), &[user])
-        } else if entry.state() == BlockState::Live && lane.is_ordered() {
+        } else if entry.state() == BlockState::Live && lane.is_ordered() && !any_unseen_operands() {
             self.free_at_once(lane, address, (slot, entry), shelf)
         } else {
             self.free_later(lane, entry.into(), &[])
@@ -317,6 +316,8 @@ impl Cache {
         if self.settings.poisons {
             lane.poison(entry.into());
         }
+        // For its next life, if that begins on a shelf.
+        slot.set_earlier_life(lane.epoch());
         if let (Some(bytes), Some(shelf)) = (entry.small_bytes(), shelf)
             && shelf.put(lane.id, bytes, address, slot)
         {
@@ -328,21 +329,17 @@ impl Cache {
         self.free_to_arena(lane, entry.into(), slot)
     }
 
-    /// The current lane, if its work on a block of `lane` could still run when the block is used again. A driver free
-    /// waits for it, and a blocking stream comes after the NULL stream by itself.
+    /// The current lane, if its work on a block of `lane` could still run when the block is used again. A blocking
+    /// stream comes after the NULL stream by itself.
     #[inline(always)]
     fn last_user(&self, lane: &Lane, current: CurrentLane) -> Option<&'static Lane> {
-        let CurrentLane::User(user) = current else { return None };
-        let is_covered =
-            user.is(lane) || !self.reuses_blocks() || (user.is(self.lanes.default_lane()) && lane.is_blocking());
+        let CurrentLane::MayUseBlock(user) = current else { return None };
+        let is_covered = user.is(lane) || (user.is(self.lanes.default_lane()) && lane.is_blocking());
         (!is_covered).then_some(user)
     }
 
     #[inline(never)]
     fn free_to_arena(&'static self, lane: &'static Lane, block: Block, slot: &Slot) -> usize {
-        if !self.reuses_blocks() {
-            return self.free_to_driver(lane, block);
-        }
         Self::put_back_from_slot(lane, &mut lane.arena.hold(), block, slot)
     }
 
@@ -374,8 +371,8 @@ impl Cache {
         self.source.hold().containing(address)
     }
 
-    /// Lets another device use mapped pages, now and later.
-    pub fn grant_peer(&self, peer: usize) -> Status {
+    /// Lets another device use mapped pages, now and later. False if it cannot have them all.
+    pub fn grant_peer(&self, peer: usize) -> bool {
         self.source.hold().grant_peer(self.life, peer)
     }
 
@@ -383,8 +380,9 @@ impl Cache {
         self.forgotten.load(Relaxed)
     }
 
-    /// After a reset: drops all knowledge of memory that is gone, and releases the pages that are not.
-    pub fn forget(&self) {
+    /// Once the context is gone: drops all knowledge of its memory, and releases the pages. Gives the segments, which a
+    /// green context leaves behind.
+    pub fn forget(&self) -> Vec<Allocation> {
         self.forgotten.store(true, Relaxed);
         for shelf in self.shelves.hold().iter() {
             shelf.drain().for_each(drop);
@@ -406,6 +404,6 @@ impl Cache {
                 }
             }
         }
-        self.source.hold().forget(self.life);
+        self.source.hold().forget(self.life)
     }
 }

@@ -5,6 +5,7 @@
 //! Driver 580 mishandles this order of calls, even on one thread: map a page at a new address, unmap an older address of
 //! it, and give the new one access. A later `cuMemMap` of the page gives an unknown error, and the host's heap may be
 //! corrupted. So no page is unmapped during a move, and moves take turns. Mapping fresh pages alone takes no lock.
+//! A page that has moved can be given no further access, so its move grants it to every device that may ask later.
 //!
 //! Undoing a move before it has access is harmless. A request whose move fails is served from fresh pages, which can take
 //! a wait on the host, and a growing block is copied, which takes room for both. Where that cannot be had, it is refused.
@@ -18,7 +19,7 @@ use crate::error::Result;
 use crate::memory::extent::Extent;
 use crate::memory::lane::{Lane, LanePoint};
 use crate::memory::pending_queue::Points;
-use crate::memory::source::mapping::{self, LARGEST_PAGE_BYTES, Page};
+use crate::memory::source::mapping::{self, Devices, LARGEST_PAGE_BYTES, Page};
 use crate::memory::source::{Retired, Source, Zone};
 use crate::memory::{Class, Epoch};
 use crate::sync::Lock;
@@ -113,22 +114,13 @@ impl Cache {
         let addresses = address..address + pages.iter().map(Page::bytes).sum::<usize>();
         let fresh_bytes = pages.iter().filter(|page| matches!(page, Page::Fresh(_))).map(Page::bytes).sum();
         let growth = self.within_limit(fresh_bytes, standing, || {
-            let peers = self.source.hold().peers().to_vec();
-            let mapped = {
-                let is_move = pages.iter().any(|page| matches!(page, Page::Moved(_)));
-                let _turn = is_move.then(|| self.move_or_unmap.hold());
-                mapping::map(entered, address, pages, &peers)?
+            let has_moved = pages.iter().any(|page| matches!(page, Page::Moved(_)));
+            let peers = if has_moved { Devices::able_to_reach(self.life) } else { self.source.hold().peers() };
+            let (mapped, granted) = {
+                let _turn = has_moved.then(|| self.move_or_unmap.hold());
+                mapping::map(entered, address, pages, peers)?
             };
-            let source = &mut *self.source.hold();
-            for late_peer in &source.peers()[peers.len()..] {
-                if let Err(code) = entered.driver().grant_access(address, addresses.len(), *late_peer) {
-                    mapping::unmap_all(entered, &mapped);
-                    return Err(code);
-                }
-            }
-            for page in mapped {
-                source.add_page(page);
-            }
+            self.source.hold().add_pages(self.life, mapped, granted, has_moved);
             Ok(Extent::pages(addresses.clone()))
         });
         if !matches!(growth, Ok(Growth::Served(_))) {
@@ -177,8 +169,8 @@ impl Cache {
     fn borrow_neighbours(&'static self, request: Request, survey: &Survey, lendable: &[Extent], plan: &Plan) {
         for needed in lendable.iter().map(|run| run.part(plan.whole.clone())).filter(|needed| needed.bytes > 0) {
             let is_own = survey.overlapping(&needed.addresses()).iter().all(|piece| piece.lane.is(request.lane));
-            if !is_own && let Some(extent) = self.claim_loan(request, survey, needed.addresses()) {
-                request.lane.arena.hold().heap(request.class).adopt(extent, request.lane.epoch());
+            if !is_own && let Some((extent, epoch)) = self.claim_loan(request, survey, needed.addresses()) {
+                request.lane.arena.hold().heap(request.class).adopt(extent, epoch);
             }
         }
     }

@@ -4,56 +4,56 @@ use super::Cache;
 use super::graphs::{add_user, replace_gone_branches};
 use crate::memory::Class;
 use crate::memory::lane::arena::{Block, FreedBlock};
+use crate::memory::lane::order::EarlierLife;
 use crate::memory::lane::{Lane, LaneKind, LanePoint, LaneUse};
 use crate::memory::pending_queue::Points;
-use crate::memory::table::BlockState;
+use crate::memory::table::{BlockState, Slot};
+use crate::memory::users::unseen_uses;
 use crate::sync::Lock;
 
 /// This many small pending blocks share one event.
 const BLOCKS_PER_FENCE: usize = 32;
 
 impl Cache {
-    /// Notes that the caller works on the live block that holds `address`, on the stream of `user`. False when there is
-    /// none here.
-    pub fn record_use(&'static self, address: usize, user: &'static Lane) -> bool {
-        self.add_user_of(address, self.branch_for_work(user).unwrap_or(user))
+    /// Notes that `user`, a stream's lane or its branch, works on the live block that holds `address`. `None` when
+    /// there is no such block here.
+    #[inline]
+    pub fn add_user_of(&self, address: usize, user: &'static Lane) -> Option<EarlierLife> {
+        let (slot, lane) = self.live_block_at(address)?;
+        if lane.is(user) { Some(EarlierLife::OVER) } else { Self::share(lane, slot, address, user) }
     }
 
-    /// As `record_use` for each address.
-    pub fn record_uses(&'static self, addresses: &[usize], user: &'static Lane) {
-        // Every block is then the user's own, and finding one from an address inside it is slow.
-        if user.is(self.lanes.default_lane()) && self.lanes.knows_only_default_stream() {
-            return;
-        }
-        let user = self.branch_for_work(user).unwrap_or(user);
-        for address in addresses {
-            self.add_user_of(*address, user);
-        }
+    /// The same for work that is waited for, and so needs no note.
+    #[inline]
+    pub fn earlier_life_of(&self, address: usize) -> Option<EarlierLife> {
+        self.live_block_at(address)
+            .map(|(slot, lane)| EarlierLife::until(LanePoint { lane, epoch: slot.earlier_life() }))
     }
 
-    pub(super) fn add_user_of(&self, address: usize, user: &'static Lane) -> bool {
+    /// The block at `address`, or else the nearest below it in its segment.
+    #[inline(always)]
+    fn live_block_at(&self, address: usize) -> Option<(&'static Slot, &'static Lane)> {
         let table = self.settings.table;
         let around = || table.find(table.start_before(address, self.base_allocation(address)?.start)?);
-        let Some(slot) = table.find(address).or_else(around) else { return false };
+        let slot = table.find(address).or_else(around)?;
         let entry = slot.get();
-        if entry.context() != self.life.number || !entry.is_live() {
-            return false;
-        }
-        let lane = self.lanes.get(entry.lane());
-        if lane.is(user) {
-            return true;
-        }
+        // A later context may have been given the number of one that is gone.
+        let is_own = entry.context() == self.life.number && !self.is_forgotten();
+        (is_own && entry.is_live()).then(|| (slot, self.lanes.get(entry.lane())))
+    }
+
+    fn share(lane: &'static Lane, slot: &Slot, address: usize, user: &'static Lane) -> Option<EarlierLife> {
         let arena = &mut *lane.arena.hold();
         // Found without the lock, so the block may have gone since.
         if slot.get().lane() != lane.id || !slot.get().is_live() || arena.extent(slot.get().into()).end() <= address {
-            return false;
+            return None;
         }
         if slot.leave_live(BlockState::Shared).is_some() {
             let users = arena.users(slot.get().into());
             replace_gone_branches(users, lane);
             add_user(users, lane, user);
         }
-        true
+        Some(EarlierLife::until(LanePoint { lane, epoch: slot.earlier_life() }))
     }
 
     /// Makes a freed block wait for its recorded users and these, and gives its size.
@@ -69,19 +69,15 @@ impl Cache {
             add_user(&mut users, lane, lane);
         }
         self.add_users_across_captures(lane, &mut users);
-        if users.is_empty() && self.reuses_blocks() {
+        let mut points: Points<_> = users.iter().map(LaneUse::point).collect();
+        points.extend(unseen_uses().into_iter().filter(|point| !lane.follows(*point)));
+        if points.is_empty() {
             return self.put_back(lane, &mut lane.arena.hold(), block);
         }
         self.counters.add_pending(bytes);
-        let mut points: Points<_> = users.iter().map(LaneUse::point).collect();
-        if points.is_empty() {
-            points.push(lane.point());
-        }
         let freed = FreedBlock { block, _users: users, epoch: lane.epoch() };
         let queued = lane.arena.hold().pending.push(freed, Points::from_slice(&points));
-        if !self.reuses_blocks() {
-            let _ = self.trim(0);
-        } else if queued.is_multiple_of(BLOCKS_PER_FENCE) {
+        if queued.is_multiple_of(BLOCKS_PER_FENCE) {
             for point in &points {
                 point.poll();
                 point.fence();

@@ -4,8 +4,8 @@ use super::grow::{Growth, Standing};
 use super::survey::{Piece, Survey, are_behind};
 use super::turns::{StarvedTurn, Taker};
 use super::{Cache, Request};
-use crate::config::AllocatorMode;
-use crate::driver::{BesideCaptures, PAGE_BYTES};
+use crate::config::CacheMode;
+use crate::driver::{BesideCaptures, PAGE_BYTES, free_lock};
 use crate::error::Result;
 use crate::memory::Class;
 use crate::memory::extent::Extent;
@@ -20,29 +20,30 @@ const FRUITLESS_ROUNDS: usize = 4;
 impl Cache {
     pub(super) fn allocate_under_pressure(&'static self, entered: &BesideCaptures, request: Request) -> Result<usize> {
         let mut address = self.take_or_wait(entered, request)?;
-        if address.is_none() && self.could_fit(request) && self.make_room_beside_graphs(entered, request)? {
+        if address.is_none() && self.could_fit(request.bytes) && self.wait_for_graphs_to_go(entered)? {
             address = self.take_or_wait(entered, request)?;
         }
         address.ok_or_else(|| self.out_of_memory(request.requested))
     }
 
     fn take_or_wait(&'static self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
-        if self.could_fit(request)
-            && self.reuses_blocks()
+        if self.could_fit(request.bytes)
+            && !self.keeps_thc_rules()
             && let Some(_taker) = Taker::unless_queueing(&self.turns)
             && let Some(address) = self.take_in_stream_order(entered, request)?
         {
             return Ok(Some(address));
         }
-        if !self.could_fit(request) {
+        // The holder of the free mutex could wait for ever, behind a request that needs the mutex.
+        if !self.could_fit(request.bytes) || free_lock::is_held_by_this_thread() {
             return Ok(None);
         }
         self.counters.count_host_wait();
         self.serve_starved(entered, request)
     }
 
-    fn could_fit(&self, request: Request) -> bool {
-        self.allocated_bytes() + request.bytes <= self.capacity_bytes.load(Relaxed)
+    pub(in crate::memory) fn could_fit(&self, bytes: usize) -> bool {
+        self.allocated_bytes() + bytes <= self.capacity_bytes.load(Relaxed)
     }
 
     /// Everything that is not live, nor kept from `requesting` by a graph. Each lane's progress is up to date.
@@ -68,7 +69,7 @@ impl Cache {
         {
             return Ok(self.adopt_and_take(request, claim.finish(), request.lane.epoch()));
         }
-        if self.settings.mode != AllocatorMode::Expandable {
+        if self.settings.mode != CacheMode::Expandable {
             return Ok(None);
         }
         self.unmap_retired(entered);
@@ -88,7 +89,7 @@ impl Cache {
         let _one_at_a_time = self.pressure.hold();
         let turn = StarvedTurn(&self.turns);
         let mut fruitless_rounds = 0;
-        while fruitless_rounds < FRUITLESS_ROUNDS && self.could_fit(request) {
+        while fruitless_rounds < FRUITLESS_ROUNDS && self.could_fit(request.bytes) {
             let is_undisturbed = turn.is_undisturbed();
             let survey = self.survey_all(request.lane);
             if let Some(address) =
@@ -105,9 +106,9 @@ impl Cache {
             turn.keep_others_below(ceiling);
             // Each release waits for the device, which others must not keep feeding.
             turn.make_others_queue();
-            if !self.may_wait_for_device(request.lane) || self.release(entered, &survey, short_bytes)? == 0 {
+            if self.release(entered, &survey, short_bytes)? == 0 {
                 // Once it is clean, idle memory beside a hole can make up for a page.
-                self.wait_on_host(entered, &survey.open_points(), request.lane)?;
+                self.wait_on_host(entered, &survey.open_points())?;
                 fruitless_rounds += usize::from(is_undisturbed);
                 pause();
             }
@@ -123,16 +124,16 @@ impl Cache {
         survey: &Survey,
         accepts: impl Fn(&Extent) -> bool,
     ) -> Result<Option<usize>> {
-        if !self.reuses_blocks() {
-            return Ok(None);
-        }
         let mut claims = self.claim_some(survey, request.lane, |survey| {
-            let runs = survey.runs(|piece| self.can_be_waited_for(piece, request.lane));
+            let runs = survey.runs(|_| true);
             Vec::from_iter(self.best_place(request, survey, &runs, &accepts))
         });
         let Some((mut claim, _)) = claims.pop() else { return Ok(None) };
         claim.waits.retain(|point| !are_behind(&[*point], request.lane));
-        if !self.wait_on_host(entered, &claim.waits, request.lane)? {
+        if self.keeps_thc_rules() {
+            self.wait_for_device(entered)?;
+        }
+        if !self.wait_on_host(entered, &claim.waits)? {
             return Ok(None);
         }
         Ok(self.adopt_and_take(request, claim.finish(), request.lane.epoch()))

@@ -1,7 +1,6 @@
 //! A request that its own lane cannot serve: borrow clean memory, or else grow. Neither waits for any stream.
 
 use super::grow::Growth;
-use super::survey::Survey;
 use super::turns::Taker;
 use super::{Cache, Request, Requester};
 use crate::error::Result;
@@ -16,27 +15,24 @@ impl Cache {
             return Err(self.out_of_memory(requested));
         }
         let Requester { lane, stream, shelf } = requester;
-        let class = if self.reuses_blocks() { Class::for_request(bytes) } else { Class::Large };
+        let class = Class::for_request(bytes);
         let request = Request { lane, stream, class, requested, bytes };
         let entered = self.life.enter_beside_captures()?;
-        let mut lendable = Survey::default();
-        if self.reuses_blocks() {
-            if let Some(shelf) = shelf
-                && bytes <= SMALL_BYTES
-            {
-                self.flush(shelf);
-            }
-            self.settle_all();
-            if lane.is_branch() {
-                self.settle_in_capture(&entered, lane);
-            }
-            if let Some(address) = self.take_own(lane, class, bytes) {
-                return Ok(address);
-            }
-            lendable = self.survey_for_loan(&entered, request);
-            if let Some(address) = self.borrow(request, &lendable) {
-                return Ok(address);
-            }
+        if let Some(shelf) = shelf
+            && bytes <= SMALL_BYTES
+        {
+            self.flush(shelf);
+        }
+        self.settle_all();
+        if lane.is_branch() {
+            self.settle_in_capture(&entered, lane);
+        }
+        if let Some(address) = self.take_own(lane, class, bytes) {
+            return Ok(address);
+        }
+        let lendable = self.survey_for_loan(&entered, request);
+        if let Some(address) = self.borrow(request, &lendable) {
+            return Ok(address);
         }
         (self.settings.notice_resets)();
         if let Some(_taker) = Taker::unless_queueing(&self.turns)

@@ -6,27 +6,28 @@ use super::survey::{Piece, Survey};
 use crate::driver::{BesideCaptures, Entered, Status, free_lock};
 use crate::memory::Class;
 use crate::memory::extent::{Backing, Extent};
-use crate::memory::lane::arena::Block;
-use crate::memory::lane::{Lane, LanePoint};
+use crate::memory::lane::LanePoint;
 use crate::memory::pending_queue::Awaited;
 use crate::memory::source::Source;
 use crate::sync::Lock;
 use std::ops::Range;
 
 impl Cache {
-    /// A wait for the whole device would break a capture.
-    pub(super) fn may_wait_for_device(&self, requesting: &Lane) -> bool {
-        !requesting.is_branch() && !self.lanes.any_capturing()
+    /// Waits for all work on the device, after which every free block is clean. It breaks no capture.
+    pub(super) fn wait_for_device(&self, entered: &Entered) -> Status {
+        self.clean_by(|| free_lock::holding(|| entered.driver().wait_like_free()))
     }
 
-    pub(super) fn can_be_waited_for(&self, piece: &Piece, requesting: &Lane) -> bool {
-        piece.is_fenced_for(requesting) || self.may_wait_for_device(requesting)
-    }
-
-    /// Waits for all work on the device, after which every free block is clean.
+    /// The same for a caller who asks for it. Other threads go on launching meanwhile, unless they may be capturing.
     pub fn synchronize(&self, entered: &Entered) -> Status {
+        let may_be_capturing = self.lanes.has_seen_captures();
+        let driver = entered.driver();
+        self.clean_by(|| if may_be_capturing { driver.wait_like_free() } else { driver.synchronize_context() })
+    }
+
+    fn clean_by(&self, wait: impl FnOnce() -> Status) -> Status {
         let epochs: Vec<_> = self.lanes.all().map(|lane| (lane, lane.end_epoch())).collect();
-        entered.driver().synchronize_context()?;
+        wait()?;
         for (lane, epoch) in epochs {
             lane.mark_clean(epoch);
         }
@@ -37,23 +38,16 @@ impl Cache {
     }
 
     /// Waits for each stream alone where it can, and else for its whole device. False if some point has still not
-    /// passed: a capture forbids that wait, or the other device has faulted.
-    pub(super) fn wait_on_host(
-        &self,
-        entered: &BesideCaptures,
-        points: &[LanePoint],
-        requesting: &Lane,
-    ) -> Status<bool> {
+    /// passed: it is in a live graph, or its device has faulted.
+    pub(super) fn wait_on_host(&self, entered: &BesideCaptures, points: &[LanePoint]) -> Status<bool> {
         for point in LanePoint::latest_of(points.iter().copied()) {
             if point.wait() {
                 continue;
             }
-            if !point.lane.belongs_to(self.life) {
-                if !(self.settings.any_capturing)() {
-                    point.lane.synchronize_context();
-                }
-            } else if self.may_wait_for_device(requesting) {
-                self.synchronize(entered)?;
+            if point.lane.belongs_to(self.life) {
+                self.wait_for_device(entered)?;
+            } else {
+                let _ = point.lane.wait_for_context();
             }
         }
         Ok(points.iter().all(|point| point.has_passed()))
@@ -108,7 +102,7 @@ impl Cache {
         claims: Vec<(Claim, Range<usize>)>,
     ) -> Status<usize> {
         let waits: Vec<_> = claims.iter().flat_map(|(claim, _)| claim.waits.iter().copied()).collect();
-        self.wait_on_host(entered, &waits, self.lanes.spare())?;
+        self.wait_on_host(entered, &waits)?;
         // A page's memory is free only once it has no address at all.
         self.unmap_retired(entered);
         let mut released = 0;
@@ -152,9 +146,9 @@ impl Cache {
     /// The driver waits for the device. Gives the bytes freed.
     fn free_segment(&self, entered: &BesideCaptures, segment: Extent) -> usize {
         // Off the books first, as the driver may give the address to another thread at once.
-        self.source.hold().remove_segment(segment.address);
-        if free_lock::holding(|| entered.driver().free(segment.address)).is_err() {
-            self.source.hold().add_segment(segment.addresses());
+        let known = self.source.hold().remove_segment(segment.address).expect("segments are on the books");
+        if free_lock::holding(|| entered.driver().free(known.allocation.address)).is_err() {
+            self.source.hold().add_segment(segment.address, known);
             self.keep_spare(segment);
             return 0;
         }
@@ -162,25 +156,13 @@ impl Cache {
         segment.bytes
     }
 
-    /// A free with caching off. Gives the block's size.
-    pub(super) fn free_to_driver(&'static self, lane: &'static Lane, block: Block) -> usize {
-        let entered = self.life.enter_beside_captures();
-        let Some(entered) = entered.ok().filter(|_| !self.lanes.any_capturing()) else {
-            return self.free_later(lane, block, &[]);
-        };
-        let segment = self.take_out(&mut lane.arena.hold(), block);
-        self.free_segment(&entered, segment);
-        segment.bytes
-    }
-
     /// Waits for the device, as `cudaFree` did in THC, and gives the driver everything that is neither live nor
-    /// held. Does nothing during a capture, which a wait would break.
+    /// held. Does nothing during a capture.
     pub fn empty(&'static self) -> Status {
         if self.counters.reserved() == 0 || self.lanes.any_capturing() {
             return Ok(());
         }
-        self.synchronize(&*self.life.enter_beside_captures()?)?;
-        self.lanes.of_unknown_graphs().give_up_graphs();
+        self.wait_for_device(&*self.life.enter_beside_captures()?)?;
         self.trim(0).map(drop)
     }
 
@@ -192,12 +174,12 @@ impl Cache {
             return Ok(0);
         }
         self.forget_contention();
-        if self.reuses_blocks() && self.held_bytes().all() > 0 {
+        if self.held_bytes().all() > 0 {
             entered.driver().wait_for_graph_flags();
         }
         if keep_bytes == 0 {
             // So that pending blocks which share a segment with live ones become cached, at least.
-            self.wait_on_host(&entered, &self.awaited(), self.lanes.spare())?;
+            self.wait_on_host(&entered, &self.awaited())?;
         }
         let survey = self.survey_all(self.lanes.spare());
         self.release(&entered, &survey, self.counters.reserved().saturating_sub(keep_bytes))

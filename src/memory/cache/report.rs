@@ -1,7 +1,8 @@
 //! What a cache tells of itself: its statistics, and why a request was refused.
 
 use super::Cache;
-use crate::config::AllocatorMode;
+use crate::config::CacheMode;
+use crate::driver::free_lock;
 use crate::error::{Bytes, Error};
 use crate::memory::{Class, MemoryStats};
 use crate::sync::Lock;
@@ -10,6 +11,10 @@ use crate::sync::atomic::Ordering::Relaxed;
 impl Cache {
     pub fn allocated_bytes(&self) -> usize {
         self.counters.allocated(self.shelves.hold().tallies())
+    }
+
+    pub fn reserved_bytes(&self) -> usize {
+        self.counters.reserved()
     }
 
     /// How much more the limit, or the device's size, lets the cache reserve.
@@ -30,7 +35,7 @@ impl Cache {
         let mut stats = self.counters.read(shelves.tallies());
         if !shelves.any_lent_to_other_threads() {
             let in_heaps: usize = self.lanes.all().map(|lane| lane.arena.hold().free_bytes()).sum();
-            stats.cached = in_heaps + shelves.stored_bytes();
+            stats.cached = in_heaps + shelves.stored_bytes() + self.counters.kept_whole.load(Relaxed);
         }
         let held = self.held_bytes();
         let in_heaps = held.in_heaps.min(stats.cached);
@@ -57,7 +62,14 @@ impl Cache {
 
     #[cold]
     pub(super) fn out_of_memory(&'static self, requested: usize) -> Error {
-        let (stats, total_bytes) = (self.stats(), self.settings.total_bytes);
+        self.out_of_memory_with(requested, 0)
+    }
+
+    /// `held_plain_bytes` is what graphs own of the plain allocator's blocks.
+    #[cold]
+    pub(in crate::memory) fn out_of_memory_with(&'static self, requested: usize, held_plain_bytes: usize) -> Error {
+        let (mut stats, total_bytes) = (self.stats(), self.settings.total_bytes);
+        stats.graphs += held_plain_bytes;
         let capacity_bytes = self.capacity_bytes.load(Relaxed);
         let limited = capacity_bytes < total_bytes;
         let limit = if limited { Bytes(capacity_bytes).to_string() } else { "none".into() };
@@ -66,9 +78,9 @@ impl Cache {
         let is_in_pieces = stats.cached > 0 && stats.cached + room_bytes >= requested;
         let advice = if stats.graphs > 0 && stats.pending + stats.cached + room_bytes >= requested {
             &format!("Live graphs own {} of the pending memory: try destroying some", Bytes(stats.graphs))
-        } else if stats.pending + stats.cached + room_bytes >= requested && self.lanes.any_capturing() {
-            "No memory can be waited for or released during a graph capture: try emptyCache before it"
-        } else if is_in_pieces && self.settings.mode == AllocatorMode::Caching {
+        } else if stats.pending + stats.cached + room_bytes >= requested && free_lock::is_held_by_this_thread() {
+            "No memory can be released while this thread holds the free mutex: allocate before taking it"
+        } else if is_in_pieces && self.settings.mode == CacheMode::Caching {
             "The cached memory is in pieces: try THC_ALLOCATOR=expandable"
         } else if limited {
             "Try freeing storages, asking for less, or raising THC_MEMORY_LIMIT"

@@ -2,14 +2,15 @@
 
 use super::grow::{Growth, Standing};
 use super::{Cache, Requester};
-use crate::config::AllocatorMode;
-use crate::driver::{BesideCaptures, PAGE_BYTES};
+use crate::config::CacheMode;
+use crate::driver::{BesideCaptures, Operand, PAGE_BYTES};
 use crate::memory::extent::Extent;
 use crate::memory::lane::Lane;
 use crate::memory::lane::arena::Block;
 use crate::memory::source::Zone;
 use crate::memory::source::mapping::Page;
 use crate::memory::table::{BlockState, Slot};
+use crate::memory::users::any_unseen_operands;
 use crate::memory::{Class, SMALL_BYTES, UNIT_BYTES};
 use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Relaxed;
@@ -29,7 +30,7 @@ impl Cache {
     ) -> Option<(&'static Slot, &'static Lane, Extent)> {
         let slot = self.settings.table.find(address)?;
         let entry = slot.get();
-        if !entry.is_live() || entry.context() != self.life.number || !self.reuses_blocks() {
+        if !entry.is_live() || entry.context() != self.life.number {
             return None;
         }
         let (lane, branch) = (self.lanes.get(entry.lane()), self.branch_for_work(current));
@@ -37,11 +38,13 @@ impl Cache {
         let is_own = (lane.is(current) && lane.is_ordered()) || branch.is_some_and(|branch| branch.is(lane));
         // A graph knows its blocks by address, so they stay where they are if they can.
         let stays_for_graph = lane.is_branch() && bytes <= old.bytes;
-        if !is_own && !stays_for_graph {
+        // The room behind an older block may still be in use when the graph is launched on another stream.
+        let grows_into_graph = branch.is_some() && !lane.is_branch() && bytes > old.bytes;
+        if (!is_own && !stays_for_graph) || grows_into_graph {
             return None;
         }
         if branch.is_some() || !is_own {
-            self.add_user_of(address, branch.unwrap_or(current));
+            let _ = self.add_user_of(address, branch.unwrap_or(current));
         }
         Some((slot, lane, old))
     }
@@ -52,7 +55,7 @@ impl Cache {
 
     /// Whether the little that a shrink leaves of a block had better move, so that its segment can be used whole again.
     pub fn shrink_would_pin_segment(&self, old_bytes: usize, bytes: usize) -> bool {
-        self.settings.mode == AllocatorMode::Caching && self.is_bulky(old_bytes) && bytes <= old_bytes / 4
+        self.settings.mode == CacheMode::Caching && self.is_bulky(old_bytes) && bytes <= old_bytes / 4
     }
 
     /// Makes the live block at `address` hold `requested` bytes, which must not be 0, and gives its address. That is a
@@ -83,17 +86,17 @@ impl Cache {
     fn shrink(&'static self, lane: &'static Lane, slot: &Slot, bytes: usize) {
         let (tail, shared) = {
             let arena = &mut *lane.arena.hold();
-            let (head, state) = (Block::from(slot.get()), slot.get().state());
+            let (head, state, earlier_life) = (Block::from(slot.get()), slot.get().state(), slot.earlier_life());
             let tail = Block { node: arena.heap(head.class).split(head.node, bytes), ..head };
             slot.set_state(BlockState::Absent);
-            self.register(lane, arena, head, state);
-            self.register(lane, arena, tail, BlockState::Freed);
+            self.register(lane, arena, head, state, earlier_life);
+            self.register(lane, arena, tail, BlockState::Freed, earlier_life);
             if state == BlockState::Shared {
                 *arena.users(tail) = arena.users(head).clone();
             }
             (tail, state == BlockState::Shared)
         };
-        if shared || lane.is_branch() {
+        if shared || lane.is_branch() || any_unseen_operands() {
             self.free_later(lane, tail, &[]);
         } else {
             self.put_back(lane, &mut lane.arena.hold(), tail);
@@ -105,9 +108,10 @@ impl Cache {
         let (block, state) = (Block::from(slot.get()), slot.get().state());
         let fits = arena.heap(block.class).room_behind(block.node) >= extra;
         if fits {
+            let earlier_life = slot.earlier_life().max(arena.heap(block.class).last_use_behind(block.node, extra));
             arena.heap(block.class).extend(block.node, extra);
             slot.set_state(BlockState::Absent);
-            self.register(lane, arena, block, state);
+            self.register(lane, arena, block, state, earlier_life);
         }
         fits
     }
@@ -119,7 +123,7 @@ impl Cache {
         old: Extent,
         bytes: usize,
     ) -> Option<usize> {
-        if self.settings.mode != AllocatorMode::Expandable {
+        if self.settings.mode != CacheMode::Expandable {
             return None;
         }
         let (entered, lane, extra) = (self.life.enter_beside_captures().ok()?, requester.lane, bytes - old.bytes);
@@ -176,7 +180,11 @@ impl Cache {
         let Growth::Served(mapped) = mapped else { return None };
         let address = mapped.address + head_bytes.next_multiple_of(PAGE_BYTES) - head_bytes;
         let moved_to = |from: usize| address + (from - old.address);
-        let copy = |edge: Extent| entered.driver().copy_bytes(moved_to(edge.address), edge.address, edge.bytes, stream);
+        // Both places are this lane's, and are freed in its order.
+        let copy = |edge: Extent| {
+            let (target, source) = (Operand::vouched_for(moved_to(edge.address)), Operand::vouched_for(edge.address));
+            entered.driver().copy_bytes(target, source, edge.bytes, stream)
+        };
         let is_copied = old.around(moved.clone()).try_for_each(copy).is_ok();
         // One of the two places of the moved pages is given up, and what lies around it is freed.
         let (given_up, pages_there) = if is_copied {
@@ -198,6 +206,6 @@ impl Cache {
         for rest in pages.around(block) {
             arena.heap(Class::Large).adopt(rest, 0);
         }
-        self.register(lane, arena, Block { class: Class::Large, node }, BlockState::Live)
+        self.register(lane, arena, Block { class: Class::Large, node }, BlockState::Live, lane.epoch())
     }
 }

@@ -196,6 +196,18 @@ impl Heap {
         self.bins.best_fit(bytes, |id| accept(self.node(id)))
     }
 
+    /// When the first `bytes` of a free block were last used.
+    #[inline(always)]
+    pub fn last_use(&self, id: NodeId, bytes: usize) -> Epoch {
+        let Node { extent: Extent { address, .. }, older_from, freed_in, .. } = *self.node(id);
+        if older_from < address + bytes { self.older.latest_in(address..address + bytes, freed_in) } else { freed_in }
+    }
+
+    /// The same for the room behind a used block.
+    pub fn last_use_behind(&self, id: NodeId, bytes: usize) -> Epoch {
+        self.last_use(self.node(id).next, bytes)
+    }
+
     /// Turns the first `bytes` of a free block into a used one, with the same id.
     #[inline(always)]
     pub fn take(&mut self, id: NodeId, bytes: usize) {

@@ -28,6 +28,15 @@ impl OlderParts {
         parts
     }
 
+    /// The latest epoch among [`Self::parts_of`].
+    pub fn latest_in(&self, block: Range<usize>, epoch: Epoch) -> Epoch {
+        let (mut latest, mut covered) = (0, block.start);
+        for (&start, &(end, older)) in self.0.range(block.clone()) {
+            (latest, covered) = (latest.max(if covered < start { epoch } else { older }), end);
+        }
+        if covered < block.end { epoch } else { latest }
+    }
+
     /// Records all of a free block.
     pub fn record(&mut self, block: Range<usize>, epoch: Epoch) {
         for (part, last_use) in self.parts_of(block, epoch) {

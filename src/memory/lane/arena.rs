@@ -81,6 +81,10 @@ impl Arena {
         self.heaps.iter().map(Heap::free_bytes).sum()
     }
 
+    pub fn all_users(&mut self) -> impl Iterator<Item = &mut LaneUses> {
+        self.users.iter_mut().flatten()
+    }
+
     /// In debug builds: each block that waits, or has users, is a used block of a heap, and is listed once.
     pub fn validate(&self) {
         if !cfg!(debug_assertions) {

@@ -6,7 +6,6 @@ use crate::memory::Epoch;
 use crate::memory::graph::Graph;
 use crate::memory::pending_queue::{Awaited, Points};
 use crate::sync::Lock;
-use crate::sync::atomic::Ordering::*;
 use std::sync::Arc;
 
 impl LanePoint {
@@ -23,12 +22,13 @@ impl Lane {
     }
 
     #[inline]
-    fn with_branch<T>(&self, look: impl FnOnce(&mut Branch) -> T) -> Option<T> {
+    pub(super) fn with_branch<T>(&self, look: impl FnOnce(&mut Branch) -> T) -> Option<T> {
         if self.is_branch() { self.branch.hold().as_mut().map(look) } else { None }
     }
 
     /// The lane must be new, or vacant.
     pub(super) fn become_branch(&self, graph: Arc<Graph>, origin: &'static Lane, handle: RawStream) {
+        origin.note_capture();
         // So that no poll takes the new graph's work for the old one's.
         let _timeline = self.timeline.hold();
         *self.branch.hold() = Some(Branch { graph, origin: LaneUse::new(origin), handle, follows: Vec::new() });
@@ -40,7 +40,7 @@ impl Lane {
             return false;
         }
         self.poll();
-        self.is_unused() && self.inherited().iter().all(|point| point.observe())
+        self.is_unused()
     }
 
     pub(in crate::memory) fn graph(&self) -> Arc<Graph> {
@@ -81,24 +81,9 @@ impl Lane {
         self.with_branch(|branch| branch.follows = LanePoint::latest_of(branch.follows.iter().copied().chain([point])));
     }
 
-    /// The work from before its capture that may still use a branch's memory.
-    fn inherited(&self) -> Points<LanePoint> {
-        let outside = |branch: &mut Branch| branch.follows.iter().copied().filter(|at| !at.lane.is_branch()).collect();
-        self.with_branch(outside).unwrap_or_default()
-    }
-
     /// No work uses memory that this lane freed in `epoch` once these have passed.
     pub(in crate::memory) fn waits_for(&'static self, epoch: Epoch) -> Points<LanePoint> {
-        let mut waits = self.inherited();
-        waits.push(LanePoint { lane: self, epoch });
-        waits
-    }
-
-    /// For the branch of graphs that are never seen to go. Their work so far counts as over.
-    pub(in crate::memory) fn give_up_graphs(&self) {
-        let mut timeline = self.timeline.hold();
-        timeline.mark_clean(self.end_epoch());
-        self.clean.store(timeline.clean(), SeqCst);
+        [LanePoint { lane: self, epoch }].into()
     }
 
     /// Runs `ask` on the lane's stream, if that can be reached. It cannot be destroyed meanwhile.

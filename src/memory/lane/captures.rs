@@ -122,10 +122,10 @@ impl Captures {
     }
 
     /// Lets the lane of such a handle skip the search from now on, unless a capture of it is known.
-    pub fn calm(&self, lanes: &Lanes, lane: &Lane) {
+    pub fn clear_capture_hint(&self, lanes: &Lanes, lane: &Lane) {
         let registry = &mut *self.registry.hold();
         if lanes.last_handle(lane).and_then(|stream| self.running_in(registry, stream)).is_none() {
-            lanes.calm(lane);
+            lanes.clear_capture_hint(lane);
         }
     }
 
@@ -153,18 +153,6 @@ impl Captures {
             }
         }
         registry.tenancies.get_mut(&key).expect("it was just found").earlier_nodes = earlier_nodes;
-    }
-
-    /// Lets `branch` have memory that the capture's streams may still be using for work from before it.
-    pub fn inherit_from_origins(&self, branch: &Lane) {
-        let registry = self.registry.hold();
-        let Some((capture_id, _)) = registry.key_of(branch) else { return };
-        for (_, tenancy) in registry.tenancies.range(keys_of(capture_id)) {
-            let origin = tenancy.lane.origin();
-            if origin.is_ordered() {
-                branch.note_that_it_follows(origin.point());
-            }
-        }
     }
 }
 

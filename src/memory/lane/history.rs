@@ -4,10 +4,9 @@
 //! epochs: a stream that waits for a point also waits for what was queued between the point and its fence.
 
 use super::{Lane, LanePoint};
-use crate::driver::{Entered, RawStream};
-use crate::error::{Error, Result};
+use crate::driver::RawStream;
+use crate::error::Result;
 use crate::memory::pending_queue::Awaited;
-use crate::sync::atomic::Ordering::Acquire;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,34 +43,20 @@ impl History {
 
     /// Has later work on `stream`, whose lane is `lane`, wait for the uses that conflict with `access`.
     ///
-    /// A wait into or out of a graph capture would break it, so there the order is left to the program.
-    pub fn order(
-        &mut self,
-        access: Access,
-        lane: &'static Lane,
-        stream: RawStream,
-        any_capturing: fn() -> bool,
-    ) -> Result<()> {
+    /// A capture cannot wait for work outside it, so there the order is left to the program.
+    pub fn order(&mut self, access: Access, lane: &'static Lane, stream: RawStream) -> Result<()> {
         self.0.retain(|earlier| !earlier.point.has_passed());
         let needs_wait =
             |earlier: &Use| earlier.conflicts_with(access) && !(lane.is_ordered() && earlier.point.lane.is(lane));
-        if !self.0.iter().any(needs_wait) {
+        if !self.0.iter().any(needs_wait) || lane.life.enter()?.driver().is_capturing(stream)? {
             return Ok(());
         }
-        let entered = lane.life.enter()?;
-        if entered.driver().is_capturing(stream)? {
-            return Ok(());
+        for earlier in self.0.iter().filter(|earlier| needs_wait(earlier)) {
+            lane.follow(earlier.point, stream)?;
         }
-        let mut remaining = SmallVec::new();
-        for earlier in &self.0 {
-            let is_ordered = needs_wait(earlier) && order_before(earlier.point, &entered, stream, any_capturing)?;
-            // Whoever waits for this write then waits for the earlier use too.
-            if !(is_ordered && access == Access::Write) {
-                remaining.push(*earlier);
-            }
-        }
-        self.0 = remaining;
         if access == Access::Write {
+            // Whoever waits for this write then waits for the earlier uses too.
+            self.0.clear();
             self.note(access, lane);
         }
         Ok(())
@@ -101,37 +86,12 @@ impl History {
     }
 
     /// Waits on the host for the uses that conflict with `access`.
-    pub fn wait(&self, access: Access, any_capturing: fn() -> bool) -> Result<()> {
+    pub fn wait(&self, access: Access) -> Result<()> {
         for Use { point, .. } in self.0.iter().filter(|earlier| earlier.conflicts_with(access)) {
             if !point.wait() {
-                synchronize(point.lane, any_capturing)?;
+                point.lane.wait_for_context()?;
             }
         }
         Ok(())
     }
-}
-
-/// False where the point's stream is being captured.
-fn order_before(point: LanePoint, entered: &Entered, stream: RawStream, any_capturing: fn() -> bool) -> Result<bool> {
-    if point.poll() || point.order_before(entered, stream)? {
-        return Ok(true);
-    }
-    let lane = point.lane;
-    // The NULL stream takes no fence while a blocking stream is captured.
-    let is_null_stream = lane.immortal.load(Acquire) && lane.handle() == RawStream::NULL;
-    if lane.is_capturing() || (is_null_stream && lane.life.enter()?.driver().is_capturing(RawStream::NULL)?) {
-        return Ok(false);
-    }
-    synchronize(lane, any_capturing).map(|()| true)
-}
-
-/// The last resort, for a lane on which no fence can be recorded.
-fn synchronize(lane: &Lane, any_capturing: fn() -> bool) -> Result<()> {
-    let (entered, epoch) = (lane.life.enter()?, lane.end_epoch());
-    if any_capturing() {
-        return Err(Error::state("earlier work on this memory cannot be waited for during a graph capture"));
-    }
-    entered.driver().synchronize_context()?;
-    lane.mark_clean(epoch);
-    Ok(())
 }

@@ -4,6 +4,7 @@ pub mod arena;
 mod branch;
 pub mod captures;
 pub mod history;
+pub mod order;
 pub mod registry;
 mod timeline;
 
@@ -11,18 +12,21 @@ use super::extent::Extent;
 use super::graph::Graph;
 use super::pending_queue::Awaited;
 use super::{Epoch, LaneId};
-use crate::driver::{BesideCaptures, Code, ContextLife, Entered, RawStream, Status};
+use crate::driver::{BesideCaptures, Code, ContextLife, Entered, Operand, RawStream, Status};
 use crate::scalar::{Scalar, Value};
 use crate::strided::Strided;
 use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
-use crate::sync::{Lock, Ranked, rank};
+use crate::sync::{Lock, Ranked, rank, thread_number};
 use arena::{Arena, Block};
 use crossbeam_utils::CachePadded;
 use std::sync::Arc;
 use std::time::Duration;
-use timeline::Timeline;
+use timeline::{Fence, Timeline};
 
 const NO_STREAM_ID: u64 = u64::MAX;
+/// In place of a thread's number.
+const ANY_THREAD: u64 = 0;
+const NO_THREAD: u64 = u64::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum LaneKind {
@@ -56,6 +60,12 @@ pub struct Lane {
     /// For a lane with no stream to ask: whether a capture may concern it. Always so for a branch.
     near_capture: AtomicBool,
     branch: Ranked<Option<Branch>, { rank::BRANCH }>,
+    /// Who may record on the stream. See Note: events and captures.
+    recorder: AtomicU64,
+    /// Whether another thread has left a fence to the recorder.
+    is_fence_wanted: AtomicBool,
+    /// Points of other lanes that the stream has been made to wait for.
+    waited_for: Ranked<Vec<LanePoint>, { rank::BRANCH }>,
     users: AtomicUsize,
     /// When another lane last found the stream at work.
     pub(super) seen_at_work: Timestamp,
@@ -222,6 +232,9 @@ impl Lane {
             raw_stream_id: AtomicU64::new(NO_STREAM_ID),
             near_capture: AtomicBool::new(kind == LaneKind::Branch),
             branch: Ranked::default(),
+            recorder: AtomicU64::new(ANY_THREAD),
+            is_fence_wanted: AtomicBool::new(false),
+            waited_for: Ranked::default(),
             users: AtomicUsize::new(0),
             seen_at_work: Timestamp::default(),
             lent: Timestamp::default(),
@@ -286,6 +299,7 @@ impl Lane {
     pub(super) fn attach(&self, stream: RawStream, immortal: bool, blocking: bool) {
         self.blocking.store(blocking, Relaxed);
         self.timeline.hold().attach(stream);
+        self.recorder.store(if stream == RawStream::PER_THREAD { thread_number() } else { ANY_THREAD }, Relaxed);
         self.immortal.store(immortal, Release);
         self.handle.store(stream.0, Release);
     }
@@ -297,7 +311,7 @@ impl Lane {
         let mut timeline = self.timeline.hold();
         let epoch = self.epoch();
         if let Ok(entered) = self.life.enter_beside_captures() {
-            let _ = timeline.fence(&entered, || self.end_epoch());
+            timeline.reachable_stream().map(|stream| timeline.fence(&entered, stream, || self.end_epoch()));
         }
         timeline.detach(epoch, for_good);
         self.seen_at_work.clear();
@@ -316,9 +330,11 @@ impl Lane {
         if let Some(stream) = timeline.reachable_stream()
             && let Ok(entered) = self.life.enter()
             && !timeline.is_capturing(self.life)
+            && self.may_record()
         {
+            // Its next life comes later in this stream's order.
             let _ = entered.driver().fill(
-                &Strided::dense(address, Scalar::Byte, bytes),
+                Operand::vouched_for(&Strided::dense(address, Scalar::Byte, bytes)),
                 Value::new(Scalar::Byte, &[0xff]),
                 stream,
             );
@@ -362,8 +378,39 @@ impl Lane {
     pub(super) fn work_may_concern_graph(&self) -> bool {
         match self.handle() {
             RawStream::NULL => self.near_capture.load(Relaxed),
-            stream => self.life.driver.is_capturing(stream) != Ok(false),
+            stream => {
+                let is_capturing = self.life.driver.is_capturing(stream) != Ok(false);
+                if is_capturing || self.recorder.load(Relaxed) != ANY_THREAD {
+                    self.become_recorder();
+                }
+                is_capturing
+            }
         }
+    }
+
+    /// For a thread that is working on a stream which not all may record on.
+    #[cold]
+    fn become_recorder(&self) {
+        self.recorder.store(thread_number(), Relaxed);
+        if self.is_fence_wanted.load(Relaxed) && self.fence(self.epoch()) {
+            self.is_fence_wanted.store(false, Relaxed);
+        }
+    }
+
+    #[cold]
+    fn note_capture(&self) {
+        if self.handle() != RawStream::NULL {
+            let _ = self.recorder.compare_exchange(ANY_THREAD, NO_THREAD, Relaxed, Relaxed);
+        }
+    }
+
+    pub(super) fn has_been_captured(&self) -> bool {
+        let is_restricted = self.recorder.load(Relaxed) != ANY_THREAD && self.handle() != RawStream::PER_THREAD;
+        is_restricted || self.with_branch(|branch| branch.handle != RawStream::NULL) == Some(true)
+    }
+
+    fn may_record(&self) -> bool {
+        [ANY_THREAD, thread_number()].contains(&self.recorder.load(Relaxed))
     }
 
     #[inline(always)]
@@ -372,10 +419,15 @@ impl Lane {
         if self.life.was_reset() {
             return false;
         }
-        if self.immortal.load(Acquire) {
-            return self.life.driver.is_capturing(stream) != Ok(false);
+        let is_capturing = if self.immortal.load(Acquire) {
+            self.life.driver.is_capturing(stream) != Ok(false)
+        } else {
+            self.ask_under_lock()
+        };
+        if is_capturing {
+            self.note_capture();
         }
-        self.ask_under_lock()
+        is_capturing
     }
 
     /// The lock keeps the stream from being destroyed meanwhile.
@@ -390,10 +442,17 @@ impl Lane {
         if timeline.fenced() >= epoch || self.is_branch() {
             return false;
         }
-        if let Ok(entered) = self.life.enter_beside_captures() {
-            let _ = timeline.fence(&entered, || self.end_epoch());
+        if let Some(stream) = timeline.reachable_stream().filter(|_| self.may_record())
+            && let Ok(entered) = self.life.enter_beside_captures()
+            && timeline.fence(&entered, stream, || self.end_epoch()) == Ok(Fence::Captured)
+        {
+            self.note_capture();
         }
-        timeline.fenced() >= epoch
+        let is_fenced = timeline.fenced() >= epoch;
+        if !is_fenced {
+            self.is_fence_wanted.store(true, Relaxed);
+        }
+        is_fenced
     }
 
     pub(super) fn poll(&self) {
@@ -411,17 +470,17 @@ impl Lane {
         self.clean.store(timeline.clean(), SeqCst);
     }
 
-    /// For a lane of another device, whose own cache is not at hand.
-    pub(super) fn synchronize_context(&self) {
+    /// The last resort, for a lane on which no fence can be recorded.
+    pub(super) fn wait_for_context(&self) -> Status {
         let epoch = self.end_epoch();
-        if let Ok(()) | Err(Code::CONTEXT_DESTROYED) =
-            self.life.enter().and_then(|_entered| self.life.driver.synchronize_context())
-        {
-            self.mark_clean(epoch);
+        match self.life.wait_like_free() {
+            Ok(()) | Err(Code::CONTEXT_DESTROYED) => self.mark_clean(epoch),
+            Err(code) => return Err(code),
         }
+        Ok(())
     }
 
-    pub(super) fn life(&self) -> &'static ContextLife {
+    pub fn life(&self) -> &'static ContextLife {
         self.life
     }
 

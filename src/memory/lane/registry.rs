@@ -94,7 +94,7 @@ impl Lanes {
         self.slots[..self.count.load(Acquire)].iter().filter_map(OnceBox::get)
     }
 
-    pub(in crate::memory) fn knows_only_default_stream(&self) -> bool {
+    pub fn knows_only_default_stream(&self) -> bool {
         self.count.load(Acquire) == usize::from(SPARE.0) + 1
     }
 
@@ -102,12 +102,22 @@ impl Lanes {
         self.all().any(Lane::is_capturing)
     }
 
+    /// If so, another thread may begin a capture at any time.
+    pub fn has_seen_captures(&self) -> bool {
+        self.any_capturing() || self.all().any(Lane::has_been_captured)
+    }
+
+    /// Whether the lane's stream is the default one or another library's, by which other libraries order their work too.
+    pub fn is_known_elsewhere(&self, lane: &Lane) -> bool {
+        lane.is(self.default_lane()) || self.last_handle(lane).is_some()
+    }
+
     /// Whether a caller has used a stream that we cannot ask about its capture.
     pub(in crate::memory) fn any_raw(&self) -> bool {
         self.all().any(|lane| lane.raw_stream_id.load(Acquire) != NO_STREAM_ID)
     }
 
-    pub(in crate::memory) fn any_blocking(&self) -> bool {
+    pub fn any_blocking(&self) -> bool {
         self.registry.hold().tenancies.values().any(|tenancy| tenancy.blocking && tenancy.holders > 0)
     }
 
@@ -149,8 +159,8 @@ impl Lanes {
         }
     }
 
-    /// Undoes that for one lane, unless its stream is held under another.
-    pub(super) fn calm(&self, lane: &Lane) {
+    /// Lets a lane stop looking for a capture, unless its stream is held under another.
+    pub(super) fn clear_capture_hint(&self, lane: &Lane) {
         let registry = self.registry.hold();
         let is_held = |tenancy: &Tenancy| registry.by_handle.contains_key(&tenancy.handle.0);
         if !registry.tenancies.get(&lane.id.0).is_some_and(is_held) {

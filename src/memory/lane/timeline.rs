@@ -1,6 +1,6 @@
 //! How far a lane's stream is known to have run. See Note: epochs.
 
-use crate::driver::{BesideCaptures, ContextLife, Entered, EventOptions, PooledEvent, RawStream, Status};
+use crate::driver::{BesideCaptures, ContextLife, Entered, NativeEvent, RawStream, Status};
 use crate::memory::Epoch;
 use crate::sync::thread_number;
 use std::collections::VecDeque;
@@ -8,6 +8,13 @@ use std::sync::Arc;
 
 /// Beyond this many unfinished fences, a new one replaces the newest.
 const MAX_FENCES: usize = 64;
+
+#[derive(PartialEq, Eq)]
+pub enum Fence {
+    Recorded,
+    /// None was recorded, as the stream is being captured.
+    Captured,
+}
 
 #[derive(Default)]
 pub struct Timeline {
@@ -19,7 +26,7 @@ pub struct Timeline {
     /// The epoch in which the stream was let go, and whether it was destroyed then.
     detached: Option<(Epoch, bool)>,
     /// Shared, so that an event is not recorded anew while somebody waits for it without our lock.
-    fences: VecDeque<(Epoch, Arc<PooledEvent>)>,
+    fences: VecDeque<(Epoch, Arc<NativeEvent>)>,
     /// Epochs up to this one are clean.
     clean: Epoch,
 }
@@ -80,24 +87,27 @@ impl Timeline {
     }
 
     /// Records a fence, if the stream can take one. `end_epoch` starts a new epoch and gives the old.
-    pub fn fence(&mut self, entered: &Entered, end_epoch: impl FnOnce() -> Epoch) -> Status {
-        let Some(stream) = self.reachable_stream() else { return Ok(()) };
+    pub fn fence(&mut self, entered: &Entered, stream: RawStream, end_epoch: impl FnOnce() -> Epoch) -> Status<Fence> {
         if entered.driver().is_capturing(stream)? {
-            return Ok(());
+            return Ok(Fence::Captured);
         }
-        let event = entered.event(EventOptions::default())?;
-        let epoch = end_epoch();
-        entered.driver().record_event(event.raw, stream)?;
-        // Another thread may have begun a capture meanwhile, and a captured event must not be queried.
-        if !entered.driver().is_capturing(stream)? {
-            self.fences.truncate(MAX_FENCES - 1);
-            self.fences.push_back((epoch, Arc::new(event)));
+        let (event, epoch) = (entered.event()?, end_epoch());
+        // Another thread may have begun a capture meanwhile.
+        if event.record(stream)? {
+            return Ok(Fence::Captured);
         }
-        Ok(())
+        self.fences.truncate(MAX_FENCES - 1);
+        self.fences.push_back((epoch, Arc::new(event)));
+        Ok(Fence::Recorded)
+    }
+
+    /// The epoch in which the stream was let go, if a fence ends it.
+    pub fn last_fenced_epoch(&self) -> Option<Epoch> {
+        self.detached.map(|(epoch, _)| epoch).filter(|epoch| *epoch <= self.fenced())
     }
 
     /// The first fence that follows `epoch`, unless that is clean.
-    pub fn fence_after(&self, epoch: Epoch) -> Option<Arc<PooledEvent>> {
+    pub fn fence_after(&self, epoch: Epoch) -> Option<Arc<NativeEvent>> {
         let (_, event) = self.fences.iter().find(|(ends, _)| *ends >= epoch && epoch > self.clean)?;
         Some(event.clone())
     }

@@ -1,10 +1,11 @@
 //! The pinned cache's books: which blocks are live, pending or idle.
 
 use super::allowance::Allowance;
-use crate::driver::{ContextLife, PinnedMemory};
+use crate::driver::{Allocation, ContextLife, PinnedMemory};
 use crate::memory::MemoryStats;
 use crate::memory::lane::{Lane, LanePoint};
-use crate::memory::pending_queue::{Awaited, PendingQueue, Points};
+use crate::memory::pending_queue::{Awaited, PendingQueue};
+use crate::memory::users::{LastUses, Users};
 use std::collections::{BTreeMap, BTreeSet};
 
 struct PinnedBlock {
@@ -14,8 +15,9 @@ struct PinnedBlock {
     memory: Option<PinnedMemory>,
     bytes: usize,
     live: bool,
-    /// Of a live block: the work that its free must wait for.
-    points: Points<LanePoint>,
+    /// Of a live block.
+    users: Users,
+    allocation: Allocation,
     /// When it last became idle, on a counter.
     idle_since: u64,
 }
@@ -47,7 +49,8 @@ impl Blocks {
         if let Some(stale) = self.by_address.get(&address).map(|block| block.life) {
             self.forget(stale);
         }
-        let block = PinnedBlock { life, memory: Some(memory), bytes, live: true, points: Points::new(), idle_since: 0 };
+        let (users, allocation) = (Users::default(), Allocation::at(life.driver, address));
+        let block = PinnedBlock { life, memory: Some(memory), bytes, live: true, users, allocation, idle_since: 0 };
         self.by_address.insert(address, block);
         self.stats.reserved += bytes;
         self.stats.peak_reserved = self.stats.peak_reserved.max(self.stats.reserved);
@@ -67,23 +70,22 @@ impl Blocks {
         (address - start < block.bytes).then_some(*start)
     }
 
-    pub fn record_use(&mut self, address: usize, lane: &'static Lane) {
-        let Some(block) = self.containing(address).map(|start| self.block(start)).filter(|block| block.live) else {
-            return;
-        };
-        let point = lane.point();
-        point.fence();
-        block.points.retain(|earlier| !earlier.lane.is(lane) && !earlier.has_passed());
-        block.points.push(point);
+    /// False where `address` lies in no live block.
+    pub fn add_user(&mut self, address: usize, lane: &'static Lane) -> bool {
+        let block = self.containing(address).map(|start| self.block(start)).filter(|block| block.live);
+        block.map(|block| block.users.add(lane)).is_some()
     }
 
-    pub fn free(&mut self, address: usize) -> bool {
+    pub fn free(&mut self, address: usize, branch_of: impl Fn(&'static Lane) -> Option<&'static Lane>) -> bool {
         let Some(block) = self.by_address.get_mut(&address).filter(|block| block.live) else { return false };
         block.live = false;
         self.stats.allocated -= block.bytes;
         self.stats.pending += block.bytes;
-        let mut points = std::mem::take(&mut block.points);
+        let LastUses(mut points) = std::mem::take(&mut block.users).finish(branch_of);
         points.retain(|point| !point.has_passed());
+        for point in &points {
+            point.fence();
+        }
         if points.is_empty() {
             self.make_idle(address);
         } else {
@@ -166,11 +168,14 @@ impl Blocks {
         block.memory
     }
 
-    pub fn forget(&mut self, life: &ContextLife) {
+    /// Gives the blocks that nobody has any more.
+    pub fn forget(&mut self, life: &ContextLife) -> Vec<Allocation> {
+        let mut unowned = Vec::new();
         let is_gone = |block: &PinnedBlock| std::ptr::eq(block.life, life);
         for address in self.by_address.iter().filter(|entry| is_gone(entry.1)).map(|entry| *entry.0).collect::<Vec<_>>()
         {
-            let PinnedBlock { bytes, live, .. } = *self.block(address);
+            let PinnedBlock { bytes, live, allocation, .. } = *self.block(address);
+            unowned.extend((!live).then_some(allocation));
             if self.idle.contains(&(bytes, address)) {
                 self.leave_idle(address);
             } else if live {
@@ -182,5 +187,6 @@ impl Blocks {
             self.by_address.remove(&address);
         }
         while self.pending.take(|address| !self.by_address.contains_key(address)).is_some() {}
+        unowned
     }
 }

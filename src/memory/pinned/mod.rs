@@ -6,10 +6,11 @@ mod blocks;
 use super::MemoryStats;
 use super::lane::{Lane, LanePoint};
 use super::pending_queue::Awaited;
-use crate::driver::{Code, ContextLife, PinnedMemory, process};
+use crate::driver::{Allocation, Code, ContextLife, PinnedMemory, process};
 use crate::error::{Bytes, Error, Result};
 use crate::sync::{Lock, Ranked, rank};
 use blocks::Blocks;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// How often the trimming thread looks whether it may give a block back.
@@ -22,6 +23,8 @@ pub struct PinnedCache {
     /// Whether every stream that we know of has run all its work.
     are_streams_idle: fn() -> bool,
     started: Instant,
+    /// Lets a program that does not use this cache skip the lock.
+    has_had_blocks: AtomicBool,
     blocks: Ranked<Blocks, { rank::PINNED_BLOCKS }>,
     /// Held while blocks go back to the driver.
     releasing: Ranked<(), { rank::PINNED_RELEASE }>,
@@ -60,7 +63,7 @@ impl Drop for PinnedLoan {
             // After a reset the address may be another block's, whose place is not empty.
             if let Some(place @ None) = blocks.memory_of(self.address) {
                 *place = self.memory.take();
-                blocks.free(self.address);
+                blocks.free(self.address, |_| None);
             }
         });
     }
@@ -77,6 +80,7 @@ impl PinnedCache {
             any_capturing,
             are_streams_idle,
             started: Instant::now(),
+            has_had_blocks: AtomicBool::new(false),
             blocks: Ranked::default(),
             releasing: Ranked::default(),
         }
@@ -101,11 +105,12 @@ impl PinnedCache {
         }
         let entered = life.enter_beside_captures()?;
         let mut pinned = PinnedMemory::allocate(&entered, bytes);
-        if matches!(pinned, Err(Code::OUT_OF_MEMORY)) && !(self.any_capturing)() {
+        if matches!(pinned, Err(Code::OUT_OF_MEMORY)) {
             self.release_all();
             pinned = PinnedMemory::allocate(&entered, bytes);
         }
         let memory = pinned.map_err(|code| if code == Code::OUT_OF_MEMORY { refusal() } else { code.into() })?;
+        self.has_had_blocks.store(true, Relaxed);
         Ok(self.blocks.hold().add_live(life, memory, bytes))
     }
 
@@ -117,8 +122,8 @@ impl PinnedCache {
     }
 
     /// Tells whether `address` was a live block.
-    pub fn free(&'static self, address: usize) -> bool {
-        self.trimming_after(|blocks| blocks.free(address))
+    pub fn free(&'static self, address: usize, branch_of: fn(&'static Lane) -> Option<&'static Lane>) -> bool {
+        self.trimming_after(|blocks| blocks.free(address, branch_of))
     }
 
     /// Whether `address` lies in any block, live or not.
@@ -126,10 +131,10 @@ impl PinnedCache {
         self.blocks.hold().containing(address).is_some()
     }
 
-    /// Keeps the live block that holds `address` from reuse until the work now queued on `lane` is
-    /// complete, or if that is a branch, until its graph is gone. Other addresses are ignored.
-    pub fn record_use(&self, address: usize, lane: &'static Lane) {
-        self.blocks.hold().record_use(address, lane);
+    /// Keeps the live block that holds `address` from reuse until the work that is queued on `lane` before its free is
+    /// complete, or if that is a branch, until its graph is gone. False for other addresses.
+    pub fn add_user_of(&self, address: usize, lane: &'static Lane) -> bool {
+        self.has_had_blocks.load(Relaxed) && self.blocks.hold().add_user(address, lane)
     }
 
     /// A driver free waits for the device, so another thread does it.
@@ -189,7 +194,7 @@ impl PinnedCache {
         points.retain(|point| !point.poll());
         for point in LanePoint::latest_of(points.iter().copied()) {
             if !point.has_passed() {
-                point.lane.synchronize_context();
+                let _ = point.lane.wait_for_context();
             }
         }
         if let Some(held) = points.iter().find(|point| point.is_held()) {
@@ -215,9 +220,9 @@ impl PinnedCache {
         self.trimming_after(|blocks| blocks.allowance.limit_bytes = bytes);
     }
 
-    /// After a reset of `life`, which freed its blocks.
-    pub fn forget(&self, life: &ContextLife) {
-        self.blocks.hold().forget(life);
+    /// Once `life` is gone. Gives its blocks that were not live, which a green context leaves behind.
+    pub fn forget(&self, life: &ContextLife) -> Vec<Allocation> {
+        self.blocks.hold().forget(life)
     }
 
     pub fn stats(&'static self) -> MemoryStats {

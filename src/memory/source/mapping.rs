@@ -1,6 +1,7 @@
 //! Putting pages behind a run of addresses.
 
-use crate::driver::{BesideCaptures, PAGE_BYTES, Status};
+use crate::config::MAX_DEVICES;
+use crate::driver::{BesideCaptures, Code, ContextLife, PAGE_BYTES, Status};
 use std::ops::Range;
 
 /// Mapping costs by the page, and hardly by its size.
@@ -36,8 +37,57 @@ pub fn fresh_pages(bytes: usize, shares_end: bool, capacity_bytes: usize) -> Vec
     sizes.filter(|bytes| *bytes > 0).map(Page::Fresh).collect()
 }
 
-/// Maps all the pages from `address` on, for this device and its `peers`, or none. Gives where each lies.
-pub fn map(entered: &BesideCaptures, address: usize, pages: &[Page], peers: &[usize]) -> Status<Vec<Range<usize>>> {
+/// A set of devices.
+#[derive(Clone, Copy, Default)]
+pub struct Devices(u64);
+
+impl Devices {
+    /// Those that could have peer access to the context's device.
+    pub fn able_to_reach(life: &ContextLife) -> Self {
+        let can_reach =
+            |peer: &usize| *peer != life.device && life.driver.can_access_peer(*peer, life.device) == Ok(true);
+        (0..life.driver.device_count()).filter(can_reach).fold(Self::default(), Self::with)
+    }
+
+    pub fn has(self, device: usize) -> bool {
+        self.0 >> device & 1 == 1
+    }
+
+    pub fn with(self, device: usize) -> Self {
+        Self(self.0 | 1 << device)
+    }
+
+    pub fn without(self, device: usize) -> Self {
+        Self(self.0 & !(1 << device))
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        (0..MAX_DEVICES).filter(move |device| self.has(*device))
+    }
+}
+
+/// Maps all the pages from `address` on, or none. Gives where each lies, and those of `peers` that were given access.
+pub fn map(
+    entered: &BesideCaptures,
+    address: usize,
+    pages: &[Page],
+    peers: Devices,
+) -> Status<(Vec<Range<usize>>, Devices)> {
+    let driver = entered.driver();
+    let mapped = match map_for_own_device(entered, address, pages) {
+        Err(Code::UNKNOWN)
+            if pages.iter().all(|page| matches!(page, Page::Fresh(_))) && driver.make_plainer_pages() =>
+        {
+            map_for_own_device(entered, address, pages)
+        }
+        other => other,
+    }?;
+    let bytes = pages.iter().map(Page::bytes).sum();
+    let granted = peers.iter().filter(|peer| driver.grant_access(address, bytes, *peer).is_ok());
+    Ok((mapped, granted.fold(Devices::default(), Devices::with)))
+}
+
+fn map_for_own_device(entered: &BesideCaptures, address: usize, pages: &[Page]) -> Status<Vec<Range<usize>>> {
     let (driver, device) = (entered.driver(), entered.life.device);
     let mut mapped = Vec::new();
     let mut map_all = || {
@@ -50,20 +100,13 @@ pub fn map(entered: &BesideCaptures, address: usize, pages: &[Page], peers: &[us
             mapped.push(end..end + page.bytes());
             end += page.bytes();
         }
-        [device].iter().chain(peers).try_for_each(|user| driver.grant_access(address, end - address, *user))
+        driver.grant_access(address, end - address, device)
     };
-    match map_all() {
-        Ok(()) => Ok(mapped),
-        Err(code) => {
-            unmap_all(entered, &mapped);
-            Err(code)
+    if let Err(code) = map_all() {
+        for page in mapped {
+            let _ = driver.unmap_page(page.start, page.len());
         }
+        return Err(code);
     }
-}
-
-/// Undoes [`map`], where no work has used the pages.
-pub fn unmap_all(entered: &BesideCaptures, pages: &[Range<usize>]) {
-    for page in pages {
-        let _ = entered.driver().unmap_page(page.start, page.len());
-    }
+    Ok(mapped)
 }

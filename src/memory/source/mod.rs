@@ -8,7 +8,8 @@ mod range;
 use super::lane::LanePoint;
 use super::pending_queue::Points;
 use super::{ADDRESS_LIMIT, Class, LaneId};
-use crate::driver::{BesideCaptures, Code, ContextLife, PAGE_BYTES, Status};
+use crate::driver::{Allocation, BesideCaptures, Code, ContextLife, PAGE_BYTES, Status};
+use mapping::Devices;
 use range::AddressRange;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -44,29 +45,55 @@ pub struct Retired {
     pub waits: Points<LanePoint>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Segment {
+    pub bytes: usize,
+    /// It starts just below the segment where the driver's alignment is less than ours.
+    pub allocation: Allocation,
+}
+
+struct MappedPage {
+    bytes: usize,
+    /// The other devices that may use it.
+    granted: Devices,
+    /// See Note: moves and unmaps.
+    has_moved: bool,
+}
+
+impl MappedPage {
+    /// Tells whether `peer` has access now.
+    fn grant(&mut self, life: &ContextLife, address: usize, peer: usize) -> bool {
+        if !self.granted.has(peer) && !self.has_moved && life.driver.grant_access(address, self.bytes, peer).is_ok() {
+            self.granted = self.granted.with(peer);
+        }
+        self.granted.has(peer)
+    }
+}
+
 #[derive(Default)]
 pub struct Source {
-    /// Sizes by address.
-    segments: BTreeMap<usize, usize>,
-    pages: BTreeMap<usize, usize>,
+    /// By address.
+    segments: BTreeMap<usize, Segment>,
+    pages: BTreeMap<usize, MappedPage>,
     ranges: Vec<(Zone, AddressRange)>,
     pub retired: Vec<Retired>,
-    /// The other devices that may use mapped pages.
-    peers: Vec<usize>,
+    /// The other devices that may use every page.
+    peers: Devices,
 }
 
 impl Source {
-    pub fn add_segment(&mut self, segment: Range<usize>) {
-        self.segments.insert(segment.start, segment.len());
+    pub fn add_segment(&mut self, address: usize, segment: Segment) {
+        self.segments.insert(address, segment);
     }
 
-    pub fn remove_segment(&mut self, address: usize) {
-        self.segments.remove(&address);
+    pub fn remove_segment(&mut self, address: usize) -> Option<Segment> {
+        self.segments.remove(&address)
     }
 
-    /// The segment or the range that holds `address`.
+    /// The driver's allocation, or the range, that holds `address`.
     pub fn containing(&self, address: usize) -> Option<Range<usize>> {
-        let segment = self.segments.range(..=address).next_back().map(|(start, bytes)| *start..start + bytes);
+        let below = self.segments.range(..=address).next_back();
+        let segment = below.map(|(start, segment)| segment.allocation.address..start + segment.bytes);
         let ranges = self.ranges.iter().map(|(_, range)| range.addresses());
         segment.into_iter().chain(ranges).find(|addresses| addresses.contains(&address))
     }
@@ -125,8 +152,14 @@ impl Source {
         self.range_holding(address).map_or(0, |range| range.mapped_end())
     }
 
-    pub fn add_page(&mut self, page: Range<usize>) {
-        self.pages.insert(page.start, page.len());
+    /// A peer that cannot have one of them is a peer no longer.
+    pub fn add_pages(&mut self, life: &ContextLife, pages: Vec<Range<usize>>, granted: Devices, has_moved: bool) {
+        for addresses in pages {
+            let mut page = MappedPage { bytes: addresses.len(), granted, has_moved };
+            let refused = self.peers.iter().filter(|peer| !page.grant(life, addresses.start, *peer));
+            self.peers = refused.fold(self.peers, Devices::without);
+            self.pages.insert(addresses.start, page);
+        }
     }
 
     pub fn remove_page(&mut self, address: usize) {
@@ -135,34 +168,32 @@ impl Source {
 
     /// The pages that lie wholly within `addresses`, in order.
     pub fn pages_within(&self, addresses: Range<usize>) -> Vec<Range<usize>> {
-        let pages = self.pages.range(addresses.clone()).map(|(start, bytes)| *start..start + bytes);
+        let pages = self.pages.range(addresses.clone()).map(|(start, page)| *start..start + page.bytes);
         pages.filter(|page| page.end <= addresses.end).collect()
     }
 
-    pub fn peers(&self) -> &[usize] {
-        &self.peers
+    pub fn peers(&self) -> Devices {
+        self.peers
     }
 
-    /// Segments need nothing: the contexts' own peer access covers them.
-    pub fn grant_peer(&mut self, life: &ContextLife, peer: usize) -> Status {
-        if !self.peers.contains(&peer) {
-            for (address, bytes) in &self.pages {
-                life.driver.grant_access(*address, *bytes, peer)?;
-            }
-            self.peers.push(peer);
+    /// Tells whether `peer` may use every page. Segments need nothing: the contexts' own peer access covers them.
+    pub fn grant_peer(&mut self, life: &ContextLife, peer: usize) -> bool {
+        if !self.peers.has(peer) && self.pages.iter_mut().all(|(address, page)| page.grant(life, *address, peer)) {
+            self.peers = self.peers.with(peer);
         }
-        Ok(())
+        self.peers.has(peer)
     }
 
-    /// A reset frees segments, but not mapped pages.
-    pub fn forget(&mut self, life: &ContextLife) {
-        let Self { pages, ranges, retired, .. } = std::mem::take(self);
-        let pages = pages.into_iter().map(|(start, bytes)| start..start + bytes);
+    /// Releases the pages, which outlive their context, and gives the segments.
+    pub fn forget(&mut self, life: &ContextLife) -> Vec<Allocation> {
+        let Self { segments, pages, ranges, retired, .. } = std::mem::take(self);
+        let pages = pages.into_iter().map(|(start, page)| start..start + page.bytes);
         for page in pages.chain(retired.into_iter().flat_map(|retired| retired.pages)) {
             let _ = life.driver.unmap_page(page.start, page.len());
         }
         for (_, range) in ranges {
             let _ = life.driver.release_addresses(range.addresses().start, range.addresses().len());
         }
+        segments.into_values().map(|segment| segment.allocation).collect()
     }
 }

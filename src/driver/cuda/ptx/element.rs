@@ -34,6 +34,9 @@ pub fn convert_in_place(out: &mut String, pair: Pair, width: usize, first: usize
         unpack(out, 4 * first + index * pair.from.bytes(), pair.from.bytes());
         let class = widen(out, pair.from);
         narrow(out, class, pair.to);
+        if pair.clamps {
+            clamp(out);
+        }
         pack(out, index * pair.to.bytes(), pair.to.bytes());
     }
     for word in 0..(width * pair.to.bytes()).div_ceil(4) {
@@ -124,6 +127,11 @@ pub fn narrow(out: &mut String, class: Class, to: Scalar) {
             emit!(out, "add.u32 %t32, %t32, %out0; shr.u32 %t32, %t32, 16; selp.b32 %out0, 0x7fc0, %t32, %test;");
         }
     }
+}
+
+/// Makes a negative Int in `%out` 0.
+pub fn clamp(out: &mut String) {
+    emit!(out, "max.s32 %out0, %out0, 0;");
 }
 
 fn float_width(class: Class) -> u32 {

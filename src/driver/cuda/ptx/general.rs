@@ -76,7 +76,11 @@ impl Side {
     }
 }
 
-fn launch(count: usize, target: Side, source: Side) -> Launch<Arguments> {
+fn launch(count: usize, mut target: Side, source: Side, clamps: bool) -> Launch<Arguments> {
+    if clamps {
+        // Only floats are clamped, and this case follows theirs.
+        target.scalar = Scalar::ALL.len() as u8;
+    }
     Launch::new(count.div_ceil(THREADS), Arguments { count: count as u64, target, source })
 }
 
@@ -84,11 +88,11 @@ fn launch(count: usize, target: Side, source: Side) -> Launch<Arguments> {
 pub fn planned(plan: &Plan, pair: Pair) -> Launch<Arguments> {
     let target = Side::new(plan.target.address, pair.to, plan.axes.iter().map(|axis| (axis.size, axis.target)));
     let source = Side::new(plan.source.address, pair.from, plan.axes.iter().map(|axis| (axis.size, axis.source)));
-    launch(plan.count(), target, source)
+    launch(plan.count(), target, source, pair.clamps)
 }
 
 /// Any copy, in row-major order.
-pub fn unplanned(target: &Strided, source: &Strided) -> Launch<Arguments> {
+pub fn unplanned(target: &Strided, source: &Strided, clamps: bool) -> Launch<Arguments> {
     let side = |view: &Strided| {
         let dims = view.dims.iter().rev().map(|dim| (dim.size, dim.stride * view.scalar.bytes()));
         let mut side = Side::new(view.address, view.scalar, dims);
@@ -98,7 +102,7 @@ pub fn unplanned(target: &Strided, source: &Strided) -> Launch<Arguments> {
         }
         side
     };
-    launch(target.count(), side(target), side(source))
+    launch(target.count(), side(target), side(source), clamps)
 }
 
 fn position(scalar: Scalar) -> u8 {
@@ -144,6 +148,10 @@ setp.ge.u64 %done, %index, %count;
             narrowings.push(case);
         }
     }
+    let mut clamped = String::new();
+    element::narrow(&mut clamped, Class::F64, Scalar::Byte);
+    element::clamp(&mut clamped);
+    narrowings.push(clamped);
     emit!(out, "ld.param.u8 %scalar, [args+{}];", source + offset_of!(Side, scalar));
     switch(&mut out, "WIDEN", "%scalar", &widenings);
     emit!(out, "ld.param.u8 %scalar, [args+{}];", target + offset_of!(Side, scalar));

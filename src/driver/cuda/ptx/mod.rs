@@ -54,13 +54,19 @@ impl<Arguments> Launch<Arguments> {
 pub struct Pair {
     pub to: Scalar,
     pub from: Scalar,
+    /// A negative float gives the Byte 0.
+    pub clamps: bool,
 }
 
 impl Pair {
+    pub fn new(to: Scalar, from: Scalar) -> Self {
+        Self { to, from, clamps: false }
+    }
+
     /// The pair that stands for every copy of units of this size that converts nothing.
     pub fn unconverted(bytes: usize) -> Self {
         let scalar = Scalar::ALL.into_iter().find(|scalar| scalar.bytes() == bytes).expect("the size of an element");
-        Self { to: scalar, from: scalar }
+        Self::new(scalar, scalar)
     }
 
     /// The number of elements that makes a vector of the wider type.
@@ -176,11 +182,16 @@ pub fn module(kernels: &[Kernel]) -> String {
 /// Every module that can be loaded, for an assembler to check.
 #[cfg(feature = "testing")]
 pub fn every_module() -> Vec<String> {
+    use crate::scalar::NegativeToByte;
     let mut kernels = vec![Kernel::General];
     kernels.extend([1, 2, 4, 8, 16].map(|bytes| Kernel::SquareTiles(Pair::unconverted(bytes))));
     for to in Scalar::ALL {
         for from in Scalar::ALL.into_iter().filter(|from| *from != to) {
-            kernels.extend([Kernel::ConvertElements(Pair { to, from }), Kernel::SquareTiles(Pair { to, from })]);
+            let clamps = NegativeToByte::GivesZero.clamps(to, from);
+            let mut pairs = vec![Pair::new(to, from), Pair { to, from, clamps }];
+            pairs.dedup();
+            kernels
+                .extend(pairs.into_iter().flat_map(|pair| [Kernel::ConvertElements(pair), Kernel::SquareTiles(pair)]));
         }
     }
     kernels.into_iter().map(|kernel| module(&kernel.family())).collect()

@@ -176,11 +176,11 @@ pub fn resident_body() -> String {
     let load_cases = LOADS.map(|format| match format {
         Bits(0) => pattern_loads(),
         Bits(bytes) => repeating_loads(bytes),
-        AsFloat(from) => loads(items, from.bytes()) + &conversions(items, 1, Pair { to: Scalar::Float, from }),
+        AsFloat(from) => loads(items, from.bytes()) + &conversions(items, 1, Pair::new(Scalar::Float, from)),
     });
     let store_cases = STORES.map(|format| match format {
         Bits(bytes) => stores(resident_items(bytes), bytes),
-        AsFloat(to) => conversions(items, 1, Pair { to, from: Scalar::Float }) + &stores(items, to.bytes()),
+        AsFloat(to) => conversions(items, 1, Pair::new(to, Scalar::Float)) + &stores(items, to.bytes()),
     });
     let mut out = locate(items);
     load_arguments!(out, u32: load, store);

@@ -16,6 +16,7 @@ pub use crate::ffi::boundary::pointers::{
 pub(super) use crate::ffi::boundary::quick;
 pub use crate::ffi::exports::state::allocator_of;
 pub use crate::handle::Handle;
+pub(super) use crate::scalar::NegativeToByte;
 pub use crate::scalar::Scalar;
 pub use crate::storage::{Storage, byte_count};
 pub use crate::tensor::{Dialect, Shape, Tensor, View};

@@ -43,13 +43,7 @@ pub unsafe fn storage_of_file(
     Storage::from_file(scalar, path, size, allocator_of(state)?).map(given)
 }
 
-/// From raw device memory.
-pub unsafe fn copy_raw(target: *mut THCStorage, scalar: Scalar, source: *mut c_void) -> Result<()> {
-    let target = object(target, 1)?;
-    let source = Storage::borrowing(scalar, source as usize, target.count_of(scalar) as isize)?;
-    target.copy(scalar, &source, scalar)
-}
-
+/// In the classic dialect.
 pub unsafe fn copy_storage(target: *mut THCStorage, to: Scalar, source: *mut THCStorage, from: Scalar) -> Result<()> {
-    object(target, 1)?.copy(to, object(source, 2)?, from)
+    object(target, 1)?.copy(to, object(source, 2)?, from, NegativeToByte::GivesZero)
 }

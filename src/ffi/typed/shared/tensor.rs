@@ -19,8 +19,9 @@ pub struct Rules {
     pub dialect: Dialect,
 }
 
+/// In the classic dialect.
 pub unsafe fn copy_tensor(target: *mut THCTensor, to: Scalar, source: *mut THCTensor, from: Scalar) -> Result<()> {
-    view(target, 1)?.copy(to, &view(source, 2)?, from)
+    view(target, 1)?.copy(to, &view(source, 2)?, from, NegativeToByte::GivesZero)
 }
 
 pub unsafe fn supply(state: *mut THCState, scalar: Scalar) -> Result<Supply> {

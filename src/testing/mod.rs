@@ -1,16 +1,22 @@
 //! What this project's own tests need beyond the public interface. No promise covers it.
 #![allow(missing_docs)]
 
+mod operands;
+
+pub use operands::{CStorage, Foreign, returned_imports, update_with_blas};
+
 pub use crate::driver::cuda::ptx::every_module as ptx_modules;
 pub use crate::driver::host::{CaptureMode, Checkpoint, Controls, Executable};
 
 use crate::allocator;
+use crate::allocator::caller::Allocator;
 use crate::allocator::host_memory::HostMemory;
 use crate::config::Config;
 use crate::driver::RawStream;
 use crate::error::Result;
 use crate::handle::Owned;
 use crate::memory::{CurrentLane, PinnedLoan};
+use crate::runtime::context::Builtin;
 use crate::runtime::device;
 use crate::transfer::Direction;
 use crate::{MemoryStats, Scalar, Storage, Stream, runtime, storage, stream, transfer};
@@ -29,6 +35,22 @@ pub fn start_host(settings: &[(&str, &str)]) -> Controls {
 /// The settings as they were understood.
 pub fn parse_settings(settings: &[(&str, &str)]) -> Result<String> {
     Config::read(&lookup(settings)).map(|config| format!("{config:?}"))
+}
+
+/// As a state from `THCudaInit` does.
+pub fn note_legacy_program() {
+    crate::memory::note_legacy_program();
+}
+
+/// As a storage of a classic state that chose no allocator.
+pub fn plain_storage(stream: &Stream, words: usize) -> Result<Storage<i32>> {
+    let queue = stream.0.enter()?.0;
+    Storage::on(queue.home(), 4 * words, Allocator::PLAIN)
+}
+
+/// Unlike `Storage::address`, this counts no stream as a user.
+pub fn address_of(storage: &Storage<i32>) -> usize {
+    storage.inner.data()
 }
 
 /// A stream that is ordered with the default stream.
@@ -53,7 +75,7 @@ pub fn set_reference_count(stream: &Stream, count: i32) {
 
 /// As `THCCachingAllocator_recordStream`.
 pub fn record_stream(address: usize, stream: &Stream) -> Result<()> {
-    allocator::record_stream(address, &stream.0)
+    allocator::operand::record_stream(address, address, &stream.0)
 }
 
 /// Runs `work` inside a device guard.
@@ -69,7 +91,7 @@ pub struct RawBlock(usize);
 impl RawBlock {
     /// On the current device.
     pub fn new(bytes: usize, native_stream: usize) -> Result<Self> {
-        allocator::allocate(bytes, RawStream(native_stream)).map(Self)
+        allocator::allocate(Builtin::Cache, bytes, RawStream(native_stream)).map(Self)
     }
 
     pub fn address(&self) -> usize {
@@ -79,7 +101,7 @@ impl RawBlock {
 
 impl Drop for RawBlock {
     fn drop(&mut self) {
-        let freed = allocator::free(self.0, CurrentLane::Bystander);
+        let freed = allocator::free(self.0, CurrentLane::DoesNotUseBlock);
         assert!(freed.is_ok() || std::thread::panicking(), "a live block could not be freed: {freed:?}");
     }
 }
@@ -117,7 +139,7 @@ impl Pinned {
     /// Queues a copy on the current stream, to or from a storage of the same length.
     pub fn copy_async(&self, storage: &Storage<i32>, to_device: bool) -> Result<()> {
         assert_eq!(storage.len(), self.words);
-        let elements = storage::Storage::borrowing(Scalar::Int, storage.address(), self.words as isize)?;
+        let elements = storage::Storage::borrowing(Scalar::Int, storage.inner.data(), self.words as isize)?;
         let direction = if to_device { Direction::Upload } else { Direction::Download };
         elements.whole(Scalar::Int)?.map_or(Ok(()), |region| transfer::copy_pinned(&region, self.address(), direction))
     }

@@ -1,0 +1,96 @@
+//! The limits and the figures of a device, which its cache and its plain allocator share.
+
+use super::caller::Allocator;
+use super::{imports, in_context};
+use crate::driver::{Status, free_lock};
+use crate::error::{Error, Result};
+use crate::memory::MemoryStats;
+use crate::runtime::context::{Builtin, Context};
+use crate::runtime::{self, guests};
+
+/// The holder of the free mutex could wait for ever, behind a thread that needs the mutex.
+fn check_free_mutex() -> Result<()> {
+    if free_lock::is_held_by_this_thread() {
+        return Err(Error::state("the cache cannot give memory back while this thread holds the free mutex"));
+    }
+    Ok(())
+}
+
+/// Gives the driver the idle memory of every device.
+pub fn empty_cache() -> Result<()> {
+    let runtime = runtime::get()?;
+    check_free_mutex()?;
+    imports::give_back_unheld();
+    let empty = |context: &'static Context| {
+        context.plain().release_idle();
+        context.cache.empty()
+    };
+    let outcomes: Vec<_> = runtime.live_contexts().map(empty).collect();
+    Ok(outcomes.into_iter().collect::<Status>()?)
+}
+
+/// On the reserved bytes; 0 means none. Idle memory above the limit goes back to the driver.
+pub fn set_limit(device: i32, bytes: usize) -> Result<()> {
+    let runtime = runtime::get()?;
+    let slot = runtime.device(device)?;
+    slot.set_limit(bytes);
+    for guest in runtime.live_guests().filter(|guest| guest.device() == slot.index) {
+        guest.cache.set_limit(bytes);
+    }
+    if bytes > 0 {
+        trim(device, bytes)?;
+    }
+    Ok(())
+}
+
+pub fn reserve(device: i32, bytes: usize) -> Result<()> {
+    runtime::get()?.context(device)?.cache.reserve(bytes)
+}
+
+pub fn trim(device: i32, keep_bytes: usize) -> Result<usize> {
+    let Some(context) = existing(device)?.filter(|context| context.cache.reserved_bytes() > keep_bytes) else {
+        return Ok(0);
+    };
+    check_free_mutex()?;
+    Ok(context.plain().release_idle() + context.cache.trim(keep_bytes)?)
+}
+
+/// The thread's context if it is on the device, and else the primary one. Creates none.
+fn existing(device: i32) -> Result<Option<&'static Context>> {
+    let runtime = runtime::get()?;
+    let device = runtime.device(device)?;
+    if guests::have_been_seen()
+        && let Some(current) = runtime.current_context_on(device.index)?
+    {
+        return Ok(Some(current));
+    }
+    Ok(device.existing()?)
+}
+
+pub fn stats(device: i32) -> Result<MemoryStats> {
+    let Some(context) = existing(device)? else { return Ok(MemoryStats::default()) };
+    let stats = context.cache.stats();
+    Ok(MemoryStats { graphs: stats.pending.min(stats.graphs + context.plain().held_bytes()), ..stats })
+}
+
+pub fn largest_free_bytes(device: i32) -> Result<usize> {
+    Ok(existing(device)?.map_or(0, |context| context.cache.largest_free_bytes()))
+}
+
+pub fn reset_peaks(device: i32) -> Result<()> {
+    if let Some(context) = existing(device)? {
+        context.cache.reset_peaks();
+    }
+    Ok(())
+}
+
+/// How much more `allocator` could take from the current device, and the device's size.
+pub fn free_and_total_bytes(allocator: Allocator) -> Result<(usize, usize)> {
+    let runtime = runtime::get()?;
+    let context = runtime.current_context()?;
+    let free_bytes = in_context(runtime, context.device() as i32, || runtime.driver.free_memory_bytes())?;
+    let room_bytes = if allocator.is_builtin() { context.cache.room_bytes() } else { usize::MAX };
+    // The plain allocator has no `cacheInfo` to tell of the blocks that it keeps.
+    let kept_bytes = if allocator.builtin() == Some(Builtin::Plain) { context.plain().kept_bytes() } else { 0 };
+    Ok((free_bytes.min(room_bytes) + kept_bytes, runtime.devices[context.device()].info.total_bytes))
+}

@@ -1,0 +1,97 @@
+//! Making one stream's work follow a point of another, without waiting twice.
+
+use super::{Lane, LanePoint, NO_STREAM_ID};
+use crate::driver::{Entered, RawStream, Status};
+use crate::memory::pending_queue::Awaited;
+use crate::sync::Lock;
+use crate::sync::atomic::Ordering::Acquire;
+
+/// A point that an event of the caller's follows.
+#[derive(Clone, Copy)]
+pub struct Mark(LanePoint);
+
+/// The work that used a block's memory before the block was allocated.
+#[must_use]
+pub struct EarlierLife(Option<LanePoint>);
+
+impl EarlierLife {
+    /// For memory that has none, or whose own stream uses it.
+    pub const OVER: Self = Self(None);
+
+    #[inline]
+    pub(in crate::memory) fn until(point: LanePoint) -> Self {
+        // A graph's work is over whenever the program says so.
+        Self(Some(point).filter(|point| !point.has_passed() && !point.lane.is_branch()))
+    }
+
+    /// Has later work on `stream`, which goes to `lane`, follow it. In a capture the order is left to the launch.
+    #[inline(always)]
+    pub fn order_before(self, lane: &Lane, stream: RawStream) -> Status {
+        match self.0 {
+            Some(point) if !lane.is_branch() => lane.follow(point, stream),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Lane {
+    /// Call just before an event is recorded on the stream.
+    #[inline]
+    pub fn mark(&'static self) -> Mark {
+        Mark(LanePoint { lane: self, epoch: self.end_epoch() })
+    }
+
+    /// Call once the stream has been made to wait for the event of `mark`, outside any capture.
+    pub fn note_wait(&self, Mark(point): Mark) {
+        if self.is_ordered() && point.lane.is_ordered() {
+            let mut waited_for = self.waited_for.hold();
+            waited_for.retain(|known| !known.has_passed());
+            match waited_for.iter_mut().find(|known| known.is_on_lane_of(point)) {
+                Some(known) => known.epoch = known.epoch.max(point.epoch),
+                None => waited_for.push(point),
+            }
+        }
+    }
+
+    fn is_null_stream(&self) -> bool {
+        self.immortal.load(Acquire) && self.handle() == RawStream::NULL
+    }
+
+    fn is_known_to_follow(&self, point: LanePoint) -> bool {
+        let other = point.lane;
+        let is_implicit =
+            (self.is_null_stream() && other.is_blocking()) || (other.is_null_stream() && self.is_blocking());
+        let covers = |known: &LanePoint| known.is_on_lane_of(point) && known.epoch >= point.epoch;
+        (is_implicit && other.belongs_to(self.life)) || self.follows(point) || self.waited_for.hold().iter().any(covers)
+    }
+
+    /// Has later work on `stream`, which is this lane's and is not being captured, wait for the point. Where no fence can
+    /// follow the point, the host waits.
+    #[inline(never)]
+    pub(super) fn follow(&self, point: LanePoint, stream: RawStream) -> Status {
+        if self.is_known_to_follow(point) || point.poll() {
+            return Ok(());
+        }
+        if !point.order_before(&self.life.enter()?, stream)? {
+            return point.lane.wait_for_context();
+        }
+        self.note_wait(Mark(point));
+        Ok(())
+    }
+
+    /// The point after the work so far on `stream`, which is this lane's. A fence follows it even if the stream is raw.
+    pub(in crate::memory) fn fenced_point(&'static self, entered: &Entered, stream: RawStream) -> Status<LanePoint> {
+        let point = self.point();
+        if self.is_ordered() {
+            self.timeline.hold().fence(entered, stream, || self.end_epoch())?;
+        }
+        Ok(point)
+    }
+
+    /// The point after all work that we can know of. For a wrapped stream that was let go, that is its last fence.
+    pub(in crate::memory) fn last_point(&'static self) -> LanePoint {
+        let was_let_go = self.handle() == RawStream::NULL && self.raw_stream_id.load(Acquire) == NO_STREAM_ID;
+        let last_epoch = if was_let_go { self.timeline.hold().last_fenced_epoch() } else { None };
+        LanePoint { lane: self, epoch: last_epoch.unwrap_or_else(|| self.epoch()) }
+    }
+}
