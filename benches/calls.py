@@ -1,6 +1,6 @@
 """The cost of single calls: on one thread, on many, and among many live blocks."""
 
-from contenders import BASELINES, CACHING, EXPANDABLE, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Lineup
+from contenders import BASELINES, CACHING, EXPANDABLE, MALLOC_ASYNC, MODES, PEERS, PYTORCH, PYTORCH_EXPANDABLE, Lineup
 from report import Report, Row, beside_baseline, relative, size_text, versus
 from worker import medians, take_turns
 
@@ -13,6 +13,7 @@ BESIDE_PYTORCH = [
     ("pool_stream", "getStreamFromPool", 2),
 ]
 RAW_FIGURES = {"raw": "raw alloc + free", "raw_current": "THCudaMalloc + THCudaFree"}
+PLAIN_SIZES = (4 << 10, 1 << 20, 4 << 20, 64 << 20)
 THREAD_COUNTS = (1, 4, 16)
 FEW_BLOCKS, MANY_BLOCKS = 1_000, 1_000_000
 BASELINE = BASELINES[CACHING]
@@ -47,6 +48,23 @@ def callers_allocator(lineup: Lineup, report: Report) -> None:
         worker.stop()
 
 
+def queued_calls(lineup: Lineup, report: Report) -> None:
+    for call in ("fill", "copy", "gemv"):
+        figure, times = f"host time to queue a small {call}", lineup.race(f"queue {call}", [CACHING, BASELINE])
+        report.add(Row(figure, times.get(CACHING), "ns"))
+        add_baselines(lineup, report, figure, times, [CACHING])
+
+
+def plain_allocator(lineup: Lineup, report: Report) -> None:
+    for size in PLAIN_SIZES:
+        times = lineup.race(f"uncached {size}", [CACHING, MALLOC_ASYNC], rounds=5)
+        beside = {"cudaMalloc + cudaFree": times.get(MALLOC_ASYNC)}
+        report.add(versus(f"plain state, new + free, {size_text(size)}", times.get(CACHING), "ns", beside, 20))
+    for worker in lineup.among([CACHING]).values():
+        # It is a legacy program now.
+        worker.stop()
+
+
 def calls(lineup: Lineup, report: Report) -> None:
     for command, figure, bar in BESIDE_PYTORCH:
         ours = list(MODES) if command == "storage" else [CACHING]
@@ -57,7 +75,9 @@ def calls(lineup: Lineup, report: Report) -> None:
             report.add(versus(f"{figure}, expandable", times.get(EXPANDABLE), "ns", beside, bar))
         add_baselines(lineup, report, figure, times, ours)
     raw_calls(lineup, report)
+    queued_calls(lineup, report)
     callers_allocator(lineup, report)
+    plain_allocator(lineup, report)
 
 
 def threads(lineup: Lineup, report: Report) -> None:

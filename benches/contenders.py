@@ -123,6 +123,8 @@ class Lineup:
     def new_worker(self, name: str, toolchain: Toolchain, recipe: Recipe | None) -> Worker:
         contender = self.contenders[name]
         environment = {key: value for key, value in os.environ.items() if key not in CLEARED_SETTINGS}
+        if not self.on_gpu:
+            environment["THC_BACKEND"] = "host"
         # A small machine would make the host backend trim its cache, and change the memory figures.
         environment.setdefault("THC_HOST_MEMORY", "80GiB")
         libraries = recipe.library_folders if recipe else []

@@ -1,4 +1,4 @@
-// cudaMallocAsync, from a pool that keeps what is freed.
+// cudaMallocAsync, from a pool that keeps what is freed. For comparison with the plain allocator, also cudaMalloc.
 #include "busy.h"
 #include "runtime_peer.h"
 
@@ -43,5 +43,13 @@ int main() {
     auto free_block = [stream](void *block) { cudaFreeAsync(block, stream); };
     return std::unique_ptr<void, decltype(free_block)>(must_allocate(allocator, bytes, stream), free_block);
   });
+  commands["uncached"] = [](Arguments &arguments) {
+    size_t bytes = arguments.next<size_t>();
+    return Reply{ns_a_call([bytes](long) {
+      void *block;
+      OK(cudaMalloc(&block, bytes));
+      OK(cudaFree(block));
+    })};
+  };
   return serve(commands);
 }

@@ -206,6 +206,47 @@ static void add_calls(Commands &commands) {
   });
 }
 
+// What it costs the host to queue a call, in runs too short to fill the driver's queue.
+template <class Call> static double ns_to_queue(Call call) {
+  constexpr int CALLS_A_RUN = 100, RUNS = 21;
+  std::vector<double> times;
+  for (int run = 0; run < RUNS; ++run) {
+    double start = now_ns();
+    for (int i = 0; i < CALLS_A_RUN; ++i) call();
+    times.push_back((now_ns() - start) / CALLS_A_RUN);
+    THCStream_synchronize(nullptr);
+  }
+  std::sort(times.begin(), times.end());
+  return times[RUNS / 2];
+}
+
+static void add_queued_calls(Commands &commands) {
+  commands["queue"] = [side = getStreamFromPool(false, 0)](Arguments &arguments) {
+    std::string call = arguments.next<std::string>();
+    THCudaStorage *to = THCudaStorage_newWithSize(state, 256), *from = THCudaStorage_newWithSize(state, 256);
+    THCStream *previous = THCStream_exchange(side);
+    const std::map<std::string, std::function<void()>> calls = {
+        {"fill", [&] { THCudaStorage_fill(state, to, 1); }},
+        {"copy", [&] { THCudaStorage_copy(state, to, from); }},
+        {"gemv", [&] { THCudaBlas_Sgemv(state, 'n', 16, 16, 1, from->data, 16, from->data, 1, 0, to->data, 1); }},
+    };
+    double time = ns_to_queue(calls.at(call));
+    THCStream_free(THCStream_exchange(previous));
+    THCStream_free(previous);
+    THCudaStorage_free(state, to);
+    THCudaStorage_free(state, from);
+    return Reply{time};
+  };
+}
+
+// Such a state makes the process a legacy program, whose cache keeps other rules.
+static Reply plain_new_and_free(Arguments &arguments) {
+  static THCState plain = {};
+  THCudaInit(&plain);
+  size_t bytes = arguments.next<size_t>();
+  return Reply{ns_a_call([&](long) { THCudaByteStorage_free(&plain, THCudaByteStorage_newWithSize(&plain, bytes)); })};
+}
+
 int main() {
   state = THCState_getDefault();
   THCDevice_set(0);
@@ -214,6 +255,8 @@ int main() {
 
   Commands commands = allocator_commands(allocator);
   add_calls(commands);
+  add_queued_calls(commands);
+  commands["uncached"] = plain_new_and_free;
   add_busy_streams(commands, allocator);
   add_captures(commands, allocator);
   commands["limit"] = [](Arguments &arguments) {

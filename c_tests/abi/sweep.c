@@ -52,7 +52,7 @@ static void try_call(const Export *export, int replaced, Argument bad, Demand de
   THC_clearError();
   THCDevice_set(0);
   THCCachingAllocator_setLimit(0, 0);
-  THCState_setStream(NULL, THCStream_defaultStream(0));
+  THCState_setCurrentStreamIndex(NULL, 0);
   release(export->owned_result, result);
   /* Tensors go first, as they may hold a storage. */
   for (Role role = DLPACK; role > INTEGER; role--) {

@@ -134,6 +134,25 @@ TEST(the_gc_handler_may_longjmp) {
   CHECK(collections == 1 && device_stats(0).allocated == 0);
 }
 
+static cudaError_t claim_without_memory(void *context, void **pointer, size_t bytes, cudaStream_t stream) {
+  (void)bytes, (void)stream;
+  *pointer = context;
+  return cudaSuccess;
+}
+
+TEST(storages_of_a_callers_allocator_count_towards_a_collection) {
+  THCDeviceAllocator table = {.malloc = claim_without_memory};
+  THCudaByteStorage *held[2];
+  THCSetGCHandler(NULL, collect, &collections);
+  for (int turn = 0; turn < 4; turn++) {
+    THCudaByteStorage_free(NULL, THCudaByteStorage_newWithAllocator(NULL, 400 * MiB, &table, &table));
+  }
+  CHECK_EQUAL(collections, 0);
+  for (int turn = 0; turn < 2; turn++) held[turn] = THCudaByteStorage_newWithAllocator(NULL, 400 * MiB, &table, &table);
+  CHECK_EQUAL(collections, 1);
+  THCudaByteStorage_free(NULL, held[0]), THCudaByteStorage_free(NULL, held[1]);
+}
+
 TEST(a_growing_heap_asks_the_gc_handler) {
   THCSetGCHandler(NULL, collect, &collections);
   THCHeapUpdate(NULL, MiB);

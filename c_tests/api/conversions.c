@@ -64,7 +64,8 @@ static void check_copy(const Type *to, const Type *from, Route route, size_t cou
   if (route != DOWN) download(THCStorage_view(NULL, target), output);
 
   for (size_t index = 0; index < THMin(period, count); index++) {
-    reference_convert(to, expected + index * to->bytes, from, edges + index * from->bytes);
+    (route == ON_DEVICE ? reference_convert_on_device : reference_convert)(to, expected + index * to->bytes, from,
+                                                                           edges + index * from->bytes);
   }
   wrong = first_wrong(to, host_target.data, count, expected, period);
   if (wrong < count || !untouched_around(to, output, to_offset, count)) {
@@ -238,7 +239,7 @@ TEST(all_pairs_between_devices) {
     to->copy[pair % TYPE_COUNT][ON_DEVICE](NULL, target, source);
     download(target, actual);
     for (size_t index = 0; index < COUNT; index++) {
-      reference_convert(to, expected + index * to->bytes, from, edges + index * from->bytes);
+      reference_convert_on_device(to, expected + index * to->bytes, from, edges + index * from->bytes);
     }
     CHECK_EQUAL(first_wrong(to, actual, COUNT, expected, COUNT), COUNT);
     CHECK_EQUAL(THCDevice_get(), pair / 2 % 2);

@@ -102,6 +102,12 @@ void reference_convert(const Type *to, void *target, const Type *from, const voi
   }
 }
 
+void reference_convert_on_device(const Type *to, void *target, const Type *from, const void *source) {
+  const Number number = decode(from, source);
+  reference_convert(to, target, from, source);
+  if (to->scalar == THC_BYTE && !number.is_integer && number.re < 0) *(uint8_t *)target = 0;
+}
+
 static bool same_part(double left, double right) {
   return isnan(left) ? isnan(right) : left == right && !signbit(left) == !signbit(right);
 }

@@ -5,6 +5,8 @@
 #include "types.h"
 
 void reference_convert(const Type *to, void *target, const Type *from, const void *source);
+/* The same for a classic copy on the device, where a negative float gives the Byte 0. */
+void reference_convert_on_device(const Type *to, void *target, const Type *from, const void *source);
 
 /* Bit for bit, except that one NaN is as good as another. */
 bool same_value(const Type *type, const void *left, const void *right);

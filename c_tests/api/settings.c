@@ -99,6 +99,19 @@ TEST(the_host_backend_is_a_fallback_that_says_so_once) {
   }
 }
 
+static void start_with_cuda_headers(void) { THC_noteCode(true), THCudaInit(NULL); }
+static void load_code_with_cuda_headers(void) { THCudaInit(NULL), THC_noteCode(true); }
+
+TEST(a_program_that_may_have_kernels_never_falls_back) {
+  if (has_driver()) skip("needs a machine with no driver");
+  for (int late = 0; late < 2; late++) {
+    void (*program)(void) = late ? load_code_with_cuda_headers : start_with_cuda_headers;
+    try_setting("THC_BACKEND", "auto", program, 0, 255);
+    CHECK_CONTAINS(captured_stderr, "may have CUDA kernels");
+    try_setting("THC_BACKEND", "host", program, 0, 0);
+  }
+}
+
 static void allocate_and_exit(void) { THCudaByteStorage_free(NULL, THCudaByteStorage_newWithSize(NULL, 123456)); }
 
 TEST(a_trace_is_complete_at_exit) {

@@ -1,6 +1,8 @@
 /* States, their indexed streams, scratch space and peer access, and the current device. */
 #include "child.h"
 #include "ints.h"
+#include "states.h"
+#include "streams.h"
 
 /* From the THC::state archive. */
 extern THCState *state;
@@ -14,7 +16,7 @@ TEST(a_zeroed_state_by_value_can_be_started_again) {
     THCudaInit(&held.state);
     CHECK(held.state.numDevices == THCDevice_count() && held.state.cudaHostAllocator == &THCudaHostAllocator);
     CHECK(held.state.cudaUVAAllocator == &THCUVAAllocator);
-    CHECK(held.state.cudaDeviceAllocator == THCCachingAllocator_get() && THCState_getNumStreams(&held.state) == 0);
+    CHECK(held.state.cudaDeviceAllocator != NULL && THCState_getNumStreams(&held.state) == 0);
     THCState_reserveStreams(&held.state, 2, 1);
     CHECK(THCState_getDeviceScratchSpace(&held.state, 0, 2) != NULL);
     THCudaShutdown(&held.state);
@@ -32,7 +34,7 @@ TEST(the_archives_state_and_null_are_the_default_state) {
   THCudaStorage_free(state, storage);
 }
 
-TEST(the_current_stream_is_shared_and_indexed_streams_are_not) {
+TEST(each_classic_state_has_its_own_current_and_indexed_streams) {
   THCState *first = THCState_alloc(), *second = THCState_alloc();
   cudaStream_t two;
   THCudaInit(first), THCudaInit(second);
@@ -40,8 +42,8 @@ TEST(the_current_stream_is_shared_and_indexed_streams_are_not) {
   THCState_setCurrentStreamIndex(first, 2);
   two = THCState_getDeviceStream(first, 0, 2);
   CHECK(two && two != THCState_getDeviceStream(second, 0, 2) && THCState_getDeviceStream(first, 0, 0) == NULL);
-  CHECK(THCState_getCurrentStream(second) == two && THCState_getCurrentStream(NULL) == NULL);
-  CHECK(THCState_getCurrentStreamIndex(first) == 2 && THCState_getCurrentStreamIndex(second) == -1);
+  CHECK(THCState_getCurrentStream(second) == NULL && THCState_getCurrentStream(NULL) == NULL);
+  CHECK(THCState_getCurrentStreamIndex(first) == 2 && THCState_getCurrentStreamIndex(second) == 0);
   CHECK_EQUAL(THCStream_flags(NULL), cudaStreamNonBlocking);
   THCState_reserveStreams(first, 1, 0), THCState_reserveStreams(first, 5, 0);
   CHECK(THCState_getNumStreams(first) == 5 && THCState_getDeviceStream(first, -1, 2) == two);
@@ -52,6 +54,44 @@ TEST(the_current_stream_is_shared_and_indexed_streams_are_not) {
   THCState_setCurrentStreamIndex(second, 1);
   CHECK_EQUAL(THCStream_flags(NULL), cudaStreamDefault);
   THCudaShutdown(second), THCState_free(second);
+}
+
+TEST(a_classic_states_stream_moves_only_its_own_work) {
+  THCState *chooser = new_classic_state(true), *other = new_classic_state(true);
+  THCStream *chosen = new_stream();
+  THCudaIntStorage *ints = THCudaIntStorage_newWithSize1(other, 1);
+  Gate *gate;
+  FAIL_IF_STUCK();
+  THCState_setStream(chooser, chosen);
+  gate = gate_close(chosen);
+  THCudaIntStorage_fill(other, ints, 2);
+  CHECK(THCudaIntStorage_get(other, ints, 0) == 2 && THCState_getCurrentDeviceScratchSpace(other) != NULL);
+  CHECK(THCState_getStream(chooser) == chosen && THCState_getStream(other) == THCStream_defaultStream(0));
+  gate_open(gate);
+  THCudaIntStorage_free(other, ints);
+  end_state(chooser), end_state(other);
+  CHECK_EQUAL(THCStream_refcount(chosen), 1);
+  THCStream_free(chosen);
+}
+
+TEST(a_classic_states_stream_ends_with_it) {
+  THCState *first = new_classic_state(true), *second;
+  THCState_setStream(first, getStreamFromPool(false, 0));
+  end_state(first);
+  second = new_classic_state(true);
+  CHECK(THCState_getCurrentStream(second) == NULL && THCStream_stream(NULL) == NULL);
+  end_state(second);
+}
+
+TEST(a_guard_serves_all_states_and_gives_each_its_stream_back) {
+  THCState *first = new_classic_state(true), *second = new_classic_state(true);
+  THCStream *own = getStreamFromPool(false, 0), *guarded = getStreamFromPool(false, 0), *before;
+  THCState_setStream(first, own);
+  before = THCStream_exchange(guarded);
+  CHECK(THCState_getStream(first) == guarded && THCState_getStream(second) == guarded);
+  use_stream(before);
+  CHECK(THCState_getStream(first) == own && THCState_getStream(second) == THCStream_defaultStream(0));
+  end_state(first), end_state(second);
 }
 
 TEST(each_indexed_stream_has_scratch_space_of_its_own) {

@@ -117,8 +117,9 @@ static void check_copy(const Type *to, Layout to_layout, const Type *from, Layou
   open_side(&source, from, &from_layout, route == UP);
   expected = duplicate(target.elements, (size_t)to_layout.extent * to->bytes);
   for (long index = count_of(&to_layout) - 1; index >= 0; index--) {
-    reference_convert(to, expected + place_of(&to_layout, index) * to->bytes, from,
-                      source.elements + place_of(&from_layout, index) * from->bytes);
+    (route == ON_DEVICE ? reference_convert_on_device : reference_convert)(
+        to, expected + place_of(&to_layout, index) * to->bytes, from,
+        source.elements + place_of(&from_layout, index) * from->bytes);
   }
   to->copy_tensor[position_of(from->scalar)][route](NULL, target.tensor, source.tensor);
   snprintf(what, sizeof what, "%s from %s", route_names[route], from->name);

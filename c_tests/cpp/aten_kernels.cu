@@ -3,6 +3,7 @@
 #include <ATen/cuda/CUDAEvent.h>
 #include <c10/cuda/CUDAGuard.h>
 
+#include "child.h"
 #include "support.hpp"
 
 static __global__ void add(__half *values, float amount) {
@@ -10,6 +11,7 @@ static __global__ void add(__half *values, float amount) {
 }
 
 TEST(a_half_crosses_by_value_as_cudas_own_type) {
+  hide_backend_notice();
   thc::Storage<__half> storage(2, __float2half(1.5f));
   storage.set(1, __float2half(-3.0f));
   CHECK(__half2float(storage.get(0)) == 1.5f && __half2float(storage.get(1)) == -3.0f);

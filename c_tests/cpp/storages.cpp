@@ -166,3 +166,22 @@ TEST(a_storage_is_made_on_the_guarded_device) {
   const Storage<int> near = far.clone();
   CHECK(far.device() == 1 && near.device() == 0 && near.toVector() == (Ints{4, 5}));
 }
+
+TEST(a_negative_float_wraps_to_a_byte_as_on_the_host) {
+  thc::Storage<unsigned char> bytes(1);
+  bytes.copyFrom(thc::Storage<float>(1, -1.5f));
+  CHECK_EQUAL(bytes.get(0), 255);
+}
+
+TEST(data_counts_the_current_stream_as_a_user) {
+  thc::Stream side;
+  const float *given;
+  Gate *gate = gate_close(side.handle());
+  {
+    thc::Storage<float> output(1);
+    thc::StreamGuard guard(side);
+    given = output.data();
+  }
+  CHECK(thc::Storage<float>(1).data() != given);
+  gate_open(gate);
+}

@@ -3,11 +3,11 @@
 # The nvcc of CUDA 13 takes nothing older.
 set(CMAKE_CUDA_STANDARD 17)
 
-foreach(source capture_events.cu contexts.cu exit.cu ipc.cu runtime.cu)
+foreach(source capture_events.cu contexts.cu exit.cu ipc.cu plain_state.cu runtime.cu)
   thc_test(${source} NO_WRAPPER)
 endforeach()
-foreach(source busy_streams.cu capture_calls.cu capture_memory.cu capture_reuse.cu fault.cu foreign_streams.cu
-    reset.cu)
+foreach(source busy_streams.cu capture_calls.cu capture_memory.cu capture_nodes.cu capture_reuse.cu capture_threads.cu
+    fault.cu foreign_streams.cu reset.cu)
   thc_test(${source} BOTH_MODES NO_WRAPPER)
 endforeach()
 

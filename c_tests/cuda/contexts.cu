@@ -122,3 +122,26 @@ TEST(a_free_with_no_context_makes_the_block_reusable) {
     }
   }
 }
+
+TEST(a_destroyed_green_context_leaves_no_memory_behind) {
+#if CUDA_VERSION < 12040
+  skip("needs CUDA 12.4");
+#else
+  startGpu();
+  void *primary, *context, *green, *description, *memory;
+  CUdevResource all;
+  CHECK_CUDA(callDriver("cuCtxGetCurrent", &primary));
+  CHECK_CUDA(callDriver("cuDeviceGetDevResource", 0, &all, CU_DEV_RESOURCE_TYPE_SM));
+  CHECK_CUDA(callDriver("cuDevResourceGenerateDesc", &description, &all, 1));
+  CHECK_CUDA(callDriver("cuGreenCtxCreate", &green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+  CHECK_CUDA(callDriver("cuCtxFromGreenCtx", &context, green));
+  CHECK_CUDA(callDriver("cuCtxSetCurrent", context));
+  Block *block = new_block(100 * MiB);
+  memory = block->data;
+  free_block(block);
+  CHECK_CUDA(callDriver("cuCtxSetCurrent", primary));
+  CHECK_CUDA(callDriver("cuGreenCtxDestroy", green));
+  THCCachingAllocator_emptyCache();
+  CHECK(!isDeviceMemory(memory));
+#endif
+}

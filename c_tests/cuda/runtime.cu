@@ -171,3 +171,19 @@ TEST(a_failed_check_has_words_for_every_code_of_the_runtime) {
   }
   CHECK(known > 100);
 }
+
+TEST(with_eager_loading_no_first_copy_waits_for_another_stream) {
+  setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+  startGpu();
+  FAIL_IF_STUCK();
+  use_new_stream();
+  THCudaTensor *floats = THCudaTensor_newWithSize2d(nullptr, 2048, 2048);
+  THCudaDoubleTensor *doubles = THCudaDoubleTensor_newWithSize2d(nullptr, 2048, 2048);
+  THCudaByteTensor *bytes = THCudaByteTensor_newWithSize2d(nullptr, 2048, 2048);
+  Gate *gate = gate_close(getStreamFromPool(false, 0));
+  THCudaDoubleTensor_copyCudaFloat(nullptr, doubles, floats);
+  THCudaByteTensor_copyCudaDouble(nullptr, bytes, THCudaDoubleTensor_newTranspose(nullptr, doubles, 0, 1));
+  THCudaTensor_copy(nullptr, floats, THCudaTensor_newTranspose(nullptr, floats, 0, 1));
+  THCStream_synchronize(nullptr);
+  gate_open(gate);
+}

@@ -1,8 +1,8 @@
 # The allocators, as far as a C program can see them.
-foreach(source addresses.c driver_mode.c expandable.c per_thread_default.c pinned.c)
+foreach(source addresses.c driver_mode.c expandable.c legacy_rules.c per_thread_default.c pinned.c plain.c)
   thc_test(${source})
 endforeach()
-foreach(source busy.c limits.c locks.c resize.c sizing.c statistics.c streams.c trace.c unannounced.c)
+foreach(source busy.c limits.c locks.c operands.c resize.c sizing.c statistics.c streams.c trace.c unannounced.c)
   thc_test(${source} BOTH_MODES)
 endforeach()
 thc_test(remapping.c NO_WRAPPER)

@@ -1,6 +1,4 @@
 /* With caching off, every block comes from the driver and goes straight back. */
-#include <pthread.h>
-
 #include "blocks.h"
 
 static void choose_driver(void) { setenv("THC_ALLOCATOR", "driver", 1); }
@@ -58,25 +56,4 @@ TEST(the_limit_holds) {
   CHECK_FAILS(THC_ERROR_OUT_OF_MEMORY, OUT_OF_MEMORY, new_block(4 * MiB));
   free_block(new_block(3 * MiB));
   free_block(block);
-}
-
-static void *free_on_thread(void *block) {
-  free_block(block);
-  return NULL;
-}
-
-TEST(a_free_takes_the_free_mutex) {
-  pthread_t thread;
-  choose_driver();
-  FAIL_IF_STUCK();
-  Block *block = new_block(MiB);
-  CHECK(pthread_mutex_lock(THCCachingAllocator_getCudaFreeMutex()) == 0);
-  CHECK(pthread_create(&thread, NULL, free_on_thread, block) == 0);
-  usleep(100000);
-  Block *meanwhile = new_block(MiB);
-  CHECK_EQUAL(device_stats(0).reserved, 2 * MiB);
-  CHECK(pthread_mutex_unlock(THCCachingAllocator_getCudaFreeMutex()) == 0);
-  pthread_join(thread, NULL);
-  CHECK_EQUAL(device_stats(0).reserved, MiB);
-  free_block(meanwhile);
 }

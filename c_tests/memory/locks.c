@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "blocks.h"
+#include "states.h"
 
 typedef struct Waiter {
   void (*body)(void);
@@ -50,10 +51,33 @@ TEST(emptyCache_takes_the_free_mutex_and_no_lock_that_others_need) {
   free_block(neighbour);
 }
 
-TEST(emptying_the_pinned_cache_takes_the_free_mutex) {
+static void free_all_that_is_not_in_the_device_cache(void) {
+  THCState *plain = new_classic_state(false);
+  THCudaIntStorage_free(plain, THCudaIntStorage_newWithAllocator(plain, 1, NULL, NULL));
+  THCudaHostFree(plain, THCudaHostAlloc(plain, MiB));
+  THCUVAAllocator.free(NULL, THCUVAAllocator.malloc(NULL, MiB));
   THCCachingHostAllocator.free(NULL, THCCachingHostAllocator.malloc(NULL, MiB));
-  check_waits_for_the_free_mutex(THCCachingHostAllocator_emptyCache);
-  CHECK_EQUAL(pinned_stats().reserved, 0);
+  THCCachingHostAllocator_emptyCache();
+  THCState_free(plain);
+}
+
+TEST(no_other_free_takes_the_free_mutex) {
+  Waiter waiter = {.body = free_all_that_is_not_in_the_device_cache};
+  CHECK(pthread_mutex_lock(THCCachingAllocator_getCudaFreeMutex()) == 0);
+  free_all_that_is_not_in_the_device_cache();
+  start(&waiter);
+  CHECK(pthread_join(waiter.thread, NULL) == 0 && pinned_stats().reserved == 0);
+}
+
+TEST(the_holder_of_the_free_mutex_gets_an_error_where_the_cache_would_free) {
+  FAIL_IF_STUCK();
+  THCCachingAllocator_setLimit(0, 64 * MiB);
+  free_block(new_block(50 * MiB));
+  CHECK(pthread_mutex_lock(THCCachingAllocator_getCudaFreeMutex()) == 0);
+  CHECK_FAILS(THC_ERROR_OUT_OF_MEMORY, OUT_OF_MEMORY, new_block(65 * MiB));
+  CHECK_FAILS(THC_ERROR_STATE, "the cache cannot give memory back", THCCachingAllocator_emptyCache());
+  CHECK(pthread_mutex_unlock(THCCachingAllocator_getCudaFreeMutex()) == 0);
+  free_block(new_block(60 * MiB));
 }
 
 TEST(the_holder_of_the_free_mutex_can_allocate_and_free) {

@@ -42,6 +42,13 @@ file(GENERATE OUTPUT idle_functions.c CONTENT "${text}")
 add_library(driver_idle SHARED idle_driver.c "${CMAKE_CURRENT_BINARY_DIR}/idle_functions.c")
 set_target_properties(driver_idle PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${drivers}/idle")
 thc_test(limited_driver.c NO_WRAPPER LIBRARIES driver_idle)
+foreach(version 12 13)
+  add_library(cublas_${version} SHARED versioned_cublas.c)
+  target_compile_definitions(cublas_${version} PRIVATE VERSION=${version})
+  set_target_properties(cublas_${version} PROPERTIES
+    OUTPUT_NAME cublas SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY "${drivers}/idle")
+  add_dependencies(process_limited_driver cublas_${version})
+endforeach()
 # An RPATH, unlike a RUNPATH, comes before a real driver on LD_LIBRARY_PATH.
 target_link_options(process_limited_driver PRIVATE -Wl,--disable-new-dtags)
 

@@ -53,6 +53,7 @@ int main(int argc, char **argv) {
     pthread_t thread;
     library = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
     if (library == NULL) fail(dlerror());
+    CALL(THC_noteCode)(false);
     REQUIRE(pthread_create(&thread, NULL, outlive_library, NULL) == 0);
     pthread_barrier_wait(&barrier);
     if (round == 2) use_library();

@@ -57,6 +57,19 @@ TEST(an_exit_handler_frees_in_debug_mode) {
   });
 }
 
+TEST(a_callers_own_free_still_runs_in_an_exit_handler) {
+  check_quiet_exit([] {
+    static int frees;
+    static THCDeviceAllocator table;
+    static Block *block;
+    table.malloc = [](void *, void **pointer, size_t bytes, cudaStream_t) { return THCudaMalloc(nullptr, pointer, bytes); };
+    table.free = [](void *, void *pointer) { return frees++, THCudaFree(nullptr, pointer); };
+    // Registered first, so that it runs after the library's own hook.
+    atexit([] { free_block(block), _exit(frees != 1); });
+    block = THCudaIntStorage_newWithAllocator(nullptr, 1, &table, nullptr);
+  });
+}
+
 TEST(an_exit_handler_can_still_work) {
   check_quiet_exit([] {
     use_stream(getStreamFromPool(false, 0));

@@ -14,15 +14,19 @@ pub fn note_collector() {
     ANY_COLLECTOR.store(true, Relaxed);
 }
 
+#[inline(always)]
+pub fn is_collected() -> bool {
+    ANY_COLLECTOR.load(Relaxed)
+}
+
 pub fn add_outside_bytes(bytes: isize) {
     OUTSIDE_BYTES.fetch_add(bytes, Relaxed);
 }
 
 /// Whether a storage must count this memory itself, as no allocator of ours does.
-#[inline]
 pub fn must_be_counted(address: usize) -> bool {
     let is_plain = || runtime::latest_contexts().any(|context| context.plain().containing(address).is_some());
-    ANY_COLLECTOR.load(Relaxed) && TABLE.find(address).is_none() && !is_plain()
+    TABLE.find(address).is_none() && !is_plain()
 }
 
 /// What is live, to within 32 MiB a thread. Takes no lock.

@@ -19,8 +19,14 @@ impl Storage {
     }
 
     /// Call when it has got memory that may not be of our own allocators.
-    #[inline]
+    #[inline(always)]
     pub(super) fn count_for_collector(&self) {
+        if heap::is_collected() {
+            self.recount();
+        }
+    }
+
+    fn recount(&self) {
         let bytes = if heap::must_be_counted(self.data()) { self.bytes() } else { 0 };
         if bytes != self.counted_bytes.load(Relaxed) {
             heap::add_outside_bytes(bytes as isize - self.counted_bytes.swap(bytes, Relaxed) as isize);

@@ -189,9 +189,10 @@ pub unsafe fn import(
 /// DLPack gives managed memory and the CPU's the number 0, whichever device they belong to.
 fn device_of_import(managed: &DLManagedTensorVersioned, data: usize) -> Result<usize> {
     let runtime = runtime::get()?;
+    let named = runtime.device(managed.device)?.index;
     match (managed.device_type, runtime.driver.device_of(data)) {
         (CPU | CUDA_MANAGED, Some(owner)) => Ok(owner),
         (CUDA_MANAGED, None) => Ok(runtime.current_device()?.0),
-        _ => Ok(runtime.device(managed.device)?.index),
+        _ => Ok(named),
     }
 }

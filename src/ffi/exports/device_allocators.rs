@@ -5,8 +5,9 @@ use crate::allocator::caller::Allocator;
 use crate::driver::RawStream;
 use crate::error::{Error, Result};
 use crate::ffi::abi::types::*;
-use crate::ffi::boundary::call::{NO_STATE, call, status};
+use crate::ffi::boundary::call::{NO_STATE, call, guarded, status};
 use crate::ffi::boundary::pointers::output;
+use crate::ffi::boundary::raise::Failure;
 use crate::memory::CurrentLane;
 use crate::runtime::context::Builtin;
 use std::ffi::{c_int, c_void};
@@ -38,7 +39,7 @@ static mut THCIpcAllocator: THCDeviceAllocator =
     THCDeviceAllocator { malloc: Some(ipc_malloc), free: Some(ipc_free), ..PRISTINE_PLAIN };
 
 /// NULL is the caching allocator. Without a `context`, the table's own state is used.
-#[inline]
+#[inline(always)]
 pub unsafe fn device_allocator(table: *mut THCDeviceAllocator, context: Option<*mut c_void>) -> Allocator {
     let table = if table.is_null() { &raw mut CACHING } else { table };
     // A caller may have put functions of its own into our table.
@@ -60,7 +61,7 @@ unsafe extern "C-unwind" fn caching_malloc(
     bytes: usize,
     stream: cudaStream_t,
 ) -> cudaError_t {
-    malloc("the caching allocator's malloc", Builtin::Cache, place, bytes, stream)
+    code_of("the caching allocator's malloc", guarded(move || malloc(Builtin::Cache, place, bytes, stream)))
 }
 
 #[inline(never)]
@@ -70,44 +71,34 @@ unsafe extern "C-unwind" fn plain_malloc(
     bytes: usize,
     stream: cudaStream_t,
 ) -> cudaError_t {
-    malloc("the plain allocator's malloc", Builtin::Plain, place, bytes, stream)
+    code_of("the plain allocator's malloc", guarded(move || malloc(Builtin::Plain, place, bytes, stream)))
 }
 
 #[inline(always)]
-unsafe fn malloc(
-    name: &str,
-    from: Builtin,
-    place: *mut *mut c_void,
-    bytes: usize,
-    stream: cudaStream_t,
-) -> cudaError_t {
-    status(
-        name,
-        NO_STATE,
-        None,
-        #[inline(always)]
-        move || {
-            let place = output(place, 2)?;
-            place.write(allocator::allocate(from, bytes, RawStream(stream as usize))? as *mut c_void);
-            Ok(())
-        },
-    )
+unsafe fn malloc(from: Builtin, place: *mut *mut c_void, bytes: usize, stream: cudaStream_t) -> Result<()> {
+    output(place, 2)?.write(allocator::allocate(from, bytes, RawStream(stream as usize))? as *mut c_void);
+    Ok(())
 }
 
 #[inline(never)]
 unsafe extern "C-unwind" fn caching_free(_: *mut c_void, pointer: *mut c_void) -> cudaError_t {
-    status(
-        "the caching allocator's free",
-        NO_STATE,
-        None,
-        #[inline(always)]
-        move || free_as(pointer, CurrentLane::DoesNotUseBlock),
-    )
+    code_of("the caching allocator's free", guarded(move || free_as(pointer, CurrentLane::DoesNotUseBlock)))
 }
 
 #[inline(never)]
 unsafe extern "C-unwind" fn plain_free(_: *mut c_void, pointer: *mut c_void) -> cudaError_t {
-    status("the plain allocator's free", NO_STATE, None, || free_as(pointer, CurrentLane::MayUseBlock))
+    code_of("the plain allocator's free", guarded(move || free_as(pointer, CurrentLane::MayUseBlock)))
+}
+
+/// Our own allocators run no caller's code, so they need no more of the boundary than this.
+#[inline(always)]
+fn code_of(name: &str, outcome: Result<()>) -> cudaError_t {
+    #[cold]
+    #[inline(never)]
+    fn remember(name: &str, error: Error) -> cudaError_t {
+        Failure::new(name, error).remember()
+    }
+    outcome.map_or_else(|error| remember(name, error), |()| 0)
 }
 
 #[inline(always)]

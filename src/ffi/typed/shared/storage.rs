@@ -9,6 +9,7 @@ use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 
 /// NULL means the state's allocator.
+#[inline]
 pub unsafe fn chosen_allocator(
     state: *mut THCState,
     table: *mut THCDeviceAllocator,
