@@ -179,21 +179,21 @@ impl Event {
         runtime::get()?;
         let Some(life) = self.life.load() else { return Ok(()) };
         life.check_alive()?;
-        let (queue, _entered) = stream.enter()?;
+        let (stream, _entered) = stream.enter()?;
         let native = self.native.hold();
         let Native { event, mark, .. } = native.as_deref().expect("a recorded event has the driver's");
-        if self.external.load(Relaxed) && queue.context.cache.give_event_to_graph(queue.lane, event)? {
-            life.driver.capture_wait(queue.raw, event.raw)?;
+        if self.external.load(Relaxed) && stream.context.cache.give_event_to_graph(stream.lane, event)? {
+            life.driver.capture_wait(stream.raw, event.raw)?;
         } else {
-            life.driver.wait_event(queue.raw, event.raw)?;
+            life.driver.wait_event(stream.raw, event.raw)?;
         }
         if let Some(mark) = *mark
-            && life.driver.is_capturing(queue.raw) == Ok(false)
+            && life.driver.is_capturing(stream.raw) == Ok(false)
         {
-            queue.lane.note_wait(mark);
+            stream.lane.note_wait(mark);
         }
         drop(native);
-        hook::notify(SyncKind::EventWait, self.raw(), queue.raw);
+        hook::notify(SyncKind::EventWait, self.raw(), stream.raw);
         Ok(())
     }
 

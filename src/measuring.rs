@@ -20,8 +20,8 @@ pub fn clock() -> Result<Duration> {
 
 /// As `THC_sleep`, on a stream of the current context.
 pub fn spin(stream: &Stream, cycles: u64) -> Result<()> {
-    let (queue, entered) = stream.0.enter()?;
-    Ok(entered.driver().spin(cycles, queue.raw)?)
+    let (stream, entered) = stream.0.enter()?;
+    Ok(entered.driver().spin(cycles, stream.raw)?)
 }
 
 /// The file that `THC_TRACE` names. Asking does not create it.

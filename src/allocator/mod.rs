@@ -20,16 +20,16 @@ use std::ops::Range;
 /// On the current device, for a stream that may be gone after this call. NULL for 0 bytes.
 #[inline(always)]
 pub fn allocate(from: Builtin, bytes: usize, stream: RawStream) -> Result<usize> {
-    let (Home { queue, shelf }, entered) = current::entered_home()?;
-    let is_current = stream == queue.raw;
-    let lane = if is_current { queue.lane } else { lane_of_raw(queue.context, &entered, stream, shelf)? };
-    if bytes == 0 { Ok(0) } else { queue.context.allocate(from, bytes, Requester { lane, stream, shelf }) }
+    let (Home { stream: current, shelf }, entered) = current::entered_home()?;
+    let is_current = stream == current.raw;
+    let lane = if is_current { current.lane } else { lane_of_raw(current.context, &entered, stream, shelf)? };
+    if bytes == 0 { Ok(0) } else { current.context.allocate(from, bytes, Requester { lane, stream, shelf }) }
 }
 
 /// From the library's allocator, or from a caller's as in "Note: the repeated call".
 #[inline(always)]
 pub fn obtain(allocator: Allocator, bytes: usize, home: Home, old: Option<OldBlock>) -> Result<Grant> {
-    let context = home.queue.context;
+    let context = home.stream.context;
     match allocator.builtin() {
         builtin if bytes == 0 && (builtin.is_some() || old.is_none()) => Ok(Grant { address: 0, context }),
         Some(from) => Ok(Grant { address: context.allocate(from, bytes, home.requester())?, context }),
@@ -39,7 +39,7 @@ pub fn obtain(allocator: Allocator, bytes: usize, home: Home, old: Option<OldBlo
 
 #[inline(never)]
 fn obtain_from_caller(allocator: Allocator, bytes: usize, home: Home, old: Option<OldBlock>) -> Result<Grant> {
-    caller::allocate(allocator, bytes, old, || Ok((home.queue.context, home.queue.raw)))
+    caller::allocate(allocator, bytes, old, || Ok((home.stream.context, home.stream.raw)))
 }
 
 /// As [`obtain`], for a new block on the current stream. `bytes` must not be 0.
@@ -48,7 +48,7 @@ pub fn obtain_here(allocator: Allocator, bytes: usize) -> Result<Grant> {
     if allocator.is_builtin() {
         return obtain(allocator, bytes, current::home()?, None);
     }
-    caller::allocate(allocator, bytes, None, || current::home().map(|home| (home.queue.context, home.queue.raw)))
+    caller::allocate(allocator, bytes, None, || current::home().map(|home| (home.stream.context, home.stream.raw)))
 }
 
 /// One of the variants of [`CurrentLane`].
@@ -57,9 +57,9 @@ pub type CurrentUse = fn(&'static Lane) -> CurrentLane;
 /// Frees a block of ours, or a pointer from the caller's own `cudaMalloc`.
 #[inline(always)]
 pub fn free(address: usize, current_use: CurrentUse) -> Status {
-    if let Some(Home { queue, shelf }) = current::home_for_free()
+    if let Some(Home { stream, shelf }) = current::home_for_free()
         && process::is_running()
-        && queue.context.cache.free(address, current_use(queue.lane), shelf)
+        && stream.context.cache.free(address, current_use(stream.lane), shelf)
     {
         return Ok(());
     }
@@ -83,8 +83,8 @@ fn free_of_unknown_owner(address: usize, current_use: CurrentUse) -> Status {
 #[inline(always)]
 pub fn free_cached(context: &'static Context, address: usize) -> bool {
     match current::home_for_free() {
-        Some(Home { queue, shelf }) if queue.context.is(context) => {
-            context.cache.free(address, CurrentLane::MayUseBlock(queue.lane), shelf)
+        Some(Home { stream, shelf }) if stream.context.is(context) => {
+            context.cache.free(address, CurrentLane::MayUseBlock(stream.lane), shelf)
         }
         _ => free_cached_when_not_home(context, address, CurrentLane::MayUseBlock),
     }

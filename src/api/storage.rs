@@ -41,14 +41,14 @@ impl<T: Element> Storage<T> {
     pub fn new_on(stream: &Stream, len: usize) -> Result<Self> {
         admit()?;
         let bytes = Self::bytes_of(len)?;
-        let queue = stream.0.enter()?.0;
-        Self::on(queue.home(), bytes, Allocator::CACHE)
+        let stream = stream.0.enter()?.0;
+        Self::on(stream.home(), bytes, Allocator::CACHE)
     }
 
     #[inline(always)]
     pub(crate) fn on(home: Home, bytes: usize, allocator: Allocator) -> Result<Self> {
         let inner = Held::new(storage::Storage::on(home, T::SCALAR, bytes, allocator)?);
-        Ok(Self { inner, uses: Uses::allocated_on(home.queue.lane), element: PhantomData })
+        Ok(Self { inner, uses: Uses::allocated_on(home.stream.lane), element: PhantomData })
     }
 
     #[inline(always)]
@@ -57,14 +57,14 @@ impl<T: Element> Storage<T> {
     }
 
     /// The stream that an operation runs on.
-    fn queue(&self) -> Result<ResolvedStream> {
+    fn current_stream(&self) -> Result<ResolvedStream> {
         current::resolve(self.inner.live_context()?)
     }
 
     /// For `copy`, which waits for `count` elements. With none it does not wait, and so proves nothing.
     fn waiting<R>(&self, access: Access, count: usize, copy: impl FnOnce() -> Result<R>) -> Result<R> {
         admit()?;
-        if count == 0 || self.is_empty() { copy() } else { self.uses.run(access, self.queue()?, copy) }
+        if count == 0 || self.is_empty() { copy() } else { self.uses.run(access, self.current_stream()?, copy) }
     }
 
     /// A copy of `values`.
@@ -114,9 +114,9 @@ impl<T: Element> Storage<T> {
         if len == 0 || self.is_empty() {
             self.inner.resize(bytes)?;
         } else {
-            self.uses.queue(Access::Write, self.queue()?, || self.inner.resize(bytes))?;
+            self.uses.queue(Access::Write, self.current_stream()?, || self.inner.resize(bytes))?;
         }
-        self.uses.note(Access::Write, home.queue.lane);
+        self.uses.note(Access::Write, home.stream.lane);
         Ok(())
     }
 

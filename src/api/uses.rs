@@ -20,20 +20,20 @@ impl Uses {
     }
 
     /// For `work` that queues its use on `queue`. One that fails may have queued a part.
-    pub fn queue<R>(&self, access: Access, queue: ResolvedStream, work: impl FnOnce() -> Result<R>) -> Result<R> {
-        self.0.hold().order(access, queue.lane, queue.raw)?;
+    pub fn queue<R>(&self, access: Access, stream: ResolvedStream, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.0.hold().order(access, stream.lane, stream.raw)?;
         let outcome = work();
-        self.note(access, queue.lane);
+        self.note(access, stream.lane);
         outcome
     }
 
     /// For `work` that also waits for its use.
-    pub fn run<R>(&self, access: Access, queue: ResolvedStream, work: impl FnOnce() -> Result<R>) -> Result<R> {
-        self.0.hold().order(access, queue.lane, queue.raw)?;
+    pub fn run<R>(&self, access: Access, stream: ResolvedStream, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.0.hold().order(access, stream.lane, stream.raw)?;
         let outcome = work();
         match outcome {
             Ok(_) => self.0.hold().note_finished(access),
-            Err(_) => self.note(access, queue.lane),
+            Err(_) => self.note(access, stream.lane),
         }
         outcome
     }

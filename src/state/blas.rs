@@ -17,7 +17,7 @@ impl Resources {
     /// Waits.
     pub fn dot<T: BlasReal>(&self, n: i32, x: Vector, y: Vector) -> Result<T> {
         let (home, entered) = current::entered_home()?;
-        Work::waiting(home.queue, entered, |work| {
+        Work::waiting(home.stream, entered, |work| {
             let vectors = work.operands([x, y], &[x.address, y.address])?;
             if runtime::get()?.host_backend.is_some() {
                 return Ok(host::dot(&work.entered, work.raw(), n, vectors)?);
@@ -29,7 +29,7 @@ impl Resources {
 
     pub fn queue_routine<T: BlasReal>(&self, routine: Routine<T>) -> Result<()> {
         let (runtime, (home, entered)) = (runtime::get()?, current::entered_home()?);
-        let (work, context) = (Work::entered(home.queue, entered)?, home.queue.context);
+        let (work, context) = (Work::entered(home.stream, entered)?, home.stream.context);
         let routine = work.operands(routine, &routine.addresses())?;
         if runtime.host_backend.is_some() {
             host::queue(&work.entered, work.raw(), routine)?;

@@ -135,16 +135,16 @@ impl Resources {
     }
 
     pub fn scratch(&self, device: i32, index: i32, from: Builtin) -> Result<usize> {
-        let queue = self.stream(device, index)?.enter()?.0;
-        let key = (queue.context.device(), index as usize);
+        let stream = self.stream(device, index)?.enter()?.0;
+        let key = (stream.context.device(), index as usize);
         let mut contents = self.contents.hold();
         if let Some((context, address)) = contents.scratch.get(&key)
-            && context.is(queue.context)
+            && context.is(stream.context)
         {
             return Ok(*address);
         }
-        let address = queue.context.allocate(from, scratch_bytes(key.0 as i32)?, queue.home().requester())?;
-        contents.scratch.insert(key, (queue.context, address));
+        let address = stream.context.allocate(from, scratch_bytes(key.0 as i32)?, stream.home().requester())?;
+        contents.scratch.insert(key, (stream.context, address));
         Ok(address)
     }
 

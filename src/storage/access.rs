@@ -74,9 +74,9 @@ impl Storage {
         let fits = (1..transfer::PIPELINE_BYTES).contains(&bytes) && start <= self.bytes().checked_sub(bytes)?;
         let own = self.known_context().filter(|own| fits && own.device() as i32 == self.device())?;
         let (home, entered) = current::home_if_bound()?;
-        let usable = home.queue.context.is(own) && self.data() != 0 && self.data().is_multiple_of(scalar.alignment());
+        let usable = home.stream.context.is(own) && self.data() != 0 && self.data().is_multiple_of(scalar.alignment());
         let run = |work: &Work| Ok(copy(work, work.operand_in(self.owner().data(), self.data() + start)?)?);
-        usable.then(|| Work::waiting(home.queue.for_waiting()?, entered, run))
+        usable.then(|| Work::waiting(home.stream.for_waiting()?, entered, run))
     }
 
     #[inline(always)]

@@ -28,7 +28,7 @@ impl Storage {
         let kept_bytes = if old_data == 0 { 0 } else { bytes.min(old_bytes) };
         let old = if kept_bytes == 0 { None } else { Some(self.region(Scalar::Byte, 0, kept_bytes as isize, 2)?) };
         let home = current::home()?;
-        let (context, owns) = (home.queue.context, self.has(FREEMEM));
+        let (context, owns) = (home.stream.context, self.has(FREEMEM));
         let without_copy = || {
             let is_in_cache = kept_bytes > 0 && owns && allocator.is_builtin();
             let address = if is_in_cache { context.cache.resize(old_data, bytes, home.requester()) } else { None };

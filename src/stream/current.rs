@@ -56,7 +56,7 @@ pub fn entered_home() -> Result<(Home, Entered)> {
         return Ok(confirmed);
     }
     let home = find_home()?;
-    Ok((home, home.queue.context.life.enter()?))
+    Ok((home, home.stream.context.life.enter()?))
 }
 
 /// As [`entered_home`], if its context is current already. Creates and binds none.
@@ -64,14 +64,14 @@ pub fn entered_home() -> Result<(Home, Entered)> {
 pub fn home_if_bound() -> Option<(Home, Entered)> {
     confirmed_home().or_else(|| {
         let live = runtime::get().ok()?.current_device().ok()?.1?;
-        Some((find_home().ok().filter(|home| home.queue.context.is(live))?, live.life.if_current()?))
+        Some((find_home().ok().filter(|home| home.stream.context.is(live))?, live.life.if_current()?))
     })
 }
 
 #[inline(always)]
 fn confirmed_home() -> Option<(Home, Entered)> {
     let home = last_home().filter(|_| !process::is_forked())?;
-    Some((home, home.queue.context.life.if_current()?))
+    Some((home, home.stream.context.life.if_current()?))
 }
 
 /// Its context may no longer be current, nor alive.
@@ -79,7 +79,8 @@ fn confirmed_home() -> Option<(Home, Entered)> {
 fn last_home() -> Option<Home> {
     let home = chosen::last_home()?;
     // Another thread may have loaded code with a per-thread default stream since.
-    if raw::is_per_thread_default() && std::ptr::eq(home.queue.lane, home.queue.context.cache.lanes().default_lane()) {
+    if raw::is_per_thread_default() && std::ptr::eq(home.stream.lane, home.stream.context.cache.lanes().default_lane())
+    {
         return None;
     }
     Some(home)
@@ -95,13 +96,13 @@ pub fn home_for_free() -> Option<Home> {
 #[inline(never)]
 fn find_home() -> Result<Home> {
     let context = runtime::get()?.current_context()?;
-    let mut queue = resolve(context)?;
-    if queue.raw.is_default() {
-        queue.lane = raw::default_lane(queue.context)?;
+    let mut stream = resolve(context)?;
+    if stream.raw.is_default() {
+        stream.lane = raw::default_lane(stream.context)?;
     }
-    let home = Home { queue, shelf: thread::shelf(queue.context) };
+    let home = Home { stream, shelf: thread::shelf(stream.context) };
     // An external stream may be destroyed while it is current, and its handle be given to another.
-    let keeps_its_lane = queue.lane.is_ordered() && (queue.raw.is_default() || queue.lane.handle() == queue.raw);
+    let keeps_its_lane = stream.lane.is_ordered() && (stream.raw.is_default() || stream.lane.handle() == stream.raw);
     chosen::set_home(Some(home).filter(|_| keeps_its_lane));
     Ok(home)
 }

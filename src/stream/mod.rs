@@ -195,13 +195,13 @@ impl Stream {
         if !self.settings_are_guessed.load(Relaxed) {
             return Ok((self.flags.load(Relaxed), self.priority.load(Relaxed)));
         }
-        let (queue, _entered) = self.enter()?;
-        if queue.driver().is_capturing(queue.raw)? {
+        let (stream, _entered) = self.enter()?;
+        if stream.driver().is_capturing(stream.raw)? {
             return Err(Error::state(
                 "the stream was wrapped during its capture or is external, and cannot be asked until that ends",
             ));
         }
-        Self::ask_settings(queue.driver(), queue.raw)
+        Self::ask_settings(stream.driver(), stream.raw)
     }
 
     /// Whether the device was reset since the stream was made.
@@ -243,9 +243,9 @@ impl Stream {
     }
 
     pub fn query(&self) -> Result<bool> {
-        let queue = self.enter()?.0;
-        let _entered = queue.context.life.enter_beside_captures()?;
-        Ok(queue.driver().query_stream(queue.raw)?)
+        let stream = self.enter()?.0;
+        let _entered = stream.context.life.enter_beside_captures()?;
+        Ok(stream.driver().query_stream(stream.raw)?)
     }
 
     pub fn synchronize(&self) -> Result<()> {
@@ -260,11 +260,11 @@ impl Stream {
 
     /// The stream waits until `callback` returns. It must make no CUDA call.
     pub fn add_callback(&self, callback: Box<dyn FnOnce() + Send>) -> Result<()> {
-        let (queue, _entered) = self.enter()?;
-        if queue.driver().is_capturing(queue.raw)? {
+        let (stream, _entered) = self.enter()?;
+        if stream.driver().is_capturing(stream.raw)? {
             return Err(Error::state("a callback runs once, so it cannot be captured into a graph"));
         }
-        Ok(queue.driver().add_callback(queue.raw, callback)?)
+        Ok(stream.driver().add_callback(stream.raw, callback)?)
     }
 }
 

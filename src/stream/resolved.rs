@@ -29,14 +29,14 @@ pub struct ResolvedStream {
 /// All that an allocation needs to know about its thread, found by one look at a thread-local.
 #[derive(Clone, Copy)]
 pub struct Home {
-    pub queue: ResolvedStream,
+    pub stream: ResolvedStream,
     pub shelf: Option<&'static Shelf>,
 }
 
 impl Home {
     #[inline(always)]
     pub fn requester(self) -> Requester {
-        Requester { lane: self.queue.lane, stream: self.queue.raw, shelf: self.shelf }
+        Requester { lane: self.stream.lane, stream: self.stream.raw, shelf: self.shelf }
     }
 }
 
@@ -76,7 +76,7 @@ impl ResolvedStream {
     /// With the calling thread's shelf.
     #[inline]
     pub fn home(self) -> Home {
-        Home { queue: self, shelf: thread::shelf(self.context) }
+        Home { stream: self, shelf: thread::shelf(self.context) }
     }
 
     pub fn announce_wait(self) {

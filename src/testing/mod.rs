@@ -44,8 +44,8 @@ pub fn note_legacy_program() {
 
 /// As a storage of a classic state that chose no allocator.
 pub fn plain_storage(stream: &Stream, words: usize) -> Result<Storage<i32>> {
-    let queue = stream.0.enter()?.0;
-    Storage::on(queue.home(), 4 * words, Allocator::PLAIN)
+    let stream = stream.0.enter()?.0;
+    Storage::on(stream.home(), 4 * words, Allocator::PLAIN)
 }
 
 /// Unlike `Storage::address`, this counts no stream as a user.

@@ -26,9 +26,9 @@ static FREE_SEATS: AtomicUsize = AtomicUsize::new(MAX_WORKERS + 4);
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 /// Whether the pipeline is faster than the driver, which is at its best with pinned memory that needs no conversion.
-pub fn pays(queue: ResolvedStream, device: &Strided, host: &[u8], host_scalar: Scalar) -> bool {
+pub fn pays(stream: ResolvedStream, device: &Strided, host: &[u8], host_scalar: Scalar) -> bool {
     host.len().max(device.span_bytes()) >= LEAST_BYTES
-        && (device.scalar != host_scalar || !queue.driver().is_pinned(host.as_ptr() as usize))
+        && (device.scalar != host_scalar || !stream.driver().is_pinned(host.as_ptr() as usize))
 }
 
 /// The right to be one of the process's workers.
@@ -48,18 +48,18 @@ impl Drop for Seat {
 
 /// Pinned memory for one chunk.
 struct Buffer {
-    queue: ResolvedStream,
+    stream: ResolvedStream,
     memory: PinnedLoan,
     copied: NativeEvent,
     in_flight: bool,
 }
 
 impl Buffer {
-    fn new(queue: ResolvedStream) -> Result<Self> {
-        let copied = queue.context.life.enter()?.event()?;
+    fn new(stream: ResolvedStream) -> Result<Self> {
+        let copied = stream.context.life.enter()?.event()?;
         Ok(Self {
-            queue,
-            memory: runtime::get()?.pinned.lend(queue.context.life, BUFFER_BYTES)?,
+            stream,
+            memory: runtime::get()?.pinned.lend(stream.context.life, BUFFER_BYTES)?,
             copied,
             in_flight: false,
         })
@@ -71,14 +71,14 @@ impl Buffer {
     }
 
     fn start_copy(&mut self, target: Operand<usize>, source: Operand<usize>, bytes: usize) -> Result<()> {
-        self.queue.driver().copy_bytes(target, source, bytes, self.queue.raw)?;
+        self.stream.driver().copy_bytes(target, source, bytes, self.stream.raw)?;
         self.in_flight = true;
-        Ok(self.copied.record(self.queue.raw).map(drop)?)
+        Ok(self.copied.record(self.stream.raw).map(drop)?)
     }
 
     fn finish_copy(&mut self) -> Result<()> {
         if self.in_flight {
-            self.queue.driver().synchronize_event(self.copied.raw)?;
+            self.stream.driver().synchronize_event(self.copied.raw)?;
             self.in_flight = false;
         }
         Ok(())
@@ -89,10 +89,10 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         // After an error a copy may still be running. If it cannot be waited for, the cache must hold the block back.
         if self.in_flight
-            && self.queue.driver().synchronize_stream(self.queue.raw).is_err()
+            && self.stream.driver().synchronize_stream(self.stream.raw).is_err()
             && let Ok(runtime) = runtime::get()
         {
-            runtime.pinned.add_user_of(self.memory.address(), self.queue.lane);
+            runtime.pinned.add_user_of(self.memory.address(), self.stream.lane);
         }
     }
 }
@@ -105,14 +105,14 @@ struct Worker {
 
 impl Worker {
     /// `None` when there is no seat or no pinned memory.
-    fn new(queue: ResolvedStream) -> Option<Self> {
+    fn new(stream: ResolvedStream) -> Option<Self> {
         let seat = Seat::take()?;
-        Some(Self { buffers: [Buffer::new(queue).ok()?, Buffer::new(queue).ok()?], _seat: seat })
+        Some(Self { buffers: [Buffer::new(stream).ok()?, Buffer::new(stream).ok()?], _seat: seat })
     }
 }
 
-fn worker_count(queue: ResolvedStream, bytes: usize) -> usize {
-    if queue.raw == RawStream::PER_THREAD {
+fn worker_count(stream: ResolvedStream, bytes: usize) -> usize {
+    if stream.raw == RawStream::PER_THREAD {
         // In any other thread, this handle names another stream.
         return 1;
     }
@@ -120,19 +120,19 @@ fn worker_count(queue: ResolvedStream, bytes: usize) -> usize {
 }
 
 /// Runs `work` on this thread and a few more. False, with nothing done, when this thread cannot be a [`Worker`].
-fn run(queue: ResolvedStream, bytes: usize, work: impl Fn(&mut [Buffer; 2]) -> Result<()> + Sync) -> Result<bool> {
-    let Some(mut own) = Worker::new(queue) else { return Ok(false) };
+fn run(stream: ResolvedStream, bytes: usize, work: impl Fn(&mut [Buffer; 2]) -> Result<()> + Sync) -> Result<bool> {
+    let Some(mut own) = Worker::new(stream) else { return Ok(false) };
     // Earlier work on the stream may still use the host memory.
-    queue.driver().synchronize_stream(queue.raw)?;
+    stream.driver().synchronize_stream(stream.raw)?;
     // A helper that cannot start leaves its share to the others.
     let help = || {
-        let Ok(_entered) = queue.context.life.enter_beside_captures() else { return Ok(()) };
-        let Some(mut worker) = Worker::new(queue) else { return Ok(()) };
+        let Ok(_entered) = stream.context.life.enter_beside_captures() else { return Ok(()) };
+        let Some(mut worker) = Worker::new(stream) else { return Ok(()) };
         work(&mut worker.buffers)
     };
     std::thread::scope(|scope| {
         let spawn = |_| std::thread::Builder::new().name("thc-transfer".into()).spawn_scoped(scope, help).ok();
-        let helpers: Vec<_> = (1..worker_count(queue, bytes)).filter_map(spawn).collect();
+        let helpers: Vec<_> = (1..worker_count(stream, bytes)).filter_map(spawn).collect();
         let mut outcome = work(&mut own.buffers);
         for helper in helpers {
             let helped = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -143,11 +143,11 @@ fn run(queue: ResolvedStream, bytes: usize, work: impl Fn(&mut [Buffer; 2]) -> R
 }
 
 /// False, with nothing done, when the pipeline is not available.
-pub fn upload(queue: ResolvedStream, target: Operand<&Strided>, source: &[u8], from: Scalar) -> Result<bool> {
+pub fn upload(stream: ResolvedStream, target: Operand<&Strided>, source: &[u8], from: Scalar) -> Result<bool> {
     let to = target.scalar;
     let chunk_elements = BUFFER_BYTES / to.bytes();
     let chunks = Mutex::new(source.chunks(chunk_elements * from.bytes()).enumerate());
-    run(queue, source.len().max(target.span_bytes()), |[buffer, other]| {
+    run(stream, source.len().max(target.span_bytes()), |[buffer, other]| {
         loop {
             // Not `while let`, which would keep the lock for the whole body.
             let Some((index, chunk)) = chunks.hold().next() else { break };
@@ -163,13 +163,13 @@ pub fn upload(queue: ResolvedStream, target: Operand<&Strided>, source: &[u8], f
 }
 
 /// False, with nothing done, when the pipeline is not available.
-pub fn download(queue: ResolvedStream, target: &mut [u8], to: Scalar, source: Operand<&Strided>) -> Result<bool> {
+pub fn download(stream: ResolvedStream, target: &mut [u8], to: Scalar, source: Operand<&Strided>) -> Result<bool> {
     let from = source.scalar;
     let chunk_elements = BUFFER_BYTES / from.bytes();
     let bytes = target.len().max(source.span_bytes());
     let chunks = Mutex::new(target.chunks_mut(chunk_elements * to.bytes()).enumerate());
     let staged_bytes = |chunk: &[u8]| chunk.len() / to.bytes() * from.bytes();
-    run(queue, bytes, |[free, arriving]| {
+    run(stream, bytes, |[free, arriving]| {
         // The part of the target whose data is on its way into `arriving`.
         let mut awaited: Option<&mut [u8]> = None;
         loop {

@@ -210,8 +210,8 @@ pub unsafe extern "C-unwind" fn THCState_getCurrentStreamOnDevice(state: *mut TH
 pub unsafe extern "C-unwind" fn THC_sleep(state: *mut THCState, cycles: c_longlong) {
     call("THC_sleep", state, || {
         require!(cycles >= 0, 2, "invalid number of cycles: {cycles} is negative");
-        let (queue, _entered) = current::get(CURRENT)?.enter()?;
-        Ok(queue.driver().spin(cycles as u64, queue.raw)?)
+        let (stream, _entered) = current::get(CURRENT)?.enter()?;
+        Ok(stream.driver().spin(cycles as u64, stream.raw)?)
     })
 }
 
