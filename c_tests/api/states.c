@@ -94,6 +94,31 @@ TEST(a_guard_serves_all_states_and_gives_each_its_stream_back) {
   end_state(first), end_state(second);
 }
 
+TEST(nested_guards_and_choices_under_them_leave_each_state_its_stream) {
+  THCState *first = new_classic_state(true), *second = new_classic_state(true);
+  THCStream *own = getStreamFromPool(false, 0), *guarded = getStreamFromPool(false, 0), *outer, *inner;
+  THCState_setStream(first, own);
+  outer = THCStream_exchange(own), inner = THCStream_exchange(guarded);
+  THCState_setStream(first, getStreamFromPool(false, 0));
+  CHECK(THCState_getStream(second) == guarded);
+  THCState_setStream(first, guarded);
+  use_stream(inner);
+  CHECK(THCState_getStream(second) == own);
+  use_stream(outer);
+  CHECK(THCState_getStream(first) == own && THCState_getStream(second) == THCStream_defaultStream(0));
+  end_state(first), end_state(second);
+}
+
+TEST(a_refusal_of_a_peer_lasts_while_any_state_that_made_it_does) {
+  THCState *first, *second;
+  require_two_devices();
+  first = new_classic_state(true), second = new_classic_state(true);
+  THCState_setPeerToPeerAccess(first, 0, 1, 0), THCState_setPeerToPeerAccess(second, 0, 1, 0);
+  end_state(second);
+  CHECK(!THCState_getPeerToPeerAccess(first, 0, 1));
+  end_state(first);
+}
+
 TEST(each_indexed_stream_has_scratch_space_of_its_own) {
   size_t bytes = THCState_getCurrentDeviceScratchSpaceSize(state);
   THCudaByteStorage *spaces[3];

@@ -73,3 +73,19 @@ TEST(a_step_can_be_the_body_of_a_conditional_node) {
   step.checkThatItGives(graph, 2);
 #endif
 }
+
+TEST(a_captured_call_on_a_new_block_follows_the_blocks_earlier_life) {
+  startGpu();
+  THCStream *side = poolStream();
+  Block *earlier = new_filled(MiB, 0);
+  write_late(THCStream_defaultStream(0), earlier);
+  const Span freed = free_and_remember(earlier);
+  Block *block = new_block(MiB);
+  CHECK(overlaps(block, freed));
+  use_stream(side);
+  beginCapture(side->stream);
+  THCudaIntStorage_fill(nullptr, block, 2);
+  replay(endCapture(side->stream), side->stream);
+  THCDevice_synchronize(0);
+  CHECK_EQUAL(count_wrong(block, 2), 0);
+}

@@ -40,6 +40,25 @@ TEST(calls_that_wait_leave_another_threads_capture_valid) {
   }
 }
 
+TEST(giving_memory_back_leaves_a_capture_valid_that_libthc_has_not_seen) {
+  startGpu();
+  const cudaStream_t unseen = newRawStream();
+  THCStream *own = poolStream();
+  for (int way = 0; way < 3; way++) {
+    free_block(new_block_on(own, 100 * MiB));
+    beginCapture(unseen);
+    spin(unseen, 1);
+    onNewThread([&] {
+      use_stream(own);
+      if (way == 0) THCCachingAllocator_emptyCache();
+      if (way == 1) THCCachingAllocator_trim(0, 0);
+      if (way == 2) THCCachingAllocator_setLimit(0, 128 * MiB), free_block(new_block(120 * MiB));
+    });
+    CHECK(way == 2 || device_stats(0).reserved == 0);
+    replay(endCapture(unseen), unseen);
+  }
+}
+
 static void workOn(THCStream *stream, std::minstd_rand &random) {
   use_stream(stream);
   Block *block = new_filled(size_t(512) << random() % 15, 1);

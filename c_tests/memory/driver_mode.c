@@ -16,6 +16,7 @@ static void check_nothing_is_cached(void) {
 
 TEST(nothing_is_cached) {
   choose_driver();
+  THCCachingAllocator_reserve(0, 8 * MiB);
   check_nothing_is_cached();
 }
 

@@ -101,3 +101,51 @@ TEST(a_call_on_a_new_block_follows_the_blocks_earlier_life) {
     free_block(block), free_block(source);
   }
 }
+
+TEST(once_its_stream_has_been_waited_for_a_new_block_follows_no_later_work_there) {
+  THCStream *side = getStreamFromPool(false, 0);
+  FAIL_IF_STUCK();
+  for (int way = 0; way < 2; way++) {
+    Block *block;
+    Gate *gate;
+    free_block(new_filled(BYTES, 1));
+    block = new_block(BYTES);
+    if (way == 0) THCStream_synchronize(NULL);
+    if (way == 1) THCudaIntStorage_get(NULL, block, 0);
+    gate = gate_close(NULL);
+    use_stream(side);
+    THCudaIntStorage_fill(NULL, block, 2);
+    CHECK_EQUAL(count_wrong(block, 2), 0);
+    gate_open(gate);
+    use_stream(THCStream_defaultStream(0));
+    free_block(block);
+  }
+}
+
+TEST(a_storage_whose_allocator_forwards_to_the_cache_counts_the_current_stream) {
+  THCDeviceAllocator forwarding = *THCCachingAllocator_get();
+  Block *block = THCudaIntStorage_newWithAllocator(NULL, COUNT, &forwarding, NULL), *next;
+  Gate *gate = gate_close(use_new_stream());
+  Span freed = free_and_remember(block);
+  use_stream(THCStream_defaultStream(0));
+  CHECK(!overlaps(next = new_block(BYTES), freed));
+  gate_open(gate);
+  free_block(next);
+}
+
+TEST(a_batch_of_two_protects_both_storages) {
+  THCudaStorage *target = warm_target(), *first = THCudaStorage_newWithSize1(NULL, 2);
+  THCudaStorage *second = THCudaStorage_newWithSize1(NULL, 3), *next;
+  for (int is_held = 0; is_held < 2; is_held++) {
+    use_stream(watched);
+    if (is_held) gate_open_after(gate_close(watched), HOLD_MILLISECONDS);
+    THCudaBlas_SgemmStridedBatched(NULL, 'n', 'n', 1, 1, 1, 1, first->data, 1, second->data - first->data, first->data,
+                                   1, 0, 0, target->data, 1, 1, 2);
+    use_stream(THCStream_defaultStream(0));
+  }
+  THCudaStorage_free(NULL, second);
+  next = THCudaStorage_newWithSize1(NULL, 5);
+  THCDevice_synchronize(0);
+  CHECK(THCudaStorage_get(NULL, target, 1) == 6);
+  THCudaStorage_free(NULL, first), THCudaStorage_free(NULL, next), THCudaStorage_free(NULL, target);
+}

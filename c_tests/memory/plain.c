@@ -89,3 +89,16 @@ TEST(a_second_free_is_an_error) {
   CHECK_EQUAL(THCudaFree(state, raw), cudaErrorInvalidDevicePointer);
   end_state(state);
 }
+
+TEST(a_free_waits_for_a_peer_that_the_program_may_have_given_access) {
+  THCState *state;
+  THCStream *peers;
+  Block *block;
+  require_two_devices();
+  if (on_gpu()) skip("the devices may be no peers");
+  state = plain_state(), peers = getStreamFromPool(false, 1), block = new_plain(state, KiB);
+  gate_open_after(gate_close(peers), HOLD_MILLISECONDS);
+  free_block(block);
+  CHECK(THCStream_query(peers));
+  end_state(state);
+}

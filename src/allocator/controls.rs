@@ -44,7 +44,8 @@ pub fn set_limit(device: i32, bytes: usize) -> Result<()> {
 }
 
 pub fn reserve(device: i32, bytes: usize) -> Result<()> {
-    runtime::get()?.context(device)?.cache.reserve(bytes)
+    let context = runtime::get()?.context(device)?;
+    if context.is_cache_off { Ok(()) } else { context.cache.reserve(bytes) }
 }
 
 pub fn trim(device: i32, keep_bytes: usize) -> Result<usize> {

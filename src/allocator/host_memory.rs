@@ -3,7 +3,6 @@
 use super::is_in_our_memory;
 use crate::driver::{Code, Status};
 use crate::error::Result;
-use crate::memory::is_legacy_program;
 use crate::runtime::{self, Runtime};
 use crate::stream::{Stream, current};
 
@@ -65,12 +64,9 @@ fn note_captures(runtime: &Runtime, address: usize) {
 
 fn note_current_stream(runtime: &Runtime, address: usize) {
     let Some(context) = current::bound_context() else { return };
-    let (lane, lanes) = (current::lane(context), context.cache.lanes());
-    // A fence on the NULL stream makes blocking streams wait for each other, which THC's programs do not expect. One on
-    // a stream that we do not hold cannot be had at all.
-    let is_null = std::ptr::eq(lane, lanes.default_lane());
-    let can_fence = if is_null { !(is_legacy_program() && lanes.any_blocking()) } else { !lane.handle().is_default() };
-    if can_fence {
+    let lane = current::lane(context);
+    // A stream that we do not hold may be gone, so no fence can follow its work.
+    if !lane.handle().is_default() || std::ptr::eq(lane, context.cache.lanes().default_lane()) {
         runtime.pinned.add_user_of(address, lane);
     }
 }

@@ -25,8 +25,8 @@ pub struct Import {
 
 struct Lent {
     end: usize,
-    /// False for a producer that takes the memory for the CPU's, as on the host backend.
-    knows_streams: bool,
+    /// The device whose streams the producer knows. `None` if it takes the memory for the CPU's, as on the host backend.
+    producers_device: Option<usize>,
     users: Users,
 }
 
@@ -37,9 +37,9 @@ static CLASSES: AtomicU64 = AtomicU64::new(0);
 static HELD: Mutex<Vec<(LastUses, Allocator, usize)>> = Mutex::new(Vec::new());
 
 impl Import {
-    pub fn start(start: usize, bytes: usize, storage: usize, knows_streams: bool) -> Self {
+    pub fn start(start: usize, bytes: usize, storage: usize, producers_device: Option<usize>) -> Self {
         let (import, live) = (Self { class: bytes.max(1).ilog2(), start, storage }, &mut *LIVE.hold());
-        live.insert(import, Lent { end: start + bytes, knows_streams, users: Users::default() });
+        live.insert(import, Lent { end: start + bytes, producers_device, users: Users::default() });
         CLASSES.fetch_or(1 << import.class, Relaxed);
         import
     }
@@ -67,11 +67,16 @@ impl Import {
             for lane in [Some(on_own_device), on_current_device].into_iter().flatten() {
                 lent.add_user(runtime::branch_of(lane).unwrap_or(lane));
             }
-            if !lent.knows_streams {
+            if lent.producers_device.is_none() {
                 let _ = context.life.wait_like_free();
             }
         }
-        HELD.hold().push((lent.users.finish(runtime::branch_of), allocator, self.start));
+        let uses = lent.users.finish(runtime::branch_of);
+        if uses.are_held() {
+            HELD.hold().push((uses, allocator, self.start));
+        } else {
+            wait_and_give_back(&uses, allocator, self.start);
+        }
         give_back_unheld();
     }
 }
@@ -79,15 +84,20 @@ impl Import {
 impl Lent {
     fn add_user(&mut self, lane: &'static Lane) {
         let is_known = || runtime::cache_of(lane.life()).is_some_and(|cache| cache.lanes().is_known_elsewhere(lane));
-        if !(self.knows_streams && is_known()) {
+        if !(self.producers_device == Some(lane.life().device) && is_known()) {
             self.users.add(lane);
         }
     }
 }
 
 #[inline(always)]
+pub(super) fn are_any_live() -> bool {
+    CLASSES.load(Relaxed) != 0
+}
+
+#[inline(always)]
 pub(super) fn add_user_of(address: usize, lane: &'static Lane) {
-    if CLASSES.load(Relaxed) != 0 {
+    if are_any_live() {
         add_user_to_each(address, lane);
     }
 }
@@ -109,8 +119,12 @@ fn add_user_to_each(address: usize, lane: &'static Lane) {
 pub(super) fn give_back_unheld() {
     let unheld: Vec<_> = HELD.hold().extract_if(.., |(uses, ..)| !uses.are_held()).collect();
     for (uses, allocator, address) in unheld {
-        // A wait fails twice only on a device that has faulted, and that runs nothing any more.
-        let _ = uses.wait() || uses.wait();
-        caller::free(allocator, address);
+        wait_and_give_back(&uses, allocator, address);
     }
+}
+
+fn wait_and_give_back(uses: &LastUses, allocator: Allocator, address: usize) {
+    // A wait fails twice only on a device that has faulted, and that runs nothing any more.
+    let _ = uses.wait() || uses.wait();
+    caller::free(allocator, address);
 }

@@ -99,6 +99,23 @@ fn free_cached_when_not_home(context: &'static Context, address: usize, current_
     context.cache.free(address, current_use(on_own_device), thread::shelf(context))
 }
 
+/// For a block that goes to a caller's `free`, which may pass it on to the cache's.
+#[inline(always)]
+pub fn count_current_use(context: &'static Context, address: usize) {
+    match current::home_for_free() {
+        Some(Home { stream, .. }) if stream.context.is(context) => _ = context.cache.add_user_of(address, stream.lane),
+        _ => count_current_use_when_not_home(context, address),
+    }
+}
+
+#[inline(never)]
+fn count_current_use_when_not_home(context: &'static Context, address: usize) {
+    let (on_own_device, on_current_device) = current_lanes(context);
+    for lane in [Some(on_own_device), on_current_device].into_iter().flatten() {
+        let _ = context.cache.add_user_of(address, lane);
+    }
+}
+
 /// The streams that may use memory of `owner` at its free: the current one of its device, and that of the current
 /// device if that is another.
 fn current_lanes(owner: &'static Context) -> (&'static Lane, Option<&'static Lane>) {
@@ -117,7 +134,7 @@ fn free_plain(runtime: &Runtime, context: &'static Context, address: usize) -> b
     for lane in [Some(on_own_device), on_current_device].into_iter().flatten() {
         context.plain().add_user_of(address, runtime::branch_of(lane).unwrap_or(lane));
     }
-    for peer in runtime.latest_contexts().filter(|peer| !peer.is(context) && runtime.has_peer_access(peer, context)) {
+    for peer in runtime.latest_contexts().filter(|peer| runtime.may_reach(peer.device(), context.device())) {
         let _ = peer.life.wait_like_free();
     }
     context.plain().free(address, runtime::branch_of)

@@ -62,7 +62,7 @@ impl Work {
     pub fn waiting<T>(stream: ResolvedStream, entered: Entered, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         stream.announce_wait();
         let own = Self { stream, entered, lane: stream.lane, waits: true, last_owner: Cell::new(Owner::Caller) };
-        work(&own).inspect_err(|_| own.wait_after_failure())
+        stream.lane.clean_by(|| work(&own)).inspect_err(|_| own.wait_after_failure())
     }
 
     #[cold]
@@ -142,7 +142,8 @@ impl Work {
     /// Call after queuing work that finds its memory through pointers on the device. What a graph finds so is the
     /// program's to keep, as nothing could be freed while that graph lives.
     pub fn note_unseen_operands(&self) -> Result<()> {
-        if !self.is_captured() && !self.is_only_stream() {
+        let may_be_elsewhere = imports::are_any_live() || runtime::get()?.pinned.has_had_blocks();
+        if !self.is_captured() && (may_be_elsewhere || !self.is_only_stream()) {
             memory::note_unseen_operands(&self.entered, self.lane, self.raw())?;
         }
         Ok(())

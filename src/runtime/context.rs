@@ -13,7 +13,7 @@ pub struct Context {
     pub life: &'static ContextLife,
     pub cache: Cache,
     /// With `THC_ALLOCATOR=driver`, requests to the cache go to the plain allocator.
-    is_cache_off: bool,
+    pub is_cache_off: bool,
     plain_blocks: PlainBlocks,
 }
 

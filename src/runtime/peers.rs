@@ -12,8 +12,8 @@ use std::sync::Mutex;
 struct Books {
     /// The ids of a context, and of one whose memory it can reach.
     enabled: BTreeSet<(u64, u64)>,
-    /// By a device and a peer that it may not use: the key of the state that said so.
-    refused: BTreeMap<(usize, usize), usize>,
+    /// By a device and a peer that it may not use: the keys of the states that said so.
+    refused: BTreeMap<(usize, usize), BTreeSet<usize>>,
 }
 
 #[derive(Default)]
@@ -46,7 +46,12 @@ impl Runtime {
         Ok(owner.cache.grant_peer(user.device()))
     }
 
-    pub fn has_peer_access(&self, user: &Context, owner: &Context) -> bool {
+    /// Whether another device could be using this one's memory. The program, or NCCL, may have turned the access on.
+    pub fn may_reach(&self, device: usize, peer: usize) -> bool {
+        device != peer && self.driver.can_access_peer(device, peer) == Ok(true) && !self.is_peer_refused(device, peer)
+    }
+
+    fn has_peer_access(&self, user: &Context, owner: &Context) -> bool {
         self.peers.0.hold().enabled.contains(&(user.life.id, owner.life.id))
     }
 
@@ -65,7 +70,7 @@ impl Runtime {
 
     /// Turns the access off, whoever had turned it on, and keeps it so. Waits for the work that may be using it.
     pub fn refuse_peer(&self, device: usize, peer: usize, state_key: usize) -> Status {
-        self.peers.0.hold().refused.insert((device, peer), state_key);
+        self.peers.0.hold().refused.entry((device, peer)).or_default().insert(state_key);
         let on = |device| self.live_contexts().filter(move |context| context.device() == device);
         for user in on(device) {
             for owner in on(peer) {
@@ -87,6 +92,9 @@ impl Runtime {
     }
 
     pub fn end_refusals_of(&self, state_key: usize) {
-        self.peers.0.hold().refused.retain(|_, key| *key != state_key);
+        self.peers.0.hold().refused.retain(|_, keys| {
+            keys.remove(&state_key);
+            !keys.is_empty()
+        });
     }
 }

@@ -14,7 +14,7 @@ fn workspace_bytes(capability: (i32, i32)) -> usize {
 }
 
 impl Resources {
-    /// Waits.
+    /// Waits. `n` must be above 0, or cuBLAS would not.
     pub fn dot<T: BlasReal>(&self, n: i32, x: Vector, y: Vector) -> Result<T> {
         let (home, entered) = current::entered_home()?;
         Work::waiting(home.stream, entered, |work| {
@@ -30,6 +30,9 @@ impl Resources {
     pub fn queue_routine<T: BlasReal>(&self, routine: Routine<T>) -> Result<()> {
         let (runtime, (home, entered)) = (runtime::get()?, current::entered_home()?);
         let (work, context) = (Work::entered(home.stream, entered)?, home.stream.context);
+        if let Some(addresses) = routine.second_addresses() {
+            work.operands((), &addresses)?;
+        }
         let routine = work.operands(routine, &routine.addresses())?;
         if runtime.host_backend.is_some() {
             host::queue(&work.entered, work.raw(), routine)?;

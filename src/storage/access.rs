@@ -76,7 +76,7 @@ impl Storage {
         let (home, entered) = current::home_if_bound()?;
         let usable = home.stream.context.is(own) && self.data() != 0 && self.data().is_multiple_of(scalar.alignment());
         let run = |work: &Work| Ok(copy(work, work.operand_in(self.owner().data(), self.data() + start)?)?);
-        usable.then(|| Work::waiting(home.stream.for_waiting()?, entered, run))
+        usable.then(|| Work::waiting(home.stream.follow_null_stream()?, entered, run))
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ use crate::allocator::{self, caller, heap};
 use crate::driver::{Code, process};
 use crate::error::warn;
 use crate::memory::CurrentLane;
+use crate::runtime::TABLE;
 use crate::sync::Lock;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -13,7 +14,8 @@ impl Storage {
     /// From now on, freeing gives the memory back to the library that lent it.
     pub fn start_import(&self, producer_knows_streams: bool) {
         let own_address = std::ptr::from_ref(self) as usize;
-        *self.import.hold() = Some(Import::start(self.data(), self.bytes(), own_address, producer_knows_streams));
+        let producers_device = producer_knows_streams.then_some(self.device() as usize);
+        *self.import.hold() = Some(Import::start(self.data(), self.bytes(), own_address, producers_device));
         self.has_outside_memory.store(true, Relaxed);
         self.flag.store(REFCOUNTED | FREEMEM, Relaxed);
     }
@@ -67,7 +69,12 @@ impl Storage {
         // At exit a caller's allocator may still have something to clean up, while an import's producer may be gone.
         match self.has_outside_memory.load(Relaxed).then(|| *self.import.hold()).flatten() {
             Some(import) if process::is_running() => import.give_back(context, allocator),
-            None if !process::is_forked() => caller::free(allocator, data),
+            None if !process::is_forked() => {
+                if let Some(context) = context.filter(|_| process::is_running() && TABLE.find(data).is_some()) {
+                    allocator::count_current_use(context, data);
+                }
+                caller::free(allocator, data);
+            }
             _ => {}
         }
     }

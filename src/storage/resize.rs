@@ -61,8 +61,8 @@ impl Storage {
             if owns && !allocator.is_builtin() {
                 let work = Work::on(current::resolve(old.context)?)?;
                 work.region(&old)?;
-                // Only our own allocators know to keep the old block until the copy is done.
-                if work.owner() == Owner::Caller {
+                // Only our own cache knows to keep the old block until the copy is done.
+                if work.owner() != Owner::Cache {
                     work.stream.synchronize()?;
                 }
             }

@@ -6,6 +6,7 @@
 //! streams of its own, and one component's choice must not move another's work. So when a classic state chooses, the
 //! thread also notes that it did, and what the other classic states had until then. A choice that is made in any other
 //! way serves all. It hides those notes until the stream that it replaced comes back, as it does at the end of a guard.
+//! So a guard for just that stream, inside another guard, looks like the end of that one.
 
 use super::permanent::default_stream;
 use super::{Home, Stream};
@@ -43,9 +44,18 @@ struct Note {
     state: Option<ClassicState>,
     device: usize,
     choice: Choice,
-    /// Only compared.
-    hidden_until: Option<*const Stream>,
 }
+
+/// The notes of one device, under a choice that serves all.
+struct Hidden {
+    device: usize,
+    /// The stream that the choice replaced. Only compared.
+    until: *const Stream,
+    notes: Vec<Note>,
+}
+
+/// Not every such choice is a guard's, and so not all are undone.
+const MOST_HIDDEN: usize = 64;
 
 impl Note {
     fn key(&self) -> Option<usize> {
@@ -62,6 +72,10 @@ struct Chosen {
     undecided: Cell<u64>,
     chooser: ManuallyDrop<Cell<Option<Chooser>>>,
     notes: ManuallyDrop<RefCell<Vec<Note>>>,
+    /// The innermost last.
+    hidden: ManuallyDrop<RefCell<Vec<Hidden>>>,
+    /// False only while both are empty.
+    has_notes: Cell<bool>,
     /// The key of the classic state that is calling, if its streams may not be the latest. Otherwise 0.
     caller: Cell<usize>,
     watched: Cell<bool>,
@@ -74,6 +88,8 @@ crate::sync::lasting_local! {
         undecided: Cell::new(0),
         chooser: ManuallyDrop::new(Cell::new(None)),
         notes: ManuallyDrop::new(RefCell::new(Vec::new())),
+        hidden: ManuallyDrop::new(RefCell::new(Vec::new())),
+        has_notes: Cell::new(false),
         caller: Cell::new(0),
         watched: Cell::new(false),
     };
@@ -163,42 +179,41 @@ impl Chosen {
     /// Call before the state's choice becomes the latest.
     fn note_choice_of(&self, state: &ClassicState, device: usize) {
         let notes = &mut *self.notes.borrow_mut();
-        notes.retain(|note| match &note.state {
-            Some(other) => other.lifetime.strong_count() > 0 && (note.device != device || other.key != state.key),
-            None => note.device != device || note.hidden_until.is_none(),
-        });
+        self.has_notes.set(true);
+        let is_kept =
+            |other: &ClassicState, on| other.lifetime.strong_count() > 0 && (on, other.key) != (device, state.key);
+        notes.retain(|note| note.state.as_ref().is_none_or(|other| is_kept(other, note.device)));
         if !notes.iter().any(|note| note.device == device && note.state.is_none()) {
-            notes.push(Note { state: None, device, choice: Choice::Latest, hidden_until: None });
+            notes.push(Note { state: None, device, choice: Choice::Latest });
         }
         notes.iter_mut().filter(|note| note.device == device).for_each(|note| self.keep(note));
-        notes.push(Note { state: Some(state.clone()), device, choice: Choice::Latest, hidden_until: None });
+        notes.push(Note { state: Some(state.clone()), device, choice: Choice::Latest });
     }
 
     /// Call before `stream` becomes the latest, for all.
     #[cold]
     fn hide_or_reveal_notes(&self, stream: &'static Stream) {
-        let device = stream.device();
-        let replaced = self.streams[device].get().unwrap_or_else(|| default_stream(device));
-        for note in self.notes.borrow_mut().iter_mut().filter(|note| note.device == device) {
-            if note.hidden_until.is_none() {
-                self.keep(note);
-                note.hidden_until = Some(replaced);
-            } else if note.hidden_until == Some(stream) {
-                note.hidden_until = None;
-                if matches!(&note.choice, Choice::Stream(own) if std::ptr::eq(own.object(), stream)) {
-                    note.choice = Choice::Latest;
-                }
+        let (device, notes, hidden) = (stream.device(), &mut *self.notes.borrow_mut(), &mut *self.hidden.borrow_mut());
+        let of_device: Vec<_> = notes.extract_if(.., |note| note.device == device).collect();
+        match hidden.iter().rposition(|level| level.device == device) {
+            Some(innermost) if std::ptr::eq(hidden[innermost].until, stream) => {
+                notes.extend(hidden.remove(innermost).notes)
+            }
+            None if of_device.is_empty() => {}
+            _ => {
+                let until = self.streams[device].get().unwrap_or_else(|| default_stream(device));
+                hidden.push(Hidden { device, until, notes: of_device });
+                hidden.drain(..hidden.len().saturating_sub(MOST_HIDDEN));
             }
         }
+        self.has_notes.set(!notes.is_empty() || !hidden.is_empty());
     }
 
     /// The calling state's stream. `None` if that is the latest.
     #[cold]
     fn of_caller(&self, device: usize, may_create: bool) -> Result<Option<&'static Stream>> {
         let notes = &mut *self.notes.borrow_mut();
-        let find = |key| {
-            notes.iter().position(|note| note.device == device && note.hidden_until.is_none() && note.key() == key)
-        };
+        let find = |key| notes.iter().position(|note| note.device == device && note.key() == key);
         let Some(index) = find(Some(self.caller.get())).or_else(|| find(None)) else { return Ok(None) };
         let choice = &mut notes[index].choice;
         if let Choice::Lazy(choose) = choice
@@ -252,7 +267,7 @@ pub fn as_state<T>(key: usize, call: impl FnOnce() -> T) -> T {
             let is_own = |own: &Note| {
                 own.device == note.device && own.key() == Some(key) && matches!(own.choice, Choice::Latest)
             };
-            note.hidden_until.is_some() || notes.iter().any(is_own)
+            notes.iter().any(is_own)
         };
         (!notes.iter().all(has_the_latest)).then(|| {
             chosen.home.set(None);
@@ -269,8 +284,8 @@ pub fn choose(stream: &'static Stream, by: Option<&ClassicState>) -> Result<Owne
         chosen.latest(stream.device())?;
         match by {
             Some(state) => chosen.note_choice_of(state, stream.device()),
-            None if chosen.notes.borrow().is_empty() => {}
-            None => chosen.hide_or_reveal_notes(stream),
+            None if chosen.has_notes.get() => chosen.hide_or_reveal_notes(stream),
+            None => {}
         }
         Ok(chosen.replace(Owned::share(stream)))
     })
@@ -282,7 +297,7 @@ pub fn choose_everywhere(chooser: Option<Chooser>, by: Option<&ClassicState>, de
     CHOSEN.with(|chosen| {
         match by {
             Some(state) => (0..devices).for_each(|device| chosen.note_choice_of(state, device)),
-            None => drop(chosen.notes.take()),
+            None => drop((chosen.notes.take(), chosen.hidden.take())),
         }
         chosen.replace_everywhere(chooser);
     });
@@ -291,6 +306,9 @@ pub fn choose_everywhere(chooser: Option<Chooser>, by: Option<&ClassicState>, de
 /// Where the state's choice is the latest, this thread goes back to what the other states have.
 pub fn end_choices_of(key: usize) {
     CHOSEN.with(|chosen| {
+        for level in chosen.hidden.borrow_mut().iter_mut() {
+            level.notes.retain(|note| note.key() != Some(key));
+        }
         let (ended, mut notes): (Vec<_>, Vec<_>) =
             chosen.notes.take().into_iter().partition(|note| note.key() == Some(key));
         for Note { device, .. } in ended.iter().filter(|note| matches!(note.choice, Choice::Latest)) {

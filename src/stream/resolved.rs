@@ -56,21 +56,16 @@ impl ResolvedStream {
         self.context.life.driver
     }
 
-    /// The stream for a copy that waits, with the context entered. As in cutorch that is the NULL stream, which follows
-    /// every blocking stream, unless the program chose a stream to be apart from it.
+    /// Call before a copy that waits, with the context entered. In cutorch that ran on the NULL stream, which follows
+    /// every blocking stream. So this one now follows the NULL stream, unless the program chose it to be apart.
     #[inline]
-    pub fn for_waiting(self) -> Result<Self> {
+    pub fn follow_null_stream(self) -> Result<Self> {
+        let is_apart = self.raw.is_default() || self.null_order == NullOrder::NonBlocking;
         // Any use of the NULL stream breaks the capture of a blocking stream.
-        if self.raw.is_default()
-            || self.null_order == NullOrder::NonBlocking
-            || self.driver().is_capturing(RawStream::NULL)?
-        {
-            return Ok(self);
+        if !is_apart && !self.driver().is_capturing(RawStream::NULL)? && !self.driver().is_capturing(self.raw)? {
+            self.wait_for(Self::default_of(self.context))?;
         }
-        if self.null_order == NullOrder::WaitingCopies {
-            self.synchronize()?;
-        }
-        Ok(Self::default_of(self.context))
+        Ok(self)
     }
 
     /// With the calling thread's shelf.

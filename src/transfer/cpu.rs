@@ -1,6 +1,6 @@
 //! Copies between the device and host memory.
 
-use super::{copy_on, in_order_of_current_device, packed, pipeline};
+use super::{copy_on, in_order_of_current_device, other_device_of_legacy_caller, packed, pipeline};
 use crate::allocator::operand::{Region, Work};
 use crate::driver::Operand;
 use crate::error::{Bytes, Error, Result, require};
@@ -50,12 +50,15 @@ fn element_buffer(count: usize, scalar: Scalar) -> Result<Vec<u8>> {
     host_buffer(count.saturating_mul(scalar.bytes()))
 }
 
-/// Runs a copy between `region` and the host, on the stream for copies that wait.
+/// Runs a copy between `region` and the host, which waits.
 fn waiting(region: &Region, copy: impl FnOnce(&Work) -> Result<()>) -> Result<()> {
+    if let Some(callers) = other_device_of_legacy_caller(region.context) {
+        current::resolve(callers)?.follow_null_stream()?;
+    }
     in_order_of_current_device(region.context, || {
         let stream = current::resolve(region.context)?;
         let entered = device::enter(stream.context)?;
-        Work::waiting(stream.for_waiting()?, entered, copy)
+        Work::waiting(stream.follow_null_stream()?, entered, copy)
     })
 }
 

@@ -17,12 +17,18 @@ use crate::scalar::{NegativeToByte, Scalar, Value};
 use crate::stream::current;
 use crate::strided::Strided;
 
+/// The thread's context, if this is a legacy program and that is on another device.
+#[inline(always)]
+fn other_device_of_legacy_caller(context: &Context) -> Option<&'static Context> {
+    let bound = (guests::may_be_several_contexts() && is_legacy_program()).then(current::bound_context).flatten();
+    bound.filter(|bound| bound.device() != context.device())
+}
+
 /// Runs `operation`, which works on the current stream of `context`, as if on that of the current device. THC did most
 /// things there, whichever device had the memory, so its programs rely on that order.
 #[inline(always)]
 pub fn in_order_of_current_device<T>(context: &'static Context, operation: impl FnOnce() -> Result<T>) -> Result<T> {
-    let bound = (guests::may_be_several_contexts() && is_legacy_program()).then(current::bound_context).flatten();
-    let Some(bound) = bound.filter(|bound| bound.device() != context.device()) else { return operation() };
+    let Some(bound) = other_device_of_legacy_caller(context) else { return operation() };
     let (own, callers) = (current::resolve(context)?, current::resolve(bound)?);
     own.wait_for(callers)?;
     let outcome = operation()?;

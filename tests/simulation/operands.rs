@@ -66,11 +66,15 @@ struct Subject {
 }
 
 impl World {
-    /// One whose memory no other library orders, as the producer of an import does for the streams that it knows.
+    /// The producer of an import answers for the default stream of its own device.
+    fn is_left_to_producer(&self, subject: &Subject, stream: StreamId) -> bool {
+        let model = &self.streams[stream];
+        let is_known = model.kind == StreamKind::Default;
+        subject.kind == Kind::Imported && model.device == subject.whole.device() && is_known
+    }
+
     fn stream_for_operands(&mut self, device: usize) -> Option<StreamId> {
-        self.idle_stream(|stream| {
-            stream.device == device && matches!(stream.kind, StreamKind::Owned | StreamKind::Pooled)
-        })
+        self.idle_stream(|stream| stream.device == device && stream.kind != StreamKind::Foreign)
     }
 
     /// The guards restore in order.
@@ -181,6 +185,9 @@ impl World {
             self.note(format!("{call:?} on {streams:?}, from device {here}"));
             let uses = self.call(call, &subjects, &streams);
             for (subject, stream, writes) in uses {
+                if self.is_left_to_producer(&subjects[subject], stream) {
+                    continue;
+                }
                 self.learn_allocators_waits(stream, &subjects[subject].addresses);
                 self.queue_use(subjects[subject].addresses.clone(), writes, stream);
             }

@@ -61,6 +61,15 @@ impl<T> Routine<T> {
         matches!(self, Self::Gemm { batch: Batch::Listed { .. }, .. })
     }
 
+    /// Callers make a batch of any two matrices, by giving their distance as the step.
+    pub fn second_addresses(&self) -> Option<[usize; 3]> {
+        let Self::Gemm { batch: Batch::Strided { count: 2, steps }, .. } = self else { return None };
+        let first = self.addresses();
+        Some(std::array::from_fn(|index| {
+            first[index].wrapping_add((steps[index] as usize).wrapping_mul(size_of::<T>()))
+        }))
+    }
+
     pub fn addresses(&self) -> [usize; 3] {
         match self {
             Self::Gemv { a, x, y, .. } | Self::Ger { x, y, a, .. } => [a.address, x.address, y.address],

@@ -190,8 +190,8 @@ impl Driver for Cuda {
 
     fn wait_like_free(&self) -> Status {
         self.beside_captures(|| match self.allocate(1) {
-            // With the device full, the risk to a capture is the lesser evil.
-            Err(Code::OUT_OF_MEMORY) => self.synchronize_context(),
+            // Freeing pinned memory waits too, but is far slower.
+            Err(Code::OUT_OF_MEMORY) => self.free_pinned(self.allocate_pinned(1)?),
             allocated => self.free(allocated?),
         })
     }

@@ -13,22 +13,23 @@ use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
 macro_rules! host_allocator {
-    ($name:ident, $kind:expr) => {
+    ($name:ident, $pristine:ident, $kind:expr) => {
         #[unsafe(no_mangle)]
-        pub static mut $name: THAllocator = {
+        pub static mut $name: THAllocator = THAllocator { ..$pristine };
+        static $pristine: THAllocator = {
             unsafe extern "C-unwind" fn malloc(_: *mut c_void, bytes: isize) -> *mut c_void {
                 allocate(concat!(stringify!($name), ".malloc"), $kind, bytes)
             }
             unsafe extern "C-unwind" fn free(_: *mut c_void, pointer: *mut c_void) {
-                give_back(concat!(stringify!($name), ".free"), $kind, pointer)
+                give_back(concat!(stringify!($name), ".free"), NO_STATE, $kind, pointer)
             }
             THAllocator { malloc: Some(malloc), realloc: None, free: Some(free) }
         };
     };
 }
-host_allocator!(THCudaHostAllocator, HostMemory::Pinned);
-host_allocator!(THCCachingHostAllocator, HostMemory::CachedPinned);
-host_allocator!(THCUVAAllocator, HostMemory::Managed);
+host_allocator!(THCudaHostAllocator, UNCACHED, HostMemory::Pinned);
+host_allocator!(THCCachingHostAllocator, CACHED, HostMemory::CachedPinned);
+host_allocator!(THCUVAAllocator, MANAGED, HostMemory::Managed);
 
 unsafe fn allocate(name: &str, kind: HostMemory, bytes: isize) -> *mut c_void {
     call(name, NO_STATE, || {
@@ -37,8 +38,8 @@ unsafe fn allocate(name: &str, kind: HostMemory, bytes: isize) -> *mut c_void {
     })
 }
 
-unsafe fn give_back(name: &str, kind: HostMemory, pointer: *mut c_void) {
-    freeing(name, NO_STATE, || match kind.free(pointer as usize) {
+unsafe fn give_back(name: &str, state: *const THCState, kind: HostMemory, pointer: *mut c_void) {
+    freeing(name, state, || match kind.free(pointer as usize) {
         // Reported only under `THC_DEBUG`, because memory that went with a reset gets the same answer.
         Err(Code::INVALID_VALUE) if runtime::is_debugging() => {
             Err(Error::invalid(format!("{pointer:p} has been freed, or is from another allocator"))
@@ -62,7 +63,11 @@ pub unsafe extern "C-unwind" fn THCudaHostAlloc(state: *mut THCState, bytes: usi
 /// Gives a block back to the state's pinned allocator. Unless that is the caching one, waits for the device.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCudaHostFree(state: *mut THCState, pointer: *mut c_void) {
-    if let Some(free) = (*table_of(state)).free {
+    let free = (*table_of(state)).free;
+    if free.map(|free| free as usize) == CACHED.free.map(|free| free as usize) {
+        // The table's function knows no state, and so not that state's current stream.
+        give_back("THCudaHostFree", state, HostMemory::CachedPinned, pointer);
+    } else if let Some(free) = free {
         free(null_mut(), pointer);
     }
 }

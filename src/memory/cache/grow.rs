@@ -148,11 +148,13 @@ impl Cache {
 
     fn new_segment(&self, entered: &BesideCaptures, bytes: usize, backing: Backing) -> Status<Extent> {
         let driver = entered.driver();
-        let mut base = driver.allocate(bytes)?;
-        // CUDA promises only half of our alignment.
-        if !base.is_multiple_of(UNIT_BYTES) {
-            driver.free(base)?;
-            base = driver.allocate(bytes + UNIT_BYTES)?;
+        // CUDA promises only half of our alignment. A free waits for the device, so that is found out only once.
+        static NEEDS_SLACK: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+        let has_slack = NEEDS_SLACK.load(Relaxed);
+        let base = driver.allocate(if has_slack { bytes + UNIT_BYTES } else { bytes })?;
+        if !has_slack && !base.is_multiple_of(UNIT_BYTES) {
+            NEEDS_SLACK.store(true, Relaxed);
+            return driver.free(base).and_then(|()| self.new_segment(entered, bytes, backing));
         }
         let address = base.next_multiple_of(UNIT_BYTES);
         if address + bytes > ADDRESS_LIMIT {

@@ -285,14 +285,16 @@ impl Lane {
     }
 
     /// Runs `wait`, which waits for all work of the lane's stream, and so makes its free memory clean.
-    pub fn clean_by(&self, wait: impl FnOnce() -> Status) -> Status {
-        // A blocking lane's memory may have had work on the NULL stream, which such a wait need not cover.
-        let epoch = (self.is_ordered() && !self.is_blocking()).then(|| self.end_epoch());
-        wait()?;
+    #[inline]
+    pub fn clean_by<T, E>(&self, wait: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        // Another blocking lane's memory may have had work on the NULL stream, which such a wait need not cover.
+        let is_covered = self.is_ordered() && (!self.is_blocking() || self.is_null_stream());
+        let epoch = is_covered.then(|| self.end_epoch());
+        let outcome = wait()?;
         if let Some(epoch) = epoch {
             self.mark_clean(epoch);
         }
-        Ok(())
+        Ok(outcome)
     }
 
     /// From now on the stream may be asked about and recorded on.

@@ -24,13 +24,10 @@ impl EarlierLife {
         Self(Some(point).filter(|point| !point.has_passed() && !point.lane.is_branch()))
     }
 
-    /// Has later work on `stream`, which goes to `lane`, follow it. In a capture the order is left to the launch.
+    /// Has later work on `stream`, which goes to `lane`, follow it.
     #[inline(always)]
     pub fn order_before(self, lane: &Lane, stream: RawStream) -> Status {
-        match self.0 {
-            Some(point) if !lane.is_branch() => lane.follow(point, stream),
-            _ => Ok(()),
-        }
+        self.0.map_or(Ok(()), |point| lane.follow(point, stream))
     }
 }
 
@@ -53,7 +50,7 @@ impl Lane {
         }
     }
 
-    fn is_null_stream(&self) -> bool {
+    pub(super) fn is_null_stream(&self) -> bool {
         self.immortal.load(Acquire) && self.handle() == RawStream::NULL
     }
 
@@ -65,10 +62,15 @@ impl Lane {
         (is_implicit && other.belongs_to(self.life)) || self.follows(point) || self.waited_for.hold().iter().any(covers)
     }
 
-    /// Has later work on `stream`, which is this lane's and is not being captured, wait for the point. Where no fence can
-    /// follow the point, the host waits.
+    /// Has later work on `stream`, which is this lane's, wait for the point. Where no fence can follow the point, the
+    /// host waits.
     #[inline(never)]
     pub(super) fn follow(&self, point: LanePoint, stream: RawStream) -> Status {
+        if self.is_branch() {
+            // A graph can have no edge to work outside it. What its own streams did before is left to the launch.
+            point.wait();
+            return Ok(());
+        }
         if self.is_known_to_follow(point) || point.poll() {
             return Ok(());
         }

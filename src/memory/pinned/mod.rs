@@ -6,7 +6,7 @@ mod blocks;
 use super::MemoryStats;
 use super::lane::{Lane, LanePoint};
 use super::pending_queue::Awaited;
-use crate::driver::{Allocation, Code, ContextLife, PinnedMemory, process};
+use crate::driver::{Allocation, Code, ContextLife, PinnedMemory, free_lock, process};
 use crate::error::{Bytes, Error, Result};
 use crate::sync::{Lock, Ranked, rank};
 use blocks::Blocks;
@@ -126,6 +126,11 @@ impl PinnedCache {
         self.trimming_after(|blocks| blocks.free(address, branch_of))
     }
 
+    #[inline]
+    pub fn has_had_blocks(&self) -> bool {
+        self.has_had_blocks.load(Relaxed)
+    }
+
     /// Whether `address` lies in any block, live or not.
     pub fn holds(&self, address: usize) -> bool {
         self.blocks.hold().containing(address).is_some()
@@ -134,7 +139,7 @@ impl PinnedCache {
     /// Keeps the live block that holds `address` from reuse until the work that is queued on `lane` before its free is
     /// complete, or if that is a branch, until its graph is gone. False for other addresses.
     pub fn add_user_of(&self, address: usize, lane: &'static Lane) -> bool {
-        self.has_had_blocks.load(Relaxed) && self.blocks.hold().add_user(address, lane)
+        self.has_had_blocks() && self.blocks.hold().add_user(address, lane)
     }
 
     /// A driver free waits for the device, so another thread does it.
@@ -148,7 +153,7 @@ impl PinnedCache {
     }
 
     /// While a driver free waits for running work, every launch in the process waits with it. So blocks go back one at a
-    /// time, and only when no stream has work.
+    /// time, and only when no stream has work and no collective is being launched.
     fn trim(&self) {
         while process::is_running() {
             let is_over_allowance = {
@@ -160,7 +165,7 @@ impl PinnedCache {
                 blocks.allowance.age(self.started.elapsed());
                 blocks.stats.cached > blocks.allowance.bytes()
             };
-            if is_over_allowance && !(self.any_capturing)() && (self.are_streams_idle)() {
+            if is_over_allowance && !(self.any_capturing)() && !free_lock::is_taken() && (self.are_streams_idle)() {
                 self.release_oldest();
             } else {
                 std::thread::sleep(TRIM_INTERVAL);
