@@ -103,10 +103,10 @@ impl Event {
     pub fn record(&self, stream: &Stream) -> Result<()> {
         let (stream, entered) = stream.enter()?;
         let mut native = self.native.hold();
-        let is_first = self.life.load().is_none();
+        let (is_first, thread) = (self.life.load().is_none(), thread_number());
         let native_event = match (self.life.load(), &mut *native) {
             (Some(own), Some(native)) => Self::check_context(own, entered.life).map(|()| native)?,
-            (_, place) => self.prepare_native(&entered, place)?,
+            (_, place) => self.prepare_native(&entered, thread, place)?,
         };
         native_event.mark = None;
         if self.external.load(Relaxed) {
@@ -116,7 +116,7 @@ impl Event {
             self.record_ordinary(native_event.event.raw, stream)?;
             native_event.mark = Some(mark);
         }
-        native_event.thread = thread_number();
+        native_event.thread = thread;
         self.raw.store(native_event.event.raw.0, Relaxed);
         self.life.store(Some(native_event.event.life));
         drop(native);
@@ -136,10 +136,14 @@ impl Event {
 
     /// For the first record.
     #[inline]
-    fn prepare_native<'a>(&self, entered: &Entered, place: &'a mut Option<Box<Native>>) -> Status<&'a mut Box<Native>> {
+    fn prepare_native<'a>(
+        &self,
+        entered: &Entered,
+        thread: u64,
+        place: &'a mut Option<Box<Native>>,
+    ) -> Status<&'a mut Box<Native>> {
         let options =
             EventOptions { timing: self.timing.load(Relaxed), blocking_sync: self.blocking_sync.load(Relaxed) };
-        let thread = thread_number();
         let suits =
             |kept: &Native| (kept.event.life.id, kept.options, kept.thread) == (entered.life.id, options, thread);
         let native = match place.take().filter(|kept| !self.external.load(Relaxed) && suits(kept)) {

@@ -102,14 +102,14 @@ fn free_cached_when_not_home(context: &'static Context, address: usize, current_
 /// For a block that goes to a caller's `free`, which may pass it on to the cache's.
 #[inline(always)]
 pub fn count_current_use(context: &'static Context, address: usize) {
-    match current::home_for_free() {
-        Some(Home { stream, .. }) if stream.context.is(context) => _ = context.cache.add_user_of(address, stream.lane),
-        _ => count_current_use_when_not_home(context, address),
+    let is_own = |home: Home, slot| home.stream.context.is(context) && home.stream.lane.owns(slot);
+    if TABLE.find(address).is_some_and(|slot| !current::home_for_free().is_some_and(|home| is_own(home, slot))) {
+        add_current_users(context, address);
     }
 }
 
 #[inline(never)]
-fn count_current_use_when_not_home(context: &'static Context, address: usize) {
+fn add_current_users(context: &'static Context, address: usize) {
     let (on_own_device, on_current_device) = current_lanes(context);
     for lane in [Some(on_own_device), on_current_device].into_iter().flatten() {
         let _ = context.cache.add_user_of(address, lane);

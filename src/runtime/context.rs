@@ -56,9 +56,25 @@ impl Context {
     /// `bytes` must not be 0.
     #[inline(always)]
     pub fn allocate(&'static self, from: Builtin, bytes: usize, requester: Requester) -> Result<usize> {
+        if from == Builtin::Cache && !self.is_cache_off {
+            return self.allocate_cached(bytes, requester);
+        }
+        self.allocate_plain(from, bytes, requester.lane, requester.stream, requester.shelf)
+    }
+
+    /// The requester comes in parts, which stay in registers.
+    #[cold]
+    fn allocate_plain(
+        &'static self,
+        from: Builtin,
+        bytes: usize,
+        lane: &'static Lane,
+        stream: RawStream,
+        shelf: Option<&'static Shelf>,
+    ) -> Result<usize> {
+        let requester = Requester { lane, stream, shelf };
         match from {
-            Builtin::Cache if self.is_cache_off => self.plain().allocate(bytes, requester),
-            Builtin::Cache => self.allocate_cached(bytes, requester),
+            Builtin::Cache => self.plain().allocate(bytes, requester),
             Builtin::Plain => self.plain().allocate_outside_captures(bytes, requester),
         }
     }
@@ -71,7 +87,6 @@ impl Context {
             .or_else(|error| self.make_room_and_retry(error, bytes, lane, stream, shelf))
     }
 
-    /// The requester comes in parts, which stay in registers.
     #[cold]
     fn make_room_and_retry(
         &'static self,

@@ -69,7 +69,10 @@ impl Resources {
 
     /// Makes `stream` this thread's current one on its device.
     pub fn set_current(&self, stream: &'static Stream) -> Result<()> {
-        chosen::choose(stream, self.as_classic().as_ref()).map(drop)
+        match self.as_classic() {
+            Some(state) => chosen::choose_for(&state, stream),
+            None => current::exchange(stream).map(drop),
+        }
     }
 
     pub fn stream_count(&self) -> usize {

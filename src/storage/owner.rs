@@ -6,7 +6,6 @@ use crate::allocator::{self, caller, heap};
 use crate::driver::{Code, process};
 use crate::error::warn;
 use crate::memory::CurrentLane;
-use crate::runtime::TABLE;
 use crate::sync::Lock;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -70,7 +69,7 @@ impl Storage {
         match self.has_outside_memory.load(Relaxed).then(|| *self.import.hold()).flatten() {
             Some(import) if process::is_running() => import.give_back(context, allocator),
             None if !process::is_forked() => {
-                if let Some(context) = context.filter(|_| process::is_running() && TABLE.find(data).is_some()) {
+                if let Some(context) = context.filter(|_| process::is_running()) {
                     allocator::count_current_use(context, data);
                 }
                 caller::free(allocator, data);

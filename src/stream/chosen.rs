@@ -277,17 +277,24 @@ pub fn as_state<T>(key: usize, call: impl FnOnce() -> T) -> T {
     call()
 }
 
-/// Makes `stream` the latest on its own device, and gives the one that was.
-#[inline]
-pub fn choose(stream: &'static Stream, by: Option<&ClassicState>) -> Result<Owned<Stream>> {
+/// Makes `stream` the latest on its own device, for all states, and gives the one that was.
+#[inline(always)]
+pub fn choose(stream: &'static Stream) -> Result<Owned<Stream>> {
     CHOSEN.with(|chosen| {
         chosen.latest(stream.device())?;
-        match by {
-            Some(state) => chosen.note_choice_of(state, stream.device()),
-            None if chosen.has_notes.get() => chosen.hide_or_reveal_notes(stream),
-            None => {}
+        if chosen.has_notes.get() {
+            chosen.hide_or_reveal_notes(stream);
         }
         Ok(chosen.replace(Owned::share(stream)))
+    })
+}
+
+pub fn choose_for(state: &ClassicState, stream: &'static Stream) -> Result<()> {
+    CHOSEN.with(|chosen| {
+        chosen.latest(stream.device())?;
+        chosen.note_choice_of(state, stream.device());
+        chosen.replace(Owned::share(stream));
+        Ok(())
     })
 }
 

@@ -130,8 +130,8 @@ pub fn bound_context() -> Option<&'static Context> {
 }
 
 /// Makes `stream` current on its own device, for all states, and gives the one that was.
-#[inline]
+#[inline(never)]
 pub fn exchange(stream: &'static Stream) -> Result<Owned<Stream>> {
     runtime::get()?.device(stream.device() as i32)?;
-    chosen::choose(stream, None)
+    chosen::choose(stream)
 }

@@ -164,6 +164,20 @@ fn a_block_in_two_graphs_waits_for_both() {
 }
 
 #[test]
+fn an_older_block_grows_into_no_memory_that_earlier_work_uses() {
+    in_caching_modes(|controls| {
+        let stream = Stream::new(0, 0).unwrap();
+        drop(filled(&stream, 4 * MIB, 0));
+        let (mut older, behind, _current) = (filled(&stream, MIB, 1), filled(&stream, MIB, 2), stream.make_current());
+        let in_use = behind.address();
+        keep_busy(controls, 0, stream.native());
+        drop(behind);
+        let _graph = capture(controls, stream.native(), || older.resize(2 * MIB).unwrap());
+        assert!(!(older.address()..older.address() + 8 * MIB).contains(&in_use));
+    });
+}
+
+#[test]
 fn blocks_of_a_raw_stream() {
     in_every_mode(|controls| {
         Device::set_current(0).unwrap();

@@ -11,6 +11,7 @@ mod timeline;
 use super::extent::Extent;
 use super::graph::Graph;
 use super::pending_queue::Awaited;
+use super::table::Slot;
 use super::{Epoch, LaneId};
 use crate::driver::{BesideCaptures, Code, ContextLife, Entered, Operand, RawStream, Status};
 use crate::scalar::{Scalar, Value};
@@ -244,6 +245,12 @@ impl Lane {
     #[inline]
     pub(super) fn is(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
+    }
+
+    /// For a block of the lane's context.
+    #[inline]
+    pub fn owns(&self, block: &Slot) -> bool {
+        block.get().lane() == self.id
     }
 
     /// Whether the lane stands for one stream, and will go on doing so. A branch does not.
