@@ -195,3 +195,13 @@ TEST(free_memory_is_what_the_limit_allows) {
   free_block(new_block(free_bytes));
   free_block(live);
 }
+
+TEST(when_memory_is_scarce_a_small_block_pins_no_large_segment) {
+  Block *large, *little, *held;
+  THCCachingAllocator_setLimit(0, GiB);
+  held = new_block(900 * MiB);
+  free_block(new_block(100 * MiB));
+  little = new_block(12 * MiB);
+  large = new_block(110 * MiB);
+  free_block(large), free_block(little), free_block(held);
+}

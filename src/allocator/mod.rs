@@ -127,12 +127,10 @@ fn current_lanes(owner: &'static Context) -> (&'static Lane, Option<&'static Lan
 
 /// Waits for the device, and for those that can reach it. False when the context has no such live block.
 fn free_plain(runtime: &Runtime, context: &'static Context, address: usize) -> bool {
-    if context.plain().containing(address).is_none_or(|block| block.start != address) {
-        return false;
-    }
     let (on_own_device, on_current_device) = current_lanes(context);
-    for lane in [Some(on_own_device), on_current_device].into_iter().flatten() {
-        context.plain().add_user_of(address, runtime::branch_of(lane).unwrap_or(lane));
+    let last_users = [Some(on_own_device), on_current_device].into_iter().flatten();
+    if !context.plain().prepare_free(address, last_users) {
+        return false;
     }
     for peer in runtime.latest_contexts().filter(|peer| runtime.may_reach(peer.device(), context.device())) {
         let _ = peer.life.wait_like_free();

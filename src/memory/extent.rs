@@ -1,5 +1,6 @@
 //! Runs of addresses, and what lies behind them.
 
+use crate::driver::PAGE_BYTES;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,16 +21,25 @@ pub struct Extent {
     pub starts_segment: bool,
     pub ends_segment: bool,
     pub backing: Backing,
+    /// The size of its whole segment, in pages, which fits beside the flags. 0 if it is in none.
+    pub segment_pages: u32,
 }
 
 impl Extent {
     pub fn segment(address: usize, bytes: usize, backing: Backing) -> Self {
-        Self { address, bytes, starts_segment: true, ends_segment: true, backing }
+        Self {
+            address,
+            bytes,
+            starts_segment: true,
+            ends_segment: true,
+            backing,
+            segment_pages: (bytes / PAGE_BYTES) as u32,
+        }
     }
 
     pub fn pages(addresses: Range<usize>) -> Self {
         let (address, bytes) = (addresses.start, addresses.len());
-        Self { address, bytes, starts_segment: false, ends_segment: false, backing: Backing::Pages }
+        Self { address, bytes, starts_segment: false, ends_segment: false, backing: Backing::Pages, segment_pages: 0 }
     }
 
     #[inline(always)]
@@ -46,6 +56,11 @@ impl Extent {
         self.starts_segment && self.ends_segment
     }
 
+    #[inline(always)]
+    pub fn segment_bytes(&self) -> usize {
+        self.segment_pages as usize * PAGE_BYTES
+    }
+
     /// What lies within `addresses`, which may be nothing.
     pub fn part(&self, addresses: Range<usize>) -> Self {
         let start = addresses.start.clamp(self.address, self.end());
@@ -55,7 +70,7 @@ impl Extent {
             bytes: end - start,
             starts_segment: self.starts_segment && start == self.address,
             ends_segment: self.ends_segment && end == self.end(),
-            backing: self.backing,
+            ..*self
         }
     }
 

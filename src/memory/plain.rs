@@ -85,8 +85,7 @@ impl Plain {
         let (Requester { lane, shelf, .. }, mut users) = (requester, Users::default());
         users.add(self.cache.lane_for_work(lane)?);
         let block = self.take_kept(requested).map_or_else(|| self.new_block(requested), Ok)?;
-        self.forget_overlapping(block.addresses());
-        self.blocks.books.hold().live.insert(block.allocation.address, (block, users));
+        self.add_live(block, users);
         self.cache.count_allocated(block.bytes() as i64, shelf);
         if let Some(trace) = self.cache.settings.trace {
             trace.allocated(block.allocation.address, requested, lane.id, self.cache.life.device);
@@ -127,15 +126,16 @@ impl Plain {
         Ok(Block { allocation: Allocation::at(entered.driver(), address), requested })
     }
 
-    /// The driver has just given these addresses out, so the program must have freed what we had there.
-    fn forget_overlapping(self, addresses: Range<usize>) {
-        let live = &mut self.blocks.books.hold().live;
+    fn add_live(self, new: Block, users: Users) {
+        let (live, addresses) = (&mut self.blocks.books.hold().live, new.addresses());
+        // The driver has given these addresses out, so the program must have freed what we had there.
         while let Some((&address, (block, _))) = live.range(..addresses.end).next_back()
             && block.addresses().end > addresses.start
         {
             self.write_off(*block);
             live.remove(&address);
         }
+        live.insert(addresses.start, (new, users));
     }
 
     /// For a live block that somebody else has given to the driver.
@@ -155,6 +155,14 @@ impl Plain {
     pub fn containing(self, address: usize) -> Option<Range<usize>> {
         let block = self.blocks.books.hold().live.range(..=address).next_back()?.1.0;
         Some(block.addresses()).filter(|all| all.contains(&address) && block.allocation.exists(self.cache.life.driver))
+    }
+
+    /// Notes the last users of the live block at `address`, and tells whether the books have one. Asks the driver nothing.
+    pub fn prepare_free(self, address: usize, last_users: impl IntoIterator<Item = &'static Lane>) -> bool {
+        let live = &mut self.blocks.books.hold().live;
+        let Some((_, users)) = live.get_mut(&address) else { return false };
+        last_users.into_iter().for_each(|user| users.add(user));
+        true
     }
 
     /// Whether `address` is that of a block which has been freed, and is still ours.

@@ -128,7 +128,9 @@ impl Cache {
     pub(super) fn borrow(&'static self, request: Request, survey: &Survey) -> Option<usize> {
         let runs = survey.runs(|piece| self.suits_class(piece, request) && piece.is_ready_for(request.lane));
         let addresses = match request.class {
-            Class::Large => self.best_place(request, survey, &runs, |run| !self.is_kept_whole(run, request.bytes))?,
+            Class::Large => {
+                self.best_place(request, survey, &runs, |run| !self.is_kept_for_larger(run, request.bytes))?
+            }
             Class::Small => runs.iter().find_map(first_page)?,
         };
         let (extent, epoch) = self.claim_loan(request, survey, addresses)?;

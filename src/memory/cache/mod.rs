@@ -227,7 +227,7 @@ impl Cache {
     #[inline(always)]
     fn best_fit(&self, lane: &Lane, heap: &Heap, bytes: usize) -> Option<NodeId> {
         // A graph's segments cannot go back to the driver, so keeping one whole would gain nothing.
-        let suits = |node: &Node| !self.is_kept_whole(&node.extent, bytes) || lane.is_branch();
+        let suits = |node: &Node| !self.is_kept_for_larger(&node.extent, bytes) || lane.is_branch();
         let best = heap.best_fit(bytes, suits)?;
         if heap.node(best).extent.end() != heap.growing_end {
             return Some(best);
@@ -235,14 +235,16 @@ impl Cache {
         heap.best_fit(bytes, |node| node.extent.end() != heap.growing_end && suits(node)).or(Some(best))
     }
 
-    /// Whether `idle` is a huge segment that a far smaller request must not pin down.
+    /// Whether `idle` is in a segment that a far smaller request must not pin down. That goes for a huge one that is all
+    /// idle. Once half of the memory is reserved it goes for any that was made for one block, or the rest would end in pieces.
     #[inline(always)]
-    fn is_kept_whole(&self, idle: &Extent, request_bytes: usize) -> bool {
-        let is_huge =
-            || idle.bytes > PAGE_BYTES.max(self.capacity_bytes.load(Relaxed) / 8) && idle.bytes / 4 > request_bytes;
-        idle.is_whole_segment()
+    fn is_kept_for_larger(&self, idle: &Extent, request_bytes: usize) -> bool {
+        let (segment_bytes, capacity_bytes) = (idle.segment_bytes(), self.capacity_bytes.load(Relaxed));
+        let is_huge = || idle.is_whole_segment() && segment_bytes > PAGE_BYTES.max(capacity_bytes / 8);
+        let is_scarce = || segment_bytes > SHARED_SEGMENT_BYTES && self.counters.reserved() > capacity_bytes / 2;
+        segment_bytes / 4 > request_bytes
             && match idle.backing {
-                Backing::Segment => is_huge(),
+                Backing::Segment => is_huge() || is_scarce(),
                 Backing::FirstSegment => request_bytes < SHARED_SEGMENT_BYTES / 2 && is_huge(),
                 Backing::ReservedSegment | Backing::Pages => false,
             }

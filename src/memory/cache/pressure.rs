@@ -63,7 +63,8 @@ impl Cache {
             if can_wait { piece.is_fenced_for(request.lane) } else { piece.is_ready_for(request.lane) }
         };
         let runs = survey.runs(|piece| is_obtainable(piece) && self.suits_class(piece, request));
-        if let Some(place) = self.best_place(request, &survey, &runs, |run| !self.is_kept_whole(run, request.bytes))
+        if let Some(place) =
+            self.best_place(request, &survey, &runs, |run| !self.is_kept_for_larger(run, request.bytes))
             && let Some(claim) =
                 self.claim_in_stream_order(entered, request, &survey, &[place])?.and_then(|mut claims| claims.pop())
         {
@@ -93,7 +94,7 @@ impl Cache {
             let is_undisturbed = turn.is_undisturbed();
             let survey = self.survey_all(request.lane);
             if let Some(address) =
-                self.wait_and_take(entered, request, &survey, |run| !self.is_kept_whole(run, request.bytes))?
+                self.wait_and_take(entered, request, &survey, |run| !self.is_kept_for_larger(run, request.bytes))?
             {
                 return Ok(Some(address));
             }

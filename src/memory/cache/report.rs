@@ -76,7 +76,9 @@ impl Cache {
         let driver_free = self.life.enter_beside_captures().and_then(|_entered| self.life.driver.free_memory_bytes());
         let room_bytes = driver_free.unwrap_or(0).min(self.room_bytes());
         let is_in_pieces = stats.cached > 0 && stats.cached + room_bytes >= requested;
-        let advice = if stats.graphs > 0 && stats.pending + stats.cached + room_bytes >= requested {
+        let is_in_pieces_only = is_in_pieces && stats.graphs + self.largest_free_bytes() < requested;
+        let advice = if stats.graphs > 0 && !is_in_pieces_only && stats.pending + stats.cached + room_bytes >= requested
+        {
             &format!("Live graphs own {} of the pending memory: try destroying some", Bytes(stats.graphs))
         } else if stats.pending + stats.cached + room_bytes >= requested && free_lock::is_held_by_this_thread() {
             "No memory can be released while this thread holds the free mutex: allocate before taking it"
