@@ -193,7 +193,8 @@ fn racing_records_are_all_waited_for() {
         let address = first.allocate(bytes);
         let users = [first.on_new_stream(), first.on_new_stream()];
         let has_run = users[0].work_on(address);
-        let threads = users.map(|user| user.spawn(move |user| user.cache.record_use(address + 100, user.lane)));
+        let threads =
+            users.map(|user| user.spawn(move |user| user.cache.add_user_of(address + 100, user.lane).is_some()));
         threads.into_iter().for_each(|thread| assert!(thread.join().unwrap()));
         let freeing = first.spawn(move |actor| assert!(actor.free(address)));
         let later = [(); 3].map(|()| (first.cache.stats(), first.allocate(bytes)).1);
@@ -207,7 +208,7 @@ fn racing_records_are_all_waited_for() {
 fn a_record_that_races_with_the_free_loses_no_memory() {
     explore(|first, bytes| {
         let address = first.allocate(bytes);
-        let recording = first.on_new_stream().spawn(move |user| user.cache.record_use(address, user.lane));
+        let recording = first.on_new_stream().spawn(move |user| user.cache.add_user_of(address, user.lane).is_some());
         let freeing = first.spawn(move |actor| assert!(actor.free(address)));
         recording.join().unwrap();
         freeing.join().unwrap();
