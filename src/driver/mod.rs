@@ -31,6 +31,8 @@ use std::time::Duration;
 
 /// The smallest page, and the unit of all larger ones.
 pub const PAGE_BYTES: usize = 2 << 20;
+/// What `wait_like_free` allocates and frees. Less takes the driver a third longer.
+pub const WAIT_PROBE_BYTES: usize = 512;
 
 /// A `CUcontext`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -9,7 +9,7 @@
 use super::cache::{Cache, Growth, Requester, Standing};
 use super::users::{LastUses, Users};
 use super::{Lane, UNIT_BYTES};
-use crate::driver::{Allocation, Status, free_lock};
+use crate::driver::{Allocation, Status, WAIT_PROBE_BYTES, free_lock};
 use crate::error::{Error, Result};
 use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::{Lock, Ranked, rank};
@@ -45,7 +45,7 @@ struct Books {
     kept: VecDeque<Block>,
     /// Freed, but a graph may still use them, or the wait for the device has failed.
     pending: Vec<(Block, LastUses)>,
-    /// One byte. The driver waits by allocating and freeing another, which is quick only beside one that stays.
+    /// The driver waits by allocating and freeing a small block, which is quick only beside one that stays.
     anchor: Option<Allocation>,
 }
 
@@ -205,7 +205,8 @@ impl Plain {
         entered.driver().wait_like_free()?;
         let mut books = self.blocks.books.hold();
         if books.anchor.is_none() {
-            let anchor = self.cache.life.enter_beside_captures().and_then(|entered| entered.driver().allocate(1));
+            let anchor =
+                self.cache.life.enter_beside_captures().and_then(|entered| entered.driver().allocate(WAIT_PROBE_BYTES));
             books.anchor = anchor.ok().map(|address| Allocation::at(entered.driver(), address));
         }
         books.kept.push_back(block);

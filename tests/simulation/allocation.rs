@@ -92,9 +92,9 @@ impl World {
         }
     }
 
-    /// Without the one byte that the plain allocator keeps for its waits.
-    fn used_bytes(&self, device: usize) -> usize {
-        self.controls.used_bytes(device) & !1
+    /// The plain allocator may hold a small block for its waits, which neither the limit nor the statistics count.
+    fn uncounted_bytes(&self) -> usize {
+        if self.plain_share > 0 { UNIT_BYTES } else { 0 }
     }
 
     fn allocated_bytes(&self, device: usize) -> usize {
@@ -104,10 +104,13 @@ impl World {
     /// Makes a request for `words`, and checks the limit, or that a refusal had its reason.
     fn request<T>(&mut self, device: usize, words: usize, mut call: impl FnMut(&mut Self) -> Result<T>) -> Option<T> {
         // A limit may have been lowered below what is reserved.
-        let before = self.used_bytes(device);
+        let before = self.controls.used_bytes(device);
         let outcome = call(self);
-        let (after, limit) = (self.used_bytes(device), self.devices[device].limit_bytes);
-        assert!(after <= limit.max(before), "{after} bytes are reserved under a limit of {limit}");
+        let (after, limit) = (self.controls.used_bytes(device), self.devices[device].limit_bytes);
+        assert!(
+            after <= limit.max(before) + self.uncounted_bytes(),
+            "{after} bytes are reserved under a limit of {limit}"
+        );
         let refusal = match outcome {
             Ok(served) => return Some(served),
             Err(refusal) => refusal,
@@ -302,7 +305,10 @@ impl World {
             self.note(format!("{bytes} are reserved on device {device}"));
             let outcome = Device::reserve_memory(device, bytes);
             assert!(outcome.is_ok() || bytes > self.devices[device].limit_bytes, "{outcome:?}");
-            assert!(self.used_bytes(device) <= self.devices[device].limit_bytes.max(before));
+            assert!(
+                self.controls.used_bytes(device)
+                    <= self.devices[device].limit_bytes.max(before) + self.uncounted_bytes()
+            );
         }
     }
 
@@ -322,7 +328,7 @@ impl World {
                     self.buffers.pop();
                 }
             }
-            reserved.push((0..self.devices.len()).map(|device| self.used_bytes(device)).sum::<usize>());
+            reserved.push((0..self.devices.len()).map(|device| self.controls.used_bytes(device)).sum::<usize>());
         }
         let (first_half, second_half) = reserved.split_at(SETTLING_ROUNDS / 2);
         let (early, late) = (first_half.iter().max().unwrap(), second_half.iter().max().unwrap());
@@ -372,8 +378,9 @@ impl World {
         // The plain allocator asks the driver for exact sizes, which the statistics round up.
         let has_plain_blocks = self.mode == "driver" || self.plain_share > 0;
         let rounding = if has_plain_blocks { self.controls.live_allocations() * UNIT_BYTES } else { 0 };
-        let used = self.used_bytes(device);
-        assert!((used..=used + rounding).contains(&stats.reserved), "the driver gave {used} bytes: {stats:?}");
+        let used = self.controls.used_bytes(device);
+        let expected = used.saturating_sub(self.uncounted_bytes())..=used + rounding;
+        assert!(expected.contains(&stats.reserved), "the driver gave {used} bytes: {stats:?}");
         for figure in [stats.reserved as u64, stats.pending as u64, stats.driver_allocations] {
             self.add_to_digest(figure);
         }

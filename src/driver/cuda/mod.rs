@@ -189,7 +189,7 @@ impl Driver for Cuda {
     }
 
     fn wait_like_free(&self) -> Status {
-        self.beside_captures(|| match self.allocate(1) {
+        self.beside_captures(|| match self.allocate(super::WAIT_PROBE_BYTES) {
             // Freeing pinned memory waits too, but is far slower.
             Err(Code::OUT_OF_MEMORY) => self.free_pinned(self.allocate_pinned(1)?),
             allocated => self.free(allocated?),
