@@ -274,6 +274,8 @@ impl Plain {
             let _ = self.cache.life.enter_beside_captures().and_then(|_entered| driver.free(anchor.address));
         }
         if has_pending {
+            // A graph that was destroyed goes only when its last launch has run.
+            let _ = self.cache.life.wait_like_free();
             driver.wait_for_graph_flags();
             self.release_pending();
         }

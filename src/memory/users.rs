@@ -21,7 +21,10 @@ impl Users {
         if self.0.iter().any(|known| known.is(lane)) {
             return;
         }
-        self.0.retain(|known| !known.has_gone_graph());
+        // The branch of a raw stream is all that we know of that stream, until another has its handle.
+        let is_replaced =
+            |known: &Lane| known.unidentified_handle().is_none_or(|own| lane.unidentified_handle() == Some(own));
+        self.0.retain(|known| !(known.has_gone_graph() && is_replaced(known)));
         self.0.push(LaneUse::new(lane));
         // After the capture, the program works on the stream itself.
         if lane.is_branch() && lane.origin().is_ordered() {

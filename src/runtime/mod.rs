@@ -151,7 +151,8 @@ pub fn has_seen_captures() -> bool {
 
 /// The branch that work on a lane, of any context, goes to just now.
 pub fn branch_of(lane: &'static Lane) -> Option<&'static Lane> {
-    cache_of(lane.life())?.branch_of(lane)
+    let cache = cache_of(lane.life())?;
+    lane.is_branch().then(|| cache.later_branch_of(lane)).flatten().or_else(|| cache.branch_of(lane))
 }
 
 fn any_capturing() -> bool {

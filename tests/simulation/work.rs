@@ -50,6 +50,8 @@ impl World {
         let buffer = &self.buffers[index];
         let earlier: Vec<_> = buffer.reads.iter().filter(|_| writes).chain([&buffer.last_write]).copied().collect();
         earlier.into_iter().for_each(|moment| self.wait_until(stream, moment));
+        // A wait of the library's may have made one needless, and with it the waits for what that one followed.
+        self.learn_allocators_waits(stream, &self.buffers[index].addresses());
     }
 
     /// Picks a stream for a call of the library, and makes it current and ready.

@@ -119,6 +119,11 @@ impl Cache {
         Ok(lane)
     }
 
+    /// For a branch whose stream could not be identified: the capture that its handle is in now.
+    pub fn later_branch_of(&'static self, branch: &Lane) -> Option<&'static Lane> {
+        self.cache_of(branch)?.branch_of_handle(branch.unidentified_handle()?)
+    }
+
     /// For any lane.
     #[inline]
     pub fn branch_of(&'static self, lane: &'static Lane) -> Option<&'static Lane> {

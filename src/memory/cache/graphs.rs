@@ -114,9 +114,7 @@ impl Cache {
             return;
         }
         add_user(users, owner, branch.origin());
-        if let Some(handle) = branch.unidentified_handle()
-            && let Some(later) = self.cache_of(branch).and_then(|cache| cache.branch_of_handle(handle))
-        {
+        if let Some(later) = self.later_branch_of(branch) {
             add_user(users, owner, later);
         }
     }

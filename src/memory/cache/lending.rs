@@ -65,7 +65,11 @@ impl Cache {
             Class::Large if lane.is_branch() => Survey::of_idle(lanes, &[Class::Large], lane),
             Class::Large => Survey::of_free(lanes, &[Class::Large], UNIT_BYTES, lane),
             // Small heaps pass on only whole pages, as scraps of them would seldom merge again.
-            Class::Small => Survey::of_free(lanes, &Class::BOTH, PAGE_BYTES, lane),
+            // Other graphs seldom have one to spare, and there may be thousands of them.
+            Class::Small => {
+                let donors = lanes.filter(|donor| !donor.has_live_graph() || donor.shares_graph_with(lane));
+                Survey::of_free(donors, &Class::BOTH, PAGE_BYTES, lane)
+            }
         };
         if self.keeps_thc_rules() {
             let own = if lane.is_branch() { lane.origin() } else { lane };
