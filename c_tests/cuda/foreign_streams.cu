@@ -60,7 +60,9 @@ TEST(a_raw_stream_reuses_its_own_blocks_at_once) {
   startGpu();
   cudaStream_t raw = newRawStream();
   void *first = allocateOn(raw, 12 * MiB);
-  leaveLateWrite(raw, first, 12 * MiB);
+  spin(raw, LONG_WAIT_CYCLES);
+  // THCudaFree would have the block wait for the current stream too, which on a shared GPU takes a while.
+  CHECK_CUDA(THCCachingAllocator_get()->free(nullptr, first));
   CHECK(allocateOn(raw, 12 * MiB) == first);
 }
 
