@@ -22,7 +22,9 @@ list(APPEND CMAKE_MODULE_PATH "${THC_ROOT}/examples/nccl")
 find_package(NCCL)
 if(NCCL_FOUND)
   add_subdirectory("${THC_ROOT}/examples/nccl" nccl)
-  thc_command_test(clients.nccl $<TARGET_FILE:all_reduce>)
+  # It has kernels, so with no driver it only starts, and says that it is skipped, if the host backend is named.
+  thc_command_test(clients.nccl sh -c "command -v nvidia-smi || export THC_BACKEND=host && \"$0\""
+    $<TARGET_FILE:all_reduce>)
 else()
   thc_skipped_test(clients.nccl "no NCCL, or no CUDA headers")
 endif()

@@ -1,4 +1,4 @@
-/* Sums a storage over every GPU with NCCL, one rank a GPU, on libTHC's streams. Exits with 77 where there is no GPU. */
+/* Sums a storage over every GPU with NCCL, one rank a GPU, on libTHC's streams. Exits with 77 on the host backend. */
 #include <THC/THC.h>
 #include <nccl.h>
 #include <pthread.h>
@@ -38,7 +38,7 @@ static Rank prepare(THCState *state, int device) {
 }
 
 /* A driver free waits for its device. From another thread, between the launches of two ranks, it would wait for a
- * kernel that waits for the rank not yet launched. libTHC takes this mutex around every driver free. */
+ * kernel that waits for the rank not yet launched. The cache takes this mutex to give memory back. */
 static void all_reduce(THCState *state, const Rank *ranks, const ncclComm_t *communicators, int count) {
   pthread_mutex_t *frees = THCCachingAllocator_getCudaFreeMutex();
   pthread_mutex_lock(frees);
