@@ -4,8 +4,8 @@ import statistics
 import sys
 from dataclasses import asdict, dataclass, field
 
-from contenders import CACHING, EXPANDABLE, MALLOC_ASYNC, MODES, PYTORCH, PYTORCH_EXPANDABLE, Lineup
-from report import Report, quotient, relative
+from contenders import CACHING, EXPANDABLE, MALLOC_ASYNC, MODES, PYTORCH, PYTORCH_EXPANDABLE, TARGET, Lineup
+from report import Report, relative
 from traces import OVER_LIVE, Trace, unpacked_traces
 from worker import Worker
 
@@ -31,8 +31,9 @@ class Plan:
 
 @dataclass
 class Outcome:
-    """Peak reserved over peak live after each pass, and the times of the warm busy passes."""
+    """Peak reserved over peak live after each pass, and the times of the busy passes."""
 
+    first_ms: float | None = None
     reserved: list[float] = field(default_factory=list)
     warm_ms: list[float] = field(default_factory=list)
     bare_ms: list[float] = field(default_factory=list)
@@ -74,6 +75,8 @@ def run_passes(worker: Worker, trace: Trace, rate: int, plan: Plan) -> Outcome |
         if (answer := worker.ask(f"busy_pass {rate}" if is_busy else "idle_pass")) is None:
             return None
         outcome.reserved.append(answer[1] / trace.peak_live_bytes)
+        if number == 1:
+            outcome.first_ms = answer[0]
         if is_busy and is_last_few:
             outcome.warm_ms.append(answer[0])
         if is_last_few and number < plan.passes:
@@ -102,8 +105,11 @@ def add_rows(report: Report, label: str, trace: Trace, outcomes: dict[str, Outco
             beside = {f"after {EARLY_PASSES}": ours.reserved_after(EARLY_PASSES)}
             beside |= peer_memory if trace.streams == 1 else {}
             figure = f"{label}: reserved after {ALL_PASSES} passes, {mode}"
-            report.add(relative(figure, ours.reserved_after(ALL_PASSES), OVER_LIVE, beside, 1.05))
+            report.add(relative(figure, ours.reserved_after(ALL_PASSES), OVER_LIVE, beside, 1.02))
         if trace.streams > 1:
+            beside = {peer: outcome.first_ms for peer, outcome in peers.items()}
+            bar = 1.25 if name == CACHING else None
+            report.add(relative(f"{label}: the first pass, {mode}", ours.first_ms, "ms", beside, bar))
             rival, bar = MEMORY_BARS[name]
             beside = {rival: peer_memory[rival], **peer_memory}
             report.add(relative(f"{label}: reserved, {mode}", ours.last_reserved(), OVER_LIVE, beside, bar))
@@ -119,25 +125,37 @@ def add_average(report: Report, replays: list[dict[str, Outcome]]) -> None:
     report.add(relative(figure, average(EXPANDABLE), OVER_LIVE, beside, 1))
 
 
-def under_limit(lineup: Lineup, report: Report, label: str, trace: Trace, rate: int, free_running: Outcome) -> None:
-    worker = lineup.workers[EXPANDABLE]
-    plan = Plan(ALL_PASSES if lineup.thorough else 2, timed=False, all_busy=True)
-    waits_before = worker.ask("host_waits")
-    is_limited = worker.ask(f"limit {LIMIT_OVER_LIVE * trace.peak_live_bytes}") is not None
-    outcome = (run_passes(worker, trace, rate, plan) if is_limited else None) or Outcome()
-    waits_after = worker.ask("host_waits")
-    lineup.reset([EXPANDABLE])
+def constrained(
+    lineup: Lineup, name: str, trace: Trace, rate: int, setting: str, waits: str
+) -> tuple[Outcome, float | None]:
+    """Replays after the command `setting`. Also gives how much the answer to `waits` has grown in a pass."""
+    worker, plan = lineup.workers[name], Plan(ALL_PASSES if lineup.thorough else 3, timed=False, all_busy=True)
+    before = worker.ask(waits)
+    outcome = (run_passes(worker, trace, rate, plan) if worker.ask(setting) is not None else None) or Outcome()
+    after = worker.ask(waits)
+    lineup.reset([name])
+    return outcome, (after[0] - before[0]) / plan.passes if outcome.reserved and before and after else None
 
+
+def under_limit(lineup: Lineup, report: Report, label: str, trace: Trace, rate: int, free_running: Outcome) -> None:
+    limit = f"limit {LIMIT_OVER_LIVE * trace.peak_live_bytes}"
+    outcome, waits = constrained(lineup, EXPANDABLE, trace, rate, limit, "host_waits")
     label += f", expandable under a limit of {LIMIT_OVER_LIVE} {OVER_LIVE}"
     report.add(relative(f"{label}: reserved", outcome.last_reserved(), OVER_LIVE, {"live": 1}, LIMIT_OVER_LIVE))
     beside = {"no limit": median(free_running.warm_ms)}
     report.add(relative(f"{label}: a warm pass", median(outcome.warm_ms), "ms", beside, None))
-    if waits_before == []:
-        report.note("This library does not count the requests that wait on the host, so that bar was skipped.")
-        return
-    waits = waits_after[0] - waits_before[0] if outcome.reserved and waits_before and waits_after else None
-    beside = {"all requests": trace.requests}
-    report.add(relative(f"{label}: host waits a pass", quotient(waits, plan.passes), "", beside, 0.01))
+    report.add(relative(f"{label}: host waits a pass", waits, "", {"all requests": trace.requests}, 0.01))
+
+
+def with_target(lineup: Lineup, report: Report, label: str, trace: Trace, outcomes: dict[str, Outcome]) -> None:
+    for name in lineup.among(MODES):
+        outcome, waits = constrained(lineup, name, trace, USUAL_RATE, f"target {TARGET}", "stream_waits")
+        figure, free_running = f"{label}, {MODES[name]} with a target of {TARGET}", outcomes[name]
+        beside = {"no target": free_running.last_reserved()}
+        report.add(relative(f"{figure}: reserved", outcome.last_reserved(), OVER_LIVE, beside, None))
+        beside = {"no target": median(free_running.warm_ms)}
+        report.add(relative(f"{figure}: a warm pass", median(outcome.warm_ms), "ms", beside, None))
+        report.add(relative(f"{figure}: stream waits a pass", waits, "", {"all requests": trace.requests}, None))
 
 
 def busy(lineup: Lineup, report: Report) -> None:
@@ -157,11 +175,14 @@ def busy(lineup: Lineup, report: Report) -> None:
                 on_several_streams.append(outcomes)
                 if EXPANDABLE in outcomes:
                     under_limit(lineup, report, label, trace, rate, outcomes[EXPANDABLE])
+                if rate == USUAL_RATE:
+                    with_target(lineup, report, label, trace, outcomes)
     if on_several_streams:
         add_average(report, on_several_streams)
     report.note(
         "In a busy replay, each allocation over 4 KiB is followed by a kernel on its stream that lasts as long as "
-        "moving those bytes would. The pass with no allocator launches the same kernels from the same process."
+        "moving those bytes would. The pass with no allocator launches the same kernels from the same process. "
+        "Those kernels use one thread each, so streams that wait for each other lose more time than in a real job."
     )
     if not lineup.thorough:
         report.note(

@@ -141,6 +141,15 @@ def blocks(lineup: Lineup, report: Report) -> None:
     )
 
 
+def misses(lineup: Lineup, report: Report) -> None:
+    for name, worker in lineup.among(MODES).items():
+        times = medians({scale: (worker, f"miss {scale}") for scale in (1, 10)}, rounds=5)
+        figure = "a miss beside {} streams with {:,} free blocks, " + MODES[name]
+        report.add(Row(figure.format(10, 1000), times.get(1), "ns"))
+        report.add(relative(figure.format(100, 10_000), times.get(10), "ns", {"a tenth of them": times.get(1)}, 1.5))
+    report.note("In a miss, a stream takes the 64 MiB that another has just freed, as a limit leaves no room to grow.")
+
+
 def grow(lineup: Lineup, report: Report) -> None:
     size = lineup.large_bytes
     for name, worker in lineup.among(MODES).items():

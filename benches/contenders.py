@@ -11,6 +11,8 @@ from toolchain import ROOT, Recipe, Toolchain, Unavailable
 from worker import START_SECONDS, Worker, medians
 
 CACHING, EXPANDABLE, COPIES = "libTHC", "libTHC expandable", "libTHC copies"
+TARGET = 1.5
+TARGETED = f"libTHC expandable with a target of {TARGET}"
 PYTORCH, PYTORCH_EXPANDABLE = "PyTorch", "PyTorch expandable"
 RMM_ARENA, RMM_POOL, CUB, MALLOC_ASYNC = "RMM arena", "RMM pool", "CUB", "cudaMallocAsync"
 MODES = {CACHING: "caching", EXPANDABLE: "expandable"}
@@ -26,7 +28,7 @@ PEERS = {
 BASELINES = {CACHING: "baseline", EXPANDABLE: "baseline expandable"}
 ALLOCATORS = [*MODES, *BASELINES.values(), *PEERS.values()]
 # The allocators that can run a whole job, and the names of the Python processes that run it for them.
-IN_JOBS = {name: f"{name} in jobs" for name in (*MODES, PYTORCH, PYTORCH_EXPANDABLE, MALLOC_ASYNC)}
+IN_JOBS = {name: f"{name} in jobs" for name in (*MODES, TARGETED, PYTORCH, PYTORCH_EXPANDABLE, MALLOC_ASYNC)}
 # Those of whole_jobs.py, which cannot be imported without PyTorch.
 JOB_NAMES = (
     "resnet_serve_4_streams",
@@ -40,6 +42,7 @@ CLEARED_SETTINGS = (
     "THC_ALLOCATOR",
     "THC_CACHING_ALLOCATOR",
     "THC_MEMORY_LIMIT",
+    "THC_MEMORY_TARGET",
     "THC_PINNED_IDLE_LIMIT",
     "THC_DEBUG",
     "THC_TRACE",
@@ -92,6 +95,7 @@ class Lineup:
             MALLOC_ASYNC: Contender("malloc_async"),
             IN_JOBS[CACHING]: job_runner("thc_plug", {}),
             IN_JOBS[EXPANDABLE]: job_runner("thc_plug", expandable),
+            IN_JOBS[TARGETED]: job_runner("thc_plug", expandable | {"THC_MEMORY_TARGET": str(TARGET)}),
             IN_JOBS[PYTORCH]: job_runner(None, {}),
             IN_JOBS[PYTORCH_EXPANDABLE]: job_runner(None, expandable_segments),
             IN_JOBS[MALLOC_ASYNC]: job_runner(None, {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}),

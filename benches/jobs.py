@@ -3,7 +3,19 @@
 import sys
 from dataclasses import asdict, dataclass
 
-from contenders import CACHING, EXPANDABLE, IN_JOBS, JOB_NAMES, MALLOC_ASYNC, MODES, PYTORCH, PYTORCH_EXPANDABLE, Lineup
+from contenders import (
+    CACHING,
+    EXPANDABLE,
+    IN_JOBS,
+    JOB_NAMES,
+    MALLOC_ASYNC,
+    MODES,
+    PYTORCH,
+    PYTORCH_EXPANDABLE,
+    TARGET,
+    TARGETED,
+    Lineup,
+)
 from report import Report, quotient, relative
 from traces import OVER_LIVE
 from worker import take_turns
@@ -25,7 +37,10 @@ def run_job(lineup: Lineup, job: str) -> dict[str, Outcome]:
     """Medians of a few runs. No bar depends on cudaMallocAsync, so it runs once unless the benchmark is thorough."""
     rounds = 9 if lineup.thorough else 3
     answers: dict[str, list[float]] = {}
-    for names, count in (([*RIVALS, *RIVALS.values()], rounds), ([MALLOC_ASYNC], rounds if lineup.thorough else 1)):
+    for names, count in (
+        ([*RIVALS, TARGETED, *RIVALS.values()], rounds),
+        ([MALLOC_ASYNC], rounds if lineup.thorough else 1),
+    ):
         workers = {name: lineup.workers[IN_JOBS[name]] for name in names if IN_JOBS[name] in lineup.workers}
         answers |= take_turns({name: (worker, f"run {job}") for name, worker in workers.items()}, count, warm_up=False)
     return {name: Outcome(*answer) for name, answer in answers.items()}
@@ -45,6 +60,12 @@ def add_rows(report: Report, job: str, outcomes: dict[str, Outcome]) -> None:
         memory = {peer: quotient(outcome.reserved_bytes, unit_bytes) for peer, outcome in peers.items()}
         reserved = quotient(ours.reserved_bytes, unit_bytes)
         report.add(relative(f"{job}: reserved, {mode}", reserved, unit, memory, 1 if has_all_bars else None))
+
+    ours, rival = outcomes.get(TARGETED, Outcome()), outcomes.get(PYTORCH_EXPANDABLE, Outcome())
+    mode = f"expandable with a target of {TARGET}"
+    report.add(relative(f"{job}: warm, {mode}", ours.warm_ms, "ms", {PYTORCH_EXPANDABLE: rival.warm_ms}, 1.05))
+    memory = {PYTORCH_EXPANDABLE: quotient(rival.reserved_bytes, unit_bytes)}
+    report.add(relative(f"{job}: reserved, {mode}", quotient(ours.reserved_bytes, unit_bytes), unit, memory, None))
 
 
 def jobs(lineup: Lineup, report: Report) -> None:

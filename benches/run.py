@@ -21,7 +21,7 @@ import jobs
 import overlap
 import replays
 import strided
-from contenders import ALLOCATORS, BASELINES, CACHING, COPIES, EXPANDABLE, IN_JOBS, MODES, PEERS, Lineup
+from contenders import ALLOCATORS, BASELINES, CACHING, COPIES, EXPANDABLE, IN_JOBS, MODES, PEERS, TARGETED, Lineup
 from report import Report
 from toolchain import ROOT, Toolchain
 
@@ -38,6 +38,7 @@ SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
     "strided": (strided.strided, [COPIES]),
     "grow": (calls.grow, list(MODES)),
     "blocks": (calls.blocks, list(MODES)),
+    "misses": (calls.misses, list(MODES)),
     "replay": (replays.replay, ALLOCATORS),
     "limit": (replays.limit, [EXPANDABLE]),
     "overlap": (overlap.overlap, [*MODES, *overlap.OVERLAP_PEERS]),
@@ -46,7 +47,7 @@ SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
     "jobs": (jobs.jobs, list(IN_JOBS.values())),
 }
 LAUNCH_KERNELS = ("overlap", "busy", "captured", "jobs")
-OURS = (CACHING, EXPANDABLE, COPIES, IN_JOBS[CACHING], IN_JOBS[EXPANDABLE])
+OURS = (CACHING, EXPANDABLE, COPIES, IN_JOBS[CACHING], IN_JOBS[EXPANDABLE], IN_JOBS[TARGETED])
 ASK_BACKEND = (
     "import ctypes as c, sys; thc = c.CDLL(sys.argv[1]); thc.THC_noteCode(False); "
     "thc.THC_backend.restype = c.c_char_p; print(thc.THC_backend().decode())"

@@ -51,6 +51,8 @@ pub(crate) struct Config {
     /// `None` leaves it to the program.
     pub allocator: Option<AllocatorMode>,
     pub memory_limit: Option<Limit>,
+    /// A ratio to the peak of live memory, or 0.
+    pub memory_target: f64,
     /// 0 follows the recent peak.
     pub pinned_idle_limit_bytes: usize,
     pub debug: bool,
@@ -58,6 +60,7 @@ pub(crate) struct Config {
 }
 
 const SIZE: &str = "a size such as 2GiB, 1.5 gb or 512m";
+const RATIO: &str = "a ratio of 1 or more to the peak of live memory, such as 1.5, 1.5x or 150%, or off";
 const SWITCH: &str = "on, off, true, false, yes, no, 1 or 0";
 
 impl Config {
@@ -70,11 +73,15 @@ impl Config {
             .and_then(|caching| (!caching).then_some(AllocatorMode::Driver));
         let devices = format!("a number from 1 to {MAX_DEVICES}");
         let limits = format!("{SIZE}, or a percentage such as 80%");
+        let memory_target = setting(lookup, "THC_MEMORY_TARGET", RATIO, target)?.unwrap_or(0.0);
+        // Only the cache can keep a target.
+        let implied_mode = legacy_mode.or((memory_target > 0.0).then_some(AllocatorMode::Cache(CacheMode::Caching)));
         Ok(Self {
             backend: setting(lookup, "THC_BACKEND", "auto, cuda or host", backend)?.unwrap_or(BackendChoice::Auto),
             host_devices: setting(lookup, "THC_HOST_DEVICES", &devices, device_count)?.unwrap_or(1),
             host_memory_bytes: setting(lookup, "THC_HOST_MEMORY", SIZE, |text| size(text).filter(|bytes| *bytes > 0))?,
-            allocator: setting(lookup, "THC_ALLOCATOR", "caching, expandable or driver", allocator)?.or(legacy_mode),
+            allocator: setting(lookup, "THC_ALLOCATOR", "caching, expandable or driver", allocator)?.or(implied_mode),
+            memory_target,
             memory_limit: setting(lookup, "THC_MEMORY_LIMIT", &limits, limit)?,
             pinned_idle_limit_bytes: setting(lookup, "THC_PINNED_IDLE_LIMIT", SIZE, size)?.unwrap_or(0),
             debug: setting(lookup, "THC_DEBUG", SWITCH, switch)?.unwrap_or(false),
@@ -168,6 +175,19 @@ fn limit(text: &str) -> Option<Limit> {
     }
 }
 
+pub(crate) fn is_target(ratio: f64) -> bool {
+    ratio == 0.0 || (1.0..f64::INFINITY).contains(&ratio)
+}
+
+fn target(text: &str) -> Option<f64> {
+    let ratio = match text.strip_suffix('%') {
+        _ if switch(text) == Some(false) => 0.0,
+        Some(percent) => decimal(percent.trim_end())? / 100.0,
+        None => decimal(text.strip_suffix(['x', '×']).unwrap_or(text).trim_end())?,
+    };
+    is_target(ratio).then_some(ratio)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -196,6 +216,19 @@ mod tests {
     }
 
     #[test]
+    fn a_target_is_a_ratio_of_one_or_more() {
+        for (text, ratio) in
+            [("1.5", 1.5), (" 1.5X", 1.5), ("2 ×", 2.0), ("150 %", 1.5), ("1", 1.0), ("off", 0.0), ("0", 0.0)]
+        {
+            assert_eq!(read(&[("THC_MEMORY_TARGET", text)]).unwrap().memory_target, ratio, "{text}");
+        }
+        for bad in ["0.5", "50%", "-2", "inf", "2GiB", "on", "x"] {
+            let message = read(&[("THC_MEMORY_TARGET", bad)]).unwrap_err().to_string();
+            assert!(message.contains("THC_MEMORY_TARGET") && message.contains("1.5x"), "{message}");
+        }
+    }
+
+    #[test]
     fn a_bad_value_names_the_variable_and_what_it_accepts() {
         for bad in ["lots", "-1", "1e9", "inf", "101%", "0%", "0.8", "99999999999t", "1.2.3"] {
             let message = read(&[("THC_MEMORY_LIMIT", bad)]).unwrap_err().to_string();
@@ -212,8 +245,8 @@ mod tests {
         }
 
         #[test]
-        fn any_text_is_read_or_refused_by_name(text in "\\PC*", which in 0usize..6) {
-            let name = ["THC_BACKEND", "THC_HOST_DEVICES", "THC_HOST_MEMORY", "THC_ALLOCATOR", "THC_MEMORY_LIMIT", "THC_DEBUG"][which];
+        fn any_text_is_read_or_refused_by_name(text in "\\PC*", which in 0usize..7) {
+            let name = ["THC_BACKEND", "THC_HOST_DEVICES", "THC_HOST_MEMORY", "THC_ALLOCATOR", "THC_MEMORY_LIMIT", "THC_MEMORY_TARGET", "THC_DEBUG"][which];
             if let Err(error) = read(&[(name, &text)]) {
                 prop_assert!(error.to_string().starts_with(name));
             }

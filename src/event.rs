@@ -165,7 +165,7 @@ impl Event {
     #[cold]
     fn record_external(&self, event: &Arc<NativeEvent>, stream: ResolvedStream) -> Status {
         self.is_edge.store(false, Relaxed);
-        if stream.context.cache.give_event_to_graph(stream.lane, event)? {
+        if stream.lane.give_event_to_graph(event)? {
             stream.driver().capture_record(event.raw, stream.raw)
         } else {
             stream.driver().record_event(event.raw, stream.raw)
@@ -186,7 +186,7 @@ impl Event {
         let (stream, _entered) = stream.enter()?;
         let native = self.native.hold();
         let Native { event, mark, .. } = native.as_deref().expect("a recorded event has the driver's");
-        if self.external.load(Relaxed) && stream.context.cache.give_event_to_graph(stream.lane, event)? {
+        if self.external.load(Relaxed) && stream.lane.give_event_to_graph(event)? {
             life.driver.capture_wait(stream.raw, event.raw)?;
         } else {
             life.driver.wait_event(stream.raw, event.raw)?;

@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 
 #[cfg(all(shuttle, test))]
-pub(crate) use shuttle::sync::{Mutex, atomic};
+pub(crate) use shuttle::sync::{Mutex, RwLock, atomic};
 #[cfg(not(all(shuttle, test)))]
-pub(crate) use std::sync::{Mutex, atomic};
+pub(crate) use std::sync::{Mutex, RwLock, atomic};
 
 /// Locks without regard to poison: one contained panic must not fail every later call.
 pub(crate) trait Lock {
@@ -43,7 +43,7 @@ impl<T> Lock for Mutex<T> {
 /// A thread takes the allocator's locks in the order of these ranks, and never two of one rank. That rules out a
 /// deadlock among them. Debug builds check it, and under shuttle the scheduler finds deadlocks itself.
 ///
-/// The limit: the free mutex, which callers take too, and the driver's own locks have no rank.
+/// The limit: the free mutex, which callers take too, a cache's turn and the driver's own locks have no rank.
 pub(crate) mod rank {
     /// Giving pinned memory back to the driver.
     pub const PINNED_RELEASE: u32 = 0;
@@ -60,7 +60,7 @@ pub(crate) mod rank {
     pub const BRANCH: u32 = 10;
     pub const GRAPH: u32 = 11;
     pub const IDLE_EVENTS: u32 = 12;
-    pub const MOVE_OR_UNMAP: u32 = 13;
+    pub const DONORS: u32 = 13;
 }
 
 const CHECKS_RANKS: bool = cfg!(all(debug_assertions, not(shuttle)));

@@ -17,6 +17,8 @@ static THCMemoryStats memory_stats() {
 struct Thc {
   THCDeviceAllocator *table = THCCachingAllocator_get();
   std::vector<THCStream *> streams{THCStream_defaultStream(0)};
+  // A baseline may lack the call, and is never given a target.
+  bool has_target = false;
 
   Thc() { stream(POOL_STREAMS); }
 
@@ -36,6 +38,7 @@ struct Thc {
 
   void reset(size_t) {
     THCCachingAllocator_setLimit(0, 0);
+    if (has_target) THCCachingAllocator_setTarget(0, 0);
     THCCachingAllocator_emptyCache();
     THCCachingAllocator_resetPeaks(0);
     if (uint64_t left = memory_stats().reserved)
@@ -97,6 +100,26 @@ static Reply grow(size_t bytes, bool room_behind) {
   return reply;
 }
 
+// Two streams pass one large block to and fro, beside 10 other streams with 1,000 free blocks, `scale` times over.
+static double ns_a_miss(Thc &allocator, size_t scale) {
+  constexpr size_t BLOCKS_A_STREAM = 200, SMALL_BYTES = 1024, LARGE_BYTES = 64 << 20;
+  std::vector<THCStream *> others(10 * scale);
+  std::vector<void *> blocks;
+  for (THCStream *&other : others) {
+    other = THCStream_new(cudaStreamNonBlocking);
+    for (size_t i = 0; i < BLOCKS_A_STREAM; ++i) blocks.push_back(must_allocate(allocator, SMALL_BYTES, other->stream));
+  }
+  for (size_t i = 0; i < blocks.size(); i += 2) allocator.release(blocks[i], 0, nullptr);
+  THCCachingAllocator_setLimit(0, memory_stats().reserved + LARGE_BYTES * 3 / 2);
+  double time = ns_a_call([&](long call) {
+    allocator.release(must_allocate(allocator, LARGE_BYTES, allocator.stream(1 + call % 2)), 0, nullptr);
+  });
+  for (size_t i = 1; i < blocks.size(); i += 2) allocator.release(blocks[i], 0, nullptr);
+  for (THCStream *other : others) THCStream_free(other);
+  allocator.reset(0);
+  return time;
+}
+
 // Peak reserved bytes of one pass of a one-stream trace inside a graph capture. The graph is never launched.
 static Reply captured_pass(Thc &allocator, Trace &trace, Stream stream) {
   constexpr int GLOBAL_MODE = 0;
@@ -143,11 +166,8 @@ static void add_busy_streams(Commands &commands, Thc &allocator) {
     THCudaByteStorage *storage = THCudaByteStorage_newWithSize(state, bytes);
     return std::unique_ptr<THCudaByteStorage, decltype(free_storage)>(storage, free_storage);
   });
-  // The answer is empty from a library that does not count them.
-  commands["host_waits"] = [](Arguments &) {
-    auto count = reinterpret_cast<uint64_t (*)(int)>(dlsym(RTLD_DEFAULT, "THCCachingAllocator_hostWaits"));
-    return count ? Reply{double(count(0))} : Reply{};
-  };
+  commands["host_waits"] = [](Arguments &) { return Reply{double(THCCachingAllocator_hostWaits(0))}; };
+  commands["stream_waits"] = [](Arguments &) { return Reply{double(THCCachingAllocator_streamWaits(0))}; };
 }
 
 // A caller's allocator that passes each call on to the table in its context.
@@ -263,6 +283,12 @@ int main() {
     THCCachingAllocator_setLimit(0, arguments.next<size_t>());
     return Reply{};
   };
+  commands["target"] = [&](Arguments &arguments) {
+    allocator.has_target = true;
+    THCCachingAllocator_setTarget(0, arguments.next<double>());
+    return Reply{};
+  };
+  commands["miss"] = [&](Arguments &arguments) { return Reply{ns_a_miss(allocator, arguments.next<size_t>())}; };
   commands["free_memory"] = [](Arguments &) {
     size_t free_bytes, total_bytes;
     OK(THCudaMemGetInfo(state, &free_bytes, &total_bytes));

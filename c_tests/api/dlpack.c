@@ -93,6 +93,17 @@ TEST(an_import_is_given_back_once_after_its_last_view_and_its_work) {
   THCudaIntStorage_free(NULL, memory);
 }
 
+TEST(a_long_chain_of_imports_is_given_back_whole) {
+  THCudaTensor *tensor = THCudaTensor_newWithSize1d(NULL, 4);
+  for (int trip = 0; trip < 50000; trip++) {
+    Managed *managed = THCudaTensor_toDLPack(NULL, tensor);
+    THCudaTensor_free(NULL, tensor);
+    tensor = THCudaTensor_fromDLPack(NULL, managed);
+  }
+  THCudaTensor_free(NULL, tensor);
+  CHECK_EQUAL(device_stats(0).allocated, 0);
+}
+
 TEST(scalars_empty_tensors_and_no_deleter_are_taken) {
   THCudaIntStorage *memory = new_ints(9, 4);
   Managed scalar = lend(memory), empty = lend(memory);

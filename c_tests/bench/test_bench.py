@@ -71,7 +71,7 @@ class BusyBars(unittest.TestCase):
         peers = {PYTORCH: Allocator(reserved=700), MALLOC_ASYNC: Allocator(reserved=400)}
         lineup.workers = {CACHING: Allocator(), EXPANDABLE: expandable, **peers}
         busy.add_rows(report, "job", TRACE, busy.replay_each(lineup, TRACE, busy.USUAL_RATE))
-        self.assertEqual([line.met() for line in report.lines if "caching" in line.figure], [True] * 3)
+        self.assertEqual([line.met() for line in report.lines if "caching" in line.figure], [True] * 4)
         return [line.figure for line in report.lines if not line.met()]
 
     def test_each_fault_misses_its_own_bar(self):

@@ -65,6 +65,31 @@ TEST(branches_share_memory_only_once_they_are_joined) {
   CHECK_EQUAL(device_stats(0).graphs, 2 * BYTES);
 }
 
+__global__ void doNothing() {}
+
+TEST(branches_share_memory_across_programmatic_edges_too) {
+  startGpu();
+  THCStream *origin = poolStream(), *previous = origin;
+  use_stream(origin);
+  Block *output = new_filled(BYTES, 0);
+  cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  beginCapture(origin->stream);
+  for (int count = 0; count < 4; count++) {
+    THCStream *branch = poolStream();
+    THCStream_waitStream(branch, previous);
+    use_stream(previous = branch);
+    layer(branch->stream, output);
+    doNothing<<<1, 1, 0, branch->stream>>>();
+    cudaLaunchConfig_t launch = {dim3(1), dim3(1), 0, branch->stream, &early, 1};
+    CHECK_CUDA(cudaLaunchKernelEx(&launch, doNothing));
+  }
+  THCStream_waitStream(origin, previous);
+  replay(endCapture(origin->stream), origin->stream);
+  CHECK_EQUAL(count_wrong(output, 4), 0);
+  CHECK_EQUAL(device_stats(0).graphs, BYTES);
+}
+
 TEST(a_thousand_graphs_in_turn_fit_where_one_does) {
   startGpu();
   THCStream *stream = poolStream();

@@ -2,7 +2,8 @@
 foreach(source addresses.c driver_mode.c expandable.c legacy_rules.c per_thread_default.c pinned.c plain.c)
   thc_test(${source})
 endforeach()
-foreach(source busy.c limits.c locks.c operands.c resize.c sizing.c statistics.c streams.c trace.c unannounced.c)
+foreach(source busy.c in_flight.c limits.c locks.c operands.c resize.c sizing.c statistics.c streams.c target.c trace.c
+               unannounced.c)
   thc_test(${source} BOTH_MODES)
 endforeach()
 thc_test(remapping.c NO_WRAPPER)

@@ -38,6 +38,20 @@ TEST(a_pending_block_cannot_be_freed_again) {
   THCStream_synchronize(user);
 }
 
+TEST(a_stream_can_be_recorded_by_any_byte_of_a_huge_block) {
+  THCStream *user = getStreamFromPool(false, 0);
+  Gate *gate = gate_close(user);
+  size_t pending = 0;
+  for (size_t bytes = 15 * MiB; bytes < 200 * MiB; bytes = bytes * 3 / 2 / KiB * KiB) {
+    Block *block = new_block(bytes);
+    THCCachingAllocator_recordStream((char *)block->data + bytes - 1, user);
+    free_block(block);
+    CHECK_EQUAL(device_stats(0).pending, pending += bytes);
+  }
+  gate_open(gate);
+  THCStream_synchronize(user);
+}
+
 TEST(null_is_freed_and_host_memory_is_not) {
   int on_stack = 0;
   void *nothing = &on_stack;

@@ -1,4 +1,5 @@
 /* What mapped pages can do and segments cannot, and the other way round. */
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include "blocks.h"
@@ -109,4 +110,44 @@ TEST(a_peer_reaches_pages_mapped_before_and_after_it_got_access) {
   free_block(copy);
   THCCachingAllocator_emptyCache();
   CHECK_EQUAL(device_stats(0).reserved + device_stats(1).reserved, 0);
+}
+
+enum { TRADERS = 4, ROUNDS = 100, PIECES = 8 };
+#define PIECE_BYTES (2 * MiB)
+
+static pthread_barrier_t all_hold_their_share;
+
+static int by_address(const void *left, const void *right) {
+  return span_of(*(Block *const *)left).start < span_of(*(Block *const *)right).start ? -1 : 1;
+}
+
+/* With no room to spare, half of its share can be had in one block only in exchange for scattered pages. */
+static void *exchange_pages(void *unused) {
+  Block *pieces[PIECES];
+  (void)unused;
+  use_new_stream();
+  for (int index = 0; index < PIECES; index++) pieces[index] = new_block(PIECE_BYTES);
+  for (int round = 0; round < ROUNDS; round++) {
+    pthread_barrier_wait(&all_hold_their_share);
+    qsort(pieces, PIECES, sizeof *pieces, by_address);
+    for (int index = 0; index < PIECES; index += 2) free_block(pieces[index]);
+    Block *half = new_block(PIECES / 2 * PIECE_BYTES);
+    THC_sleep(NULL, 200000);
+    free_block(half);
+    for (int index = 0; index < PIECES; index += 2) pieces[index] = new_block(PIECE_BYTES);
+  }
+  for (int index = 0; index < PIECES; index++) free_block(pieces[index]);
+  return NULL;
+}
+
+TEST(threads_can_unmap_and_map_pages_at_once) {
+  pthread_t threads[TRADERS];
+  setenv("THC_ALLOCATOR", "expandable", 1);
+  THCCachingAllocator_setLimit(0, TRADERS * PIECES * PIECE_BYTES);
+  CHECK(pthread_barrier_init(&all_hold_their_share, NULL, TRADERS) == 0);
+  for (int index = 0; index < TRADERS; index++) CHECK(pthread_create(&threads[index], NULL, exchange_pages, NULL) == 0);
+  for (int index = 0; index < TRADERS; index++) pthread_join(threads[index], NULL);
+  CHECK(device_stats(0).driverAllocations > ROUNDS);
+  THCCachingAllocator_emptyCache();
+  CHECK_EQUAL(device_stats(0).reserved, 0);
 }

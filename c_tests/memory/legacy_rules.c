@@ -109,19 +109,15 @@ TEST(host_copies_on_indexed_and_blocking_streams_follow_the_null_stream) {
   THCStream_free(blocking);
 }
 
-TEST(a_pinned_free_counts_the_current_stream_of_its_own_state) {
-  THCState *state = legacy_state(), *other = new_classic_state(true);
-  THCStream *blocking = THCStream_new(cudaStreamDefault), *streams[] = {getStreamFromPool(false, 0), NULL};
-  streams[1] = THCStream_defaultStream(0);
-  for (int index = 0; index < 2; index++) {
-    void *first = THCudaHostAlloc(state, MiB), *second;
-    Gate *gate = gate_close(streams[index]);
-    THCState_setStream(state, streams[index]), THCState_setStream(other, getStreamFromPool(false, 0));
-    THCudaHostFree(state, first);
-    CHECK((second = THCudaHostAlloc(state, MiB)) != first);
-    gate_open(gate);
-    THCudaHostFree(state, second);
-  }
-  end_state(state), end_state(other);
-  THCStream_free(blocking);
+TEST(a_pinned_block_that_no_stream_was_recorded_on_is_reused_at_once) {
+  THCState *state = legacy_state();
+  THCStream *busy = getStreamFromPool(false, 0);
+  void *first = THCudaHostAlloc(state, MiB), *second;
+  Gate *gate = gate_close(busy);
+  THCState_setStream(state, busy);
+  THCudaHostFree(state, first);
+  CHECK((second = THCudaHostAlloc(state, MiB)) == first);
+  gate_open(gate);
+  THCudaHostFree(state, second);
+  end_state(state);
 }

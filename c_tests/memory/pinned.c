@@ -36,6 +36,11 @@ TEST(a_large_request_pins_at_most_two_percent_more) {
   }
 }
 
+TEST(requests_of_many_sizes_share_their_segments) {
+  for (size_t turn = 0; turn < 100; turn++) unpin(pin((1 + turn * 37 % 64) * 256 * KiB));
+  CHECK_AT_MOST(pinned_stats().peakReserved, 5 * 16 * MiB);
+}
+
 TEST(a_huge_block_does_not_serve_a_tiny_request) {
   unpin(pin(32 * MiB));
   char *tiny = pin(16);

@@ -51,7 +51,8 @@ TEST(memory_crosses_once_its_stream_has_caught_up) {
     Gate *gate = gate_close(donor);
     Span span = free_and_remember(block);
     /* On a GPU, the event that this request leaves on the donor is what shows later that it has caught up. */
-    Block *too_early = new_block(24 * MiB), *also_too_early = new_block(MiB), *rest_of_page = new_block(MiB);
+    Block *too_early = new_block(24 * MiB), *rest_of_segment = new_block(24 * MiB);
+    Block *also_too_early = new_block(MiB), *rest_of_page = new_block(MiB);
     gate_open(gate);
     THCStream_synchronize(donor);
     uint64_t driver_allocations = device_stats(0).driverAllocations;
@@ -60,6 +61,7 @@ TEST(memory_crosses_once_its_stream_has_caught_up) {
     CHECK_EQUAL(device_stats(0).driverAllocations, driver_allocations);
     free_block(block);
     free_block(too_early);
+    free_block(rest_of_segment);
     free_block(also_too_early);
     free_block(rest_of_page);
     THCCachingAllocator_emptyCache();

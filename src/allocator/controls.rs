@@ -2,8 +2,9 @@
 
 use super::caller::Allocator;
 use super::{imports, in_context};
+use crate::config;
 use crate::driver::{Status, free_lock};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::memory::MemoryStats;
 use crate::runtime::context::{Builtin, Context};
 use crate::runtime::{self, guests};
@@ -43,6 +44,22 @@ pub fn set_limit(device: i32, bytes: usize) -> Result<()> {
     Ok(())
 }
 
+/// On reserved memory, as a ratio to the peak of live memory; 0 means none.
+pub fn set_target(device: i32, ratio: f64) -> Result<()> {
+    let runtime = runtime::get()?;
+    let slot = runtime.device(device)?;
+    require!(
+        config::is_target(ratio),
+        2,
+        "invalid target: {ratio} is neither a ratio of 1 or more, such as 1.5, nor 0"
+    );
+    slot.set_target(ratio);
+    for guest in runtime.live_guests().filter(|guest| guest.device() == slot.index) {
+        guest.cache.set_target(ratio);
+    }
+    Ok(())
+}
+
 pub fn reserve(device: i32, bytes: usize) -> Result<()> {
     let context = runtime::get()?.context(device)?;
     if context.is_cache_off { Ok(()) } else { context.cache.reserve(bytes) }
@@ -66,6 +83,11 @@ fn existing(device: i32) -> Result<Option<&'static Context>> {
         return Ok(Some(current));
     }
     Ok(device.existing()?)
+}
+
+/// As [`stats`] in a fixed time, for all figures but `cached`, `pending` and `graphs`.
+pub fn counts(device: i32) -> Result<MemoryStats> {
+    Ok(existing(device)?.map(|context| context.cache.counts()).unwrap_or_default())
 }
 
 pub fn stats(device: i32) -> Result<MemoryStats> {

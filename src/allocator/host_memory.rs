@@ -33,13 +33,15 @@ impl HostMemory {
         }
     }
 
-    pub fn free(self, address: usize) -> Status {
+    pub fn free(self, address: usize, counts_current_stream: bool) -> Status {
         let Some(runtime) = runtime::for_freeing().filter(|_| address != 0) else { return Ok(()) };
         // A state's pinned allocator may have been changed since the block was allocated.
         if self != Self::Managed && runtime.pinned.holds(address) {
             note_captures(runtime, address);
-            note_current_stream(runtime, address);
-            if runtime.pinned.free(address, runtime::branch_of) {
+            if counts_current_stream {
+                note_current_stream(runtime, address);
+            }
+            if runtime.pinned.free(address) {
                 return Ok(());
             }
         }
@@ -56,7 +58,7 @@ impl HostMemory {
 /// A cached block that is allocated or freed while a current stream is being captured belongs to that graph.
 fn note_captures(runtime: &Runtime, address: usize) {
     for context in runtime.latest_contexts() {
-        if let Some(branch) = context.cache.branch_of(current::lane(context)) {
+        if let Some(branch) = current::lane(context).branch_now() {
             runtime.pinned.add_user_of(address, branch);
         }
     }
@@ -66,7 +68,7 @@ fn note_current_stream(runtime: &Runtime, address: usize) {
     let Some(context) = current::bound_context() else { return };
     let lane = current::lane(context);
     // A stream that we do not hold may be gone, so no fence can follow its work.
-    if !lane.handle().is_default() || std::ptr::eq(lane, context.cache.lanes().default_lane()) {
+    if lane.is_ordered() && !lane.is_raw() {
         runtime.pinned.add_user_of(address, lane);
     }
 }
@@ -80,7 +82,7 @@ fn in_any_context(runtime: &Runtime, work: impl FnOnce() -> Status) -> Status {
 /// For the caller's own work on `stream`. Other pointers than the pinned cache's are ignored.
 pub fn record_stream(address: usize, stream: &Stream) -> Result<()> {
     let (stream, _entered) = stream.enter()?;
-    let lane = stream.context.cache.branch_for_work(stream.lane).unwrap_or(stream.lane);
+    let lane = stream.lane.branch_for_work().unwrap_or(stream.lane);
     runtime::get()?.pinned.add_user_of(address, lane);
     Ok(())
 }

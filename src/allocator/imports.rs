@@ -6,41 +6,46 @@
 use super::caller::{self, Allocator};
 use super::current_lanes;
 use crate::memory::{Lane, LastUses, Users};
-use crate::runtime;
 use crate::runtime::context::Context;
 use crate::sync::Lock;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Names one import. Several may cover the same memory.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Import {
+/// The memory of an import.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Span {
     /// It has fewer than 2^(class + 1) bytes. That bounds the search for those around an address.
     class: u32,
     start: usize,
-    /// The address of its storage.
-    storage: usize,
-}
-
-struct Lent {
     end: usize,
     /// The device whose streams the producer knows. `None` if it takes the memory for the CPU's, as on the host backend.
     producers_device: Option<usize>,
-    users: Users,
 }
 
-static LIVE: Mutex<BTreeMap<Import, Lent>> = Mutex::new(BTreeMap::new());
+/// Names one import. A tensor that goes back and forth between libraries makes a chain of them with one span.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Import {
+    span: Span,
+    /// A later one has a higher number.
+    number: u64,
+}
+
+/// A use is noted only with the latest import of each span, and counts for the earlier ones too.
+static LIVE: Mutex<BTreeMap<Import, Users>> = Mutex::new(BTreeMap::new());
 /// A bit for each class that has a live import.
 static CLASSES: AtomicU64 = AtomicU64::new(0);
 /// Freed ones that a graph holds, with the allocator and the address by which each goes back.
 static HELD: Mutex<Vec<(LastUses, Allocator, usize)>> = Mutex::new(Vec::new());
 
 impl Import {
-    pub fn start(start: usize, bytes: usize, storage: usize, producers_device: Option<usize>) -> Self {
-        let (import, live) = (Self { class: bytes.max(1).ilog2(), start, storage }, &mut *LIVE.hold());
-        live.insert(import, Lent { end: start + bytes, producers_device, users: Users::default() });
-        CLASSES.fetch_or(1 << import.class, Relaxed);
+    pub fn start(start: usize, bytes: usize, producers_device: Option<usize>) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let (span, live) =
+            (Span { class: bytes.max(1).ilog2(), start, end: start + bytes, producers_device }, &mut *LIVE.hold());
+        let import = Self { span, number: COUNT.fetch_add(1, Relaxed) };
+        live.insert(import, Users::default());
+        CLASSES.fetch_or(1 << span.class, Relaxed);
         import
     }
 
@@ -49,43 +54,50 @@ impl Import {
         self.take();
     }
 
-    fn take(self) -> Option<Lent> {
-        let live = &mut *LIVE.hold();
-        let lent = live.remove(&self);
-        let first_of_class = live.range(Self { start: 0, storage: 0, ..self }..).next();
-        if first_of_class.is_none_or(|(other, _)| other.class != self.class) {
-            CLASSES.fetch_and(!(1 << self.class), Relaxed);
+    fn take(self) -> Option<Users> {
+        let (live, class) = (&mut *LIVE.hold(), self.span.class);
+        let mut users = live.remove(&self)?;
+        if let Some((_, earlier)) = live.range_mut(self.span.first()..self).next_back() {
+            earlier.add_all(&users);
         }
-        lent
+        live.range(self..Self { number: u64::MAX, ..self }).for_each(|(_, later)| users.add_all(later));
+        let first_of_class = live.range(Span { class, ..Span::default() }.first()..).next();
+        if first_of_class.is_none_or(|(other, _)| other.span.class != class) {
+            CLASSES.fetch_and(!(1 << class), Relaxed);
+        }
+        Some(users)
     }
 
     /// `context` is the one that the memory was last known to be in.
     pub fn give_back(self, context: Option<&'static Context>, allocator: Allocator) {
-        let Some(mut lent) = self.take() else { return };
+        let Some(mut users) = self.take() else { return };
         if let Some(context) = context.filter(|context| !context.life.was_reset()) {
             let (on_own_device, on_current_device) = current_lanes(context);
             for lane in [Some(on_own_device), on_current_device].into_iter().flatten() {
-                lent.add_user(runtime::branch_of(lane).unwrap_or(lane));
+                self.span.add_user(&mut users, lane.latest_branch().unwrap_or(lane));
             }
-            if lent.producers_device.is_none() {
+            if self.span.producers_device.is_none() {
                 let _ = context.life.wait_like_free();
             }
         }
-        let uses = lent.users.finish(runtime::branch_of);
+        let uses = users.finish(None);
         if uses.are_held() {
-            HELD.hold().push((uses, allocator, self.start));
+            HELD.hold().push((uses, allocator, self.span.start));
         } else {
-            wait_and_give_back(&uses, allocator, self.start);
+            wait_and_give_back(&uses, allocator, self.span.start);
         }
         give_back_unheld();
     }
 }
 
-impl Lent {
-    fn add_user(&mut self, lane: &'static Lane) {
-        let is_known = || runtime::cache_of(lane.life()).is_some_and(|cache| cache.lanes().is_known_elsewhere(lane));
-        if !(self.producers_device == Some(lane.life().device) && is_known()) {
-            self.users.add(lane);
+impl Span {
+    fn first(self) -> Import {
+        Import { span: self, number: 0 }
+    }
+
+    fn add_user(self, users: &mut Users, lane: &'static Lane) {
+        if !(self.producers_device == Some(lane.life().device) && lane.is_known_elsewhere()) {
+            users.add(lane);
         }
     }
 }
@@ -106,11 +118,13 @@ pub(super) fn add_user_of(address: usize, lane: &'static Lane) {
 fn add_user_to_each(address: usize, lane: &'static Lane) {
     let (live, classes) = (&mut *LIVE.hold(), CLASSES.load(Relaxed));
     for class in (0..u64::BITS).filter(|class| classes >> class & 1 == 1) {
-        let lowest = Import { class, start: address.saturating_sub(2 << class), storage: 0 };
-        for (_, lent) in live.range_mut(lowest..=Import { class, start: address, storage: usize::MAX }) {
-            if address < lent.end {
-                lent.add_user(lane);
+        let from = |start| Span { class, start, ..Span::default() }.first();
+        let (lowest, mut below) = (from(address.saturating_sub(2 << class)), from(address + 1));
+        while let Some((Import { span, .. }, users)) = live.range_mut(lowest..below).next_back() {
+            if address < span.end {
+                span.add_user(users, lane);
             }
+            below = span.first();
         }
     }
 }

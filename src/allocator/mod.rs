@@ -135,7 +135,7 @@ fn free_plain(runtime: &Runtime, context: &'static Context, address: usize) -> b
     for peer in runtime.latest_contexts().filter(|peer| runtime.may_reach(peer.device(), context.device())) {
         let _ = peer.life.wait_like_free();
     }
-    context.plain().free(address, runtime::branch_of)
+    context.plain().free(address)
 }
 
 /// For a block whose context is gone. Only a plain one of a green context is still there.
@@ -167,7 +167,7 @@ fn in_context<T>(runtime: &Runtime, device: i32, work: impl FnOnce() -> Status<T
 /// The context whose memory holds `address`, and the segment, range or plain block around it.
 pub fn owner(runtime: &Runtime, address: usize) -> Option<(&'static Context, Range<usize>)> {
     let around = |context: &'static Context| {
-        context.cache.base_allocation(address).or_else(|| context.plain().containing(address))
+        context.cache.source.containing(address).or_else(|| context.plain().containing(address))
     };
     runtime.live_contexts().find_map(|context| Some((context, around(context)?)))
 }

@@ -7,13 +7,13 @@
 use super::imports;
 use crate::driver::{Driver, Entered, Operand, RawStream};
 use crate::error::Result;
-use crate::memory::{self, CurrentLane, EarlierLife, Lane};
+use crate::memory::{self, CurrentLane, EarlierLife, Lane, PinnedUse};
 use crate::runtime::context::Context;
 use crate::runtime::{self, TABLE, device, guests, thread};
 use crate::scalar::Scalar;
 use crate::stream::{ResolvedStream, Stream};
 use crate::strided::Strided;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 /// Elements in the memory of a live context.
 #[derive(Clone)]
@@ -36,6 +36,8 @@ pub enum Owner {
 /// One operation on one stream, whose context is current meanwhile.
 pub struct Work {
     pub stream: ResolvedStream,
+    /// Dropped before `entered`.
+    pinned_uses: RefCell<Vec<PinnedUse>>,
     pub entered: Entered,
     /// The stream's lane, or its branch in a capture.
     lane: &'static Lane,
@@ -53,15 +55,29 @@ impl Work {
 
     #[inline]
     pub fn entered(stream: ResolvedStream, entered: Entered) -> Result<Self> {
-        let lane = stream.context.cache.lane_for_work(stream.lane)?;
-        Ok(Self { stream, entered, lane, waits: false, last_owner: Cell::new(Owner::Caller) })
+        let lane = stream.lane.lane_for_work()?;
+        Ok(Self {
+            stream,
+            pinned_uses: RefCell::default(),
+            entered,
+            lane,
+            waits: false,
+            last_owner: Cell::new(Owner::Caller),
+        })
     }
 
     /// For `work` that waits for all that it has queued, unless it fails.
     #[inline]
     pub fn waiting<T>(stream: ResolvedStream, entered: Entered, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         stream.announce_wait();
-        let own = Self { stream, entered, lane: stream.lane, waits: true, last_owner: Cell::new(Owner::Caller) };
+        let own = Self {
+            stream,
+            pinned_uses: RefCell::default(),
+            entered,
+            lane: stream.lane,
+            waits: true,
+            last_owner: Cell::new(Owner::Caller),
+        };
         stream.lane.clean_by(|| work(&own)).inspect_err(|_| own.wait_after_failure())
     }
 
@@ -100,8 +116,26 @@ impl Work {
         } else {
             add_user(self.stream.context, block, address, self.lane)
         };
-        self.last_owner.set(owner);
+        self.last_owner.set(if owner == Owner::Caller && !self.waits { self.use_if_pinned(block) } else { owner });
         Ok(earlier_life.order_before(self.lane, self.raw())?)
+    }
+
+    #[inline(never)]
+    fn use_if_pinned(&self, address: usize) -> Owner {
+        let Some(runtime) = runtime::for_freeing().filter(|runtime| runtime.pinned.holds(address)) else {
+            return Owner::Caller;
+        };
+        if self.lane.is_raw() {
+            self.pinned_uses.borrow_mut().push(PinnedUse {
+                cache: runtime.pinned,
+                address,
+                lane: self.lane,
+                stream: self.raw(),
+            });
+        } else {
+            runtime.pinned.add_user_of(address, self.lane);
+        }
+        Owner::PinnedCache
     }
 
     #[inline]
@@ -136,7 +170,7 @@ impl Work {
 
     #[inline]
     fn is_only_stream(&self) -> bool {
-        !guests::may_be_several_contexts() && self.stream.context.cache.lanes().knows_only_default_stream()
+        !guests::may_be_several_contexts() && self.stream.context.cache.lanes.knows_only_default_stream()
     }
 
     /// Call after queuing work that finds its memory through pointers on the device. What a graph finds so is the
@@ -179,7 +213,7 @@ impl Drop for Temporary {
     fn drop(&mut self) {
         let Region { context, block, .. } = self.region;
         if self.is_plain {
-            context.plain().free(block, runtime::branch_of);
+            context.plain().free(block);
         } else {
             context.cache.free(block, CurrentLane::MayUseBlock(self.lane), thread::shelf(context));
         }
@@ -208,8 +242,7 @@ fn add_user_elsewhere(home: &'static Context, block: usize, lane: &'static Lane)
             return (Owner::Plain, EarlierLife::OVER);
         }
     }
-    let is_pinned = runtime::for_freeing().is_some_and(|runtime| runtime.pinned.add_user_of(block, lane));
-    (if is_pinned { Owner::PinnedCache } else { Owner::Caller }, EarlierLife::OVER)
+    (Owner::Caller, EarlierLife::OVER)
 }
 
 #[inline]
@@ -237,8 +270,10 @@ fn find_owner(home: &'static Context, block: usize) -> (Owner, EarlierLife) {
 pub fn record_stream(block: usize, address: usize, stream: &Stream) -> Result<()> {
     let (stream, _entered) = stream.enter()?;
     if block != 0 {
-        let lane = stream.context.cache.branch_for_work(stream.lane).unwrap_or(stream.lane);
-        let _ = add_user(stream.context, block, address, lane);
+        let lane = stream.lane.branch_for_work().unwrap_or(stream.lane);
+        if add_user(stream.context, block, address, lane).0 == Owner::Caller {
+            runtime::get()?.pinned.add_user_of(block, lane);
+        }
     }
     Ok(())
 }

@@ -90,6 +90,13 @@ impl Device {
         allocator::controls::set_limit(number(device), bytes.map_or(0, |bytes| bytes.max(1)))
     }
 
+    /// Keeps reserved memory near `ratio` times the peak of live memory, by making streams wait for each other. It refuses
+    /// no request. `None` lifts the target.
+    pub fn set_memory_target(device: usize, ratio: Option<f64>) -> Result<()> {
+        admit()?;
+        allocator::controls::set_target(number(device), ratio.unwrap_or(0.0))
+    }
+
     /// Gives the driver the idle memory of every device.
     pub fn empty_caches() -> Result<()> {
         admit()?;

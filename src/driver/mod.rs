@@ -20,7 +20,7 @@ mod uncached_copy;
 pub use code::{Code, Status};
 pub use context_life::{BesideCaptures, ContextLife, Entered, NativeEvent};
 pub use operand::Operand;
-pub use pinned_memory::PinnedMemory;
+pub use pinned_memory::{PinnedBytes, PinnedMemory};
 pub use uncached_copy::copy_uncached;
 
 use crate::scalar::{NegativeToByte, Value};
@@ -201,8 +201,8 @@ pub trait Driver: Send + Sync {
     fn capture_of(&self, stream: RawStream) -> Status<Option<Capture>>;
     /// The nodes that the stream's next work in that capture will follow. No other thread may be using the stream.
     fn capture_frontier(&self, stream: RawStream, capture_id: u64) -> Status<Vec<RawNode>>;
-    /// The nodes that finish before this one starts. Fails where an edge promises less.
-    fn node_dependencies(&self, node: RawNode) -> Status<Vec<RawNode>>;
+    /// Each comes with whether it has ended when `node` starts. Across a programmatic edge it has only begun.
+    fn node_dependencies(&self, node: RawNode) -> Status<Vec<(RawNode, bool)>>;
     /// Sets `gone` once the graph and its executables are destroyed, and their launches have run.
     fn flag_when_gone(&self, graph: RawGraph, gone: Arc<AtomicBool>) -> Status;
     /// Gives the flags of graphs that have just gone the time to be set.

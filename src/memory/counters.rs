@@ -1,5 +1,6 @@
 //! What a cache holds, counted without a shared write on each request.
 
+use crate::driver::{Code, Status};
 use crate::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize, Ordering::*};
 use crossbeam_utils::CachePadded;
 
@@ -28,6 +29,22 @@ pub struct MemoryStats {
     pub driver_allocations: u64,
     /// How many requests have made their thread wait for the device.
     pub host_waits: u64,
+    /// How many requests have made their stream wait for another, in order to take its memory.
+    pub stream_waits: u64,
+}
+
+/// What came of asking the driver for memory.
+#[derive(Clone, Copy)]
+pub enum Growth<T = usize> {
+    Served(T),
+    /// This many bytes must be given back first.
+    Short(usize),
+}
+
+impl<T> Growth<T> {
+    pub fn served(self) -> Option<T> {
+        if let Self::Served(served) = self { Some(served) } else { None }
+    }
 }
 
 /// One thread's part of the count of allocated bytes.
@@ -58,7 +75,10 @@ pub struct Counters {
     promised: AtomicUsize,
     peak_reserved: AtomicUsize,
     driver_allocations: AtomicU64,
-    host_waits: AtomicU64,
+    pub host_waits: AtomicU64,
+    pub stream_waits: AtomicU64,
+    /// The limit, or the device's size.
+    pub capacity: AtomicUsize,
 }
 
 impl Counters {
@@ -94,33 +114,35 @@ impl Counters {
         self.reserved.load(Relaxed)
     }
 
-    /// Sets `bytes` aside under the ceiling, or tells how many too many they are.
-    pub fn promise(&self, bytes: usize, ceiling: usize) -> Result<(), usize> {
-        let with_bytes = |promised: usize| Some(promised + bytes).filter(|sum| bytes == 0 || *sum <= ceiling);
-        self.promised
-            .fetch_update(Relaxed, Relaxed, with_bytes)
-            .map(drop)
-            .map_err(|promised| promised + bytes - ceiling)
+    #[inline(always)]
+    pub fn capacity(&self) -> usize {
+        self.capacity.load(Relaxed)
     }
 
-    pub fn withdraw_promise(&self, bytes: usize) {
-        self.promised.fetch_sub(bytes, Relaxed);
-    }
-
-    /// For bytes that were promised.
-    pub fn grew(&self, bytes: usize) {
-        self.peak_reserved.fetch_max(self.reserved.fetch_add(bytes, Relaxed) + bytes, Relaxed);
-        self.driver_allocations.fetch_add(1, Relaxed);
+    /// Has `acquire` take `bytes` from the driver, if the limit allows.
+    pub fn within_limit<T>(&self, bytes: usize, acquire: impl FnOnce() -> Status<T>) -> Status<Growth<T>> {
+        let capacity = self.capacity();
+        let with_bytes = |promised: usize| Some(promised + bytes).filter(|sum| bytes == 0 || *sum <= capacity);
+        if let Err(promised) = self.promised.fetch_update(Relaxed, Relaxed, with_bytes) {
+            return Ok(Growth::Short(promised + bytes - capacity));
+        }
+        match acquire() {
+            Ok(acquired) => {
+                self.peak_reserved.fetch_max(self.reserved.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+                self.driver_allocations.fetch_add(1, Relaxed);
+                Ok(Growth::Served(acquired))
+            }
+            Err(code) => {
+                self.promised.fetch_sub(bytes, Relaxed);
+                if code == Code::OUT_OF_MEMORY { Ok(Growth::Short(bytes)) } else { Err(code) }
+            }
+        }
     }
 
     pub fn shrank(&self, bytes: usize) {
         let before = self.reserved.fetch_sub(bytes, Relaxed);
         debug_assert!(before >= bytes, "more was given back than was reserved");
-        self.withdraw_promise(bytes);
-    }
-
-    pub fn count_host_wait(&self) {
-        self.host_waits.fetch_add(1, Relaxed);
+        self.promised.fetch_sub(bytes, Relaxed);
     }
 
     pub fn pending(&self) -> usize {
@@ -169,6 +191,7 @@ impl Counters {
             peak_reserved,
             driver_allocations: self.driver_allocations.load(Relaxed),
             host_waits: self.host_waits.load(Relaxed),
+            stream_waits: self.stream_waits.load(Relaxed),
         }
     }
 

@@ -18,11 +18,11 @@
 //! - A **branch** is a lane for one stream's part in one graph capture. Its **origin** is that stream's own lane. A
 //!   graph is **gone** once it and its executables are destroyed, and their launches have run.
 //! - Free memory is **clean** once its stream has run past its last use, and **dirty** until then.
-//! - A lane **borrows** clean memory from another, the **donor**, and keeps it. The **spare** lane has no stream, and
+//! - A lane **borrows** idle memory from another, the **donor**, and keeps it. The **spare** lane has no stream, and
 //!   only gives.
 //! - A **hit** is a request that the shelf or the lane's own heap serves. Any other request is a **miss**.
-//! - A **survey** lists the idle memory of all lanes as **pieces**. Neighbouring pieces make a **run**. A **claim**
-//!   takes a part of a run out of its lanes.
+//! - A **survey** lists idle memory as **pieces**, and a **sample** is a survey of a few lanes' largest blocks.
+//!   Neighbouring pieces make a **run**. A **claim** takes a part of a run out of its lanes.
 //! - A segment is **outgrown** when it is idle, and too small for the request at hand.
 //! - A request is **starved** when memory has run out, and only a wait on the host can help.
 //!
@@ -40,17 +40,14 @@
 mod cache;
 mod counters;
 mod extent;
-mod graph;
 mod heap;
 mod lane;
-mod pending_queue;
 mod pinned;
 mod plain;
 mod shelf;
 mod source;
 mod table;
 mod trace;
-mod users;
 
 pub use cache::{Cache, CurrentLane, Requester, Settings, is_legacy_program, note_legacy_program};
 pub use counters::MemoryStats;
@@ -58,12 +55,12 @@ pub use lane::Lane;
 pub use lane::history::{Access, History};
 pub use lane::order::{EarlierLife, Mark};
 pub use lane::registry::Ownership;
-pub use pinned::{PinnedCache, PinnedLoan};
+pub use lane::users::{LastUses, Users, note_unseen_operands};
+pub use pinned::{PinnedCache, PinnedLoan, PinnedUse};
 pub use plain::{Plain, PlainBlocks};
 pub use shelf::Shelf;
 pub use table::BlockTable;
 pub use trace::TraceWriter;
-pub use users::{LastUses, Users, note_unseen_operands};
 
 /// Every block's size and address are a multiple of this.
 const UNIT_BYTES: usize = 512;

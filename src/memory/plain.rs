@@ -6,8 +6,9 @@
 //! The program may give a block to `cudaFree` without a word to us. So the books are believed only where the driver
 //! still has that very allocation.
 
-use super::cache::{Cache, Growth, Requester, Standing};
-use super::users::{LastUses, Users};
+use super::cache::{Cache, Requester};
+use super::counters::Growth;
+use super::lane::users::{LastUses, Users};
 use super::{Lane, UNIT_BYTES};
 use crate::driver::{Allocation, Status, WAIT_PROBE_BYTES, free_lock};
 use crate::error::{Error, Result};
@@ -83,7 +84,7 @@ impl Plain {
     /// `requested` must not be 0.
     pub fn allocate(self, requested: usize, requester: Requester) -> Result<usize> {
         let (Requester { lane, shelf, .. }, mut users) = (requester, Users::default());
-        users.add(self.cache.lane_for_work(lane)?);
+        users.add(lane.lane_for_work()?);
         let block = self.take_kept(requested).map_or_else(|| self.new_block(requested), Ok)?;
         self.add_live(block, users);
         self.cache.count_allocated(block.bytes() as i64, shelf);
@@ -105,11 +106,14 @@ impl Plain {
     }
 
     fn new_block(self, requested: usize) -> Result<Block> {
-        let refusal = || self.cache.out_of_memory_with(requested, self.held_bytes());
+        let refusal = || self.cache.out_of_memory(requested, self.held_bytes());
         let bytes = requested.checked_next_multiple_of(UNIT_BYTES).filter(|bytes| *bytes <= isize::MAX as usize);
         let (bytes, entered) = (bytes.ok_or_else(refusal)?, self.cache.life.enter_beside_captures()?);
         (self.cache.settings.notice_resets)();
-        let ask = || self.cache.within_limit(bytes, Standing::Ordinary, || entered.driver().allocate(requested));
+        let ask = || {
+            let _turn = self.cache.share_turn();
+            self.cache.counters.within_limit(bytes, || entered.driver().allocate(requested))
+        };
         let mut growth = ask()?;
         if let Growth::Short(_) = growth {
             self.release_idle();
@@ -182,14 +186,14 @@ impl Plain {
     }
 
     /// Waits for the device, and tells whether `address` was a live block.
-    pub fn free(self, address: usize, branch_of: fn(&'static Lane) -> Option<&'static Lane>) -> bool {
+    pub fn free(self, address: usize) -> bool {
         let Some((block, users)) = self.blocks.books.hold().live.remove(&address) else { return false };
         if !block.allocation.exists(self.cache.life.driver) {
             self.write_off(block);
             return false;
         }
         self.end_life(block);
-        let uses = users.finish_before_wait_for(Some(self.cache.life), branch_of);
+        let uses = users.finish(Some(self.cache.life));
         let is_kept = self.blocks.keeps_blocks && block.bytes() <= MOST_KEPT_BYTES;
         let outcome = uses.wait().then(|| if is_kept { self.keep(block) } else { self.release(block) });
         if outcome != Some(Ok(())) {
@@ -235,7 +239,7 @@ impl Plain {
         for block in blocks {
             if self.release(block).is_err() {
                 self.cache.counters.add_pending(block.bytes());
-                self.blocks.books.hold().pending.push((block, Users::default().finish(|_| None)));
+                self.blocks.books.hold().pending.push((block, Users::default().finish(None)));
             }
         }
     }

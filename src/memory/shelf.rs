@@ -8,7 +8,6 @@ use super::table::Slot;
 use super::{LaneId, MAX_LANES, UNIT_BYTES};
 use crate::driver::RawStream;
 use crate::sync::atomic::{AtomicU16, AtomicU64, AtomicUsize, Ordering::*};
-use crate::sync::thread_number;
 use crossbeam_utils::atomic::AtomicCell;
 
 const SETS: usize = 64;
@@ -31,7 +30,7 @@ struct Set {
 #[repr(align(128))]
 pub struct Shelf {
     pub(super) tally: Tally,
-    /// An upper bound on the bytes stored. Only the owner writes it, so another thread's draining does not lower it.
+    /// About how many bytes are stored. It is off for a while if another thread drains the shelf under its owner.
     bytes: AtomicUsize,
     /// A bit, by lane number modulo 64, for each lane that this thread allocates on. Blocks of other lanes are not
     /// stored, as nobody would ask for them here.
@@ -67,10 +66,6 @@ fn spread(value: u64, buckets: usize) -> usize {
 #[inline]
 fn address_in(way: u64) -> usize {
     (way >> KEY_BITS) as usize * UNIT_BYTES
-}
-
-fn bytes_in(way: u64) -> usize {
-    way as usize % (1 << SIZE_BITS) * UNIT_BYTES
 }
 
 impl Shelf {
@@ -112,13 +107,13 @@ impl Shelf {
         self.bytes.load(Relaxed) > BUDGET_BYTES
     }
 
-    /// For the owner: whether anything may be stored. The shelf counts as empty afterwards.
-    pub(super) fn start_flush(&self) -> bool {
-        self.bytes.swap(0, Relaxed) > 0
+    pub(super) fn seems_stocked(&self) -> bool {
+        self.bytes.load(Relaxed) > 0
     }
 
     /// Takes out every block.
     pub(super) fn drain(&self) -> impl Iterator<Item = usize> + '_ {
+        self.bytes.store(0, Relaxed);
         let filled = self.sets.iter().flat_map(|set| &set.ways).filter(|way| way.load(Relaxed) != 0);
         filled.map(|way| way.swap(0, Acquire)).filter(|taken| *taken != 0).map(address_in)
     }
@@ -132,40 +127,19 @@ impl Shelf {
 /// All shelves of one cache. A shelf is never freed: when its thread ends, it goes to the next.
 #[derive(Default)]
 pub struct Shelves {
-    /// Each with the number of the thread that has it.
-    all: Vec<(&'static Shelf, Option<u64>)>,
+    pub all: Vec<&'static Shelf>,
+    pub vacant: Vec<&'static Shelf>,
 }
 
 impl Shelves {
-    pub fn lend(&mut self) -> &'static Shelf {
-        let index = self.all.iter().position(|(_, borrower)| borrower.is_none()).unwrap_or(self.all.len());
-        if index == self.all.len() {
-            self.all.push((Box::leak(Box::default()), None));
-        }
-        self.all[index].1 = Some(thread_number());
-        self.all[index].0
-    }
-
-    pub fn take_back(&mut self, shelf: &Shelf) {
-        if let Some((_, borrower)) = self.all.iter_mut().find(|(own, _)| std::ptr::eq(*own, shelf)) {
-            *borrower = None;
-        }
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &'static Shelf> + Clone + '_ {
-        self.all.iter().map(|(shelf, _)| *shelf)
+    pub fn occupy(&mut self) -> &'static Shelf {
+        self.vacant.pop().unwrap_or_else(|| {
+            self.all.push(Box::leak(Box::default()));
+            self.all[self.all.len() - 1]
+        })
     }
 
     pub fn tallies(&self) -> impl Iterator<Item = &'static Tally> + Clone + '_ {
-        self.iter().map(|shelf| &shelf.tally)
-    }
-
-    pub fn any_lent_to_other_threads(&self) -> bool {
-        self.all.iter().any(|(_, borrower)| borrower.is_some_and(|thread| thread != thread_number()))
-    }
-
-    pub fn stored_bytes(&self) -> usize {
-        let sets = self.iter().filter(|shelf| shelf.bytes.load(Relaxed) > 0).flat_map(|shelf| &shelf.sets);
-        sets.flat_map(|set| &set.ways).map(|way| bytes_in(way.load(Relaxed))).sum()
+        self.all.iter().map(|shelf| &shelf.tally)
     }
 }

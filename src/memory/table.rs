@@ -2,13 +2,18 @@
 //!
 //! Addresses are cut into windows of 1 MiB. At most one block larger than that can start in a
 //! window, so it has one slot for those, and a slot per 512 bytes, made on demand, for the rest.
+//!
+//! In the same way, at most one block of 2^n windows or more can start in an aligned group of 2^n. So a huge block also
+//! leaves its address in the middle window of that group, and a pointer into it is looked up in a few steps for each n.
 
 use super::{ADDRESS_LIMIT, Epoch, LaneId, MAX_LANES, NodeId, SMALL_BYTES, UNIT_BYTES, boxed};
-use crate::sync::atomic::{AtomicU64, Ordering};
+use crate::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use once_cell::race::OnceBox;
 
 const WINDOW_BYTES: usize = SMALL_BYTES;
 const WINDOW_UNITS: usize = WINDOW_BYTES / UNIT_BYTES;
+/// A block of 2^n windows is huge from this n on.
+const HUGE_LEVEL: u32 = 4;
 const FANOUT: usize = 512;
 const ROOTS: usize = ADDRESS_LIMIT / (FANOUT * FANOUT * WINDOW_BYTES);
 
@@ -127,6 +132,8 @@ impl Slot {
 #[derive(Default)]
 struct Window {
     large: Slot,
+    /// Of the last huge block in the group whose middle this is. It may have been freed since.
+    huge_start: AtomicUsize,
     fine: OnceBox<[Slot; WINDOW_UNITS]>,
 }
 
@@ -165,10 +172,18 @@ impl BlockTable {
     }
 
     #[inline(always)]
+    fn make_window(&self, index: usize) -> &Window {
+        &self.0[index / FANOUT / FANOUT].get_or_init(boxed)[index / FANOUT % FANOUT].get_or_init(boxed)[index % FANOUT]
+    }
+
+    #[inline(always)]
     pub fn insert(&self, block: Placement, state: BlockState) {
-        let index = block.address / WINDOW_BYTES;
-        let window = &self.0[index / FANOUT / FANOUT].get_or_init(boxed)[index / FANOUT % FANOUT].get_or_init(boxed)
-            [index % FANOUT];
+        let (index, windows) = (block.address / WINDOW_BYTES, block.bytes / WINDOW_BYTES);
+        if windows >> HUGE_LEVEL > 0 {
+            let level = windows.ilog2();
+            self.make_window(middle(index >> level, level)).huge_start.store(block.address, Ordering::Relaxed);
+        }
+        let window = self.make_window(index);
         let unit = block.address % WINDOW_BYTES / UNIT_BYTES;
         let (slot, units) = if block.bytes > WINDOW_BYTES {
             (&window.large, unit)
@@ -180,17 +195,32 @@ impl BlockTable {
         slot.entry.store(state as u64 | fields as u64 | u64::from(block.node) << 34, Ordering::Release);
     }
 
-    /// The start of the nearest block at or below `address`, looking no lower than `floor`.
+    /// The start of the block that holds `address`. If there is none, it may be that of another one above `floor`.
     pub fn start_before(&self, address: usize, floor: usize) -> Option<usize> {
-        (floor / WINDOW_BYTES..=address / WINDOW_BYTES).rev().find_map(|index| {
+        let last = address / WINDOW_BYTES;
+        let near = (last.saturating_sub(1 << HUGE_LEVEL)..=last).rev().find_map(|index| {
             let base = index * WINDOW_BYTES;
             let window = self.window(base)?;
             let last_unit = ((address - base) / UNIT_BYTES).min(WINDOW_UNITS - 1);
             let large = Some(window.large.get()).filter(|entry| entry.state() != BlockState::Absent).map(Entry::units);
-            let fine =
-                || window.fine.get()?[..=last_unit].iter().rposition(|slot| slot.get().state() != BlockState::Absent);
+            let is_block = |slot: &Slot| slot.get().state() != BlockState::Absent;
+            let fine = || window.fine.get().filter(|_| last - index < 2)?[..=last_unit].iter().rposition(is_block);
             // A large block runs past the end of its window, so nothing starts after it there.
             large.filter(|unit| *unit <= last_unit).or_else(fine).map(|unit| base + unit * UNIT_BYTES)
-        })
+        });
+        // A block of level n is shorter than two groups.
+        let levels = HUGE_LEVEL..(ADDRESS_LIMIT / WINDOW_BYTES).ilog2();
+        let groups =
+            levels.flat_map(|level| (0..3).map(move |back| middle((last >> level).saturating_sub(back), level)));
+        let starts =
+            groups.filter_map(|index| Some(self.window(index * WINDOW_BYTES)?.huge_start.load(Ordering::Relaxed)));
+        let huge = || starts.filter(|start| *start <= address && self.find(*start).is_some()).max();
+        near.or_else(huge).filter(|start| *start >= floor)
     }
+}
+
+/// No two groups have the same middle window, whatever their levels.
+#[inline(always)]
+fn middle(group: usize, level: u32) -> usize {
+    (2 * group + 1) << (level - 1)
 }

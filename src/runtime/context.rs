@@ -32,6 +32,7 @@ pub struct DeviceSlot {
     is_cache_off: bool,
     pinned: &'static PinnedCache,
     limit_bytes: AtomicUsize,
+    target: AtomicCell<f64>,
     latest: AtomicCell<Option<&'static Context>>,
     /// Every life so far. Also held while the next one starts.
     lives: Mutex<Vec<&'static Context>>,
@@ -75,6 +76,10 @@ impl Context {
         let requester = Requester { lane, stream, shelf };
         match from {
             Builtin::Cache => self.plain().allocate(bytes, requester),
+            // Only the cache can keep a target.
+            Builtin::Plain if self.cache.target().is_some() && !self.is_cache_off => {
+                self.allocate_cached(bytes, requester)
+            }
             Builtin::Plain => self.plain().allocate_outside_captures(bytes, requester),
         }
     }
@@ -117,8 +122,8 @@ impl DeviceSlot {
         is_cache_off: bool,
         pinned: &'static PinnedCache,
     ) -> Self {
-        let (limit_bytes, latest, lives) = Default::default();
-        Self { index, info, driver, settings, is_cache_off, pinned, limit_bytes, latest, lives }
+        let (limit_bytes, target, latest, lives) = Default::default();
+        Self { index, info, driver, settings, is_cache_off, pinned, limit_bytes, target, latest, lives }
     }
 
     /// The last context that we knew of. It may have been reset since.
@@ -163,6 +168,7 @@ impl DeviceSlot {
         let plain_blocks = PlainBlocks::new(!is_cache_off && !self.settings.poisons);
         let context = &*Box::leak(Box::new(Context { life, cache, is_cache_off, plain_blocks }));
         context.cache.set_limit(self.limit_bytes.load(SeqCst));
+        context.cache.set_target(self.target.load());
         Ok(context)
     }
 
@@ -177,6 +183,15 @@ impl DeviceSlot {
         self.limit_bytes.store(bytes, SeqCst);
         if let Some(context) = self.latest() {
             context.cache.set_limit(bytes);
+        }
+    }
+
+    /// 0 means none. The target outlives a reset.
+    pub fn set_target(&self, ratio: f64) {
+        let _lives = self.lives.hold();
+        self.target.store(ratio);
+        if let Some(context) = self.latest() {
+            context.cache.set_target(ratio);
         }
     }
 }

@@ -11,9 +11,9 @@ pub mod thread;
 
 use crate::config::{AllocatorMode, BackendChoice, Config};
 use crate::driver::host::HostBackend;
-use crate::driver::{Code, ContextLife, Driver, cuda, process};
+use crate::driver::{Code, Driver, cuda, process};
 use crate::error::{Error, Result, warn};
-use crate::memory::{BlockTable, Cache, Lane, PinnedCache, Settings, TraceWriter};
+use crate::memory::{BlockTable, PinnedCache, Settings, TraceWriter};
 use crate::runtime::context::{Context, DeviceSlot};
 use std::ffi::OsString;
 use std::sync::OnceLock;
@@ -110,7 +110,7 @@ impl Runtime {
                 (host, Some(host))
             }
         };
-        let pinned = &*Box::leak(Box::new(PinnedCache::new(any_capturing, are_streams_idle)));
+        let pinned = &*Box::leak(Box::new(PinnedCache::new(are_streams_idle)));
         pinned.set_idle_limit(config.pinned_idle_limit_bytes);
         let device = |index| -> Result<DeviceSlot> {
             let info = driver.device_info(index)?;
@@ -122,11 +122,11 @@ impl Runtime {
                 trace,
                 poisons: config.debug,
                 notice_resets,
-                cache_of,
             };
             let device =
                 DeviceSlot::new(driver, index, info, settings, config.allocator == Some(AllocatorMode::Driver), pinned);
             device.set_limit(config.memory_limit.map_or(0, |limit| limit.bytes_of(info.total_bytes)));
+            device.set_target(config.memory_target);
             Ok(device)
         };
         let devices = (0..driver.device_count()).map(device).collect::<Result<_>>()?;
@@ -139,6 +139,13 @@ impl Runtime {
         Ok(Self { driver, devices, guests, peers, has_fallen_back, config, host_backend, pinned, trace })
     }
 
+    /// Does nothing during a capture.
+    pub fn empty_pinned_cache(&self) {
+        if !any_capturing() {
+            self.pinned.empty();
+        }
+    }
+
     pub fn backend_name(&self) -> &'static std::ffi::CStr {
         if self.host_backend.is_some() { c"host" } else { c"cuda" }
     }
@@ -146,25 +153,15 @@ impl Runtime {
 
 /// If so, another thread may begin a capture at any time.
 pub fn has_seen_captures() -> bool {
-    latest_contexts().any(|context| context.cache.lanes().has_seen_captures())
-}
-
-/// The branch that work on a lane, of any context, goes to just now.
-pub fn branch_of(lane: &'static Lane) -> Option<&'static Lane> {
-    let cache = cache_of(lane.life())?;
-    lane.is_branch().then(|| cache.later_branch_of(lane)).flatten().or_else(|| cache.branch_of(lane))
+    latest_contexts().any(|context| context.cache.lanes.has_seen_captures())
 }
 
 fn any_capturing() -> bool {
-    latest_contexts().any(|context| context.cache.lanes().any_capturing())
+    latest_contexts().any(|context| context.cache.lanes.any_capturing())
 }
 
 fn are_streams_idle() -> bool {
-    latest_contexts().all(|context| context.cache.are_streams_idle())
-}
-
-pub fn cache_of(life: &ContextLife) -> Option<&'static Cache> {
-    latest_contexts().find(|context| context.life.id == life.id).map(|context| &context.cache)
+    !any_capturing() && latest_contexts().all(|context| context.cache.are_streams_idle())
 }
 
 fn notice_resets() {

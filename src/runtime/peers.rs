@@ -43,7 +43,7 @@ impl Runtime {
             };
         }
         let _entered = owner.life.enter_beside_captures()?;
-        Ok(owner.cache.grant_peer(user.device()))
+        Ok(owner.cache.source.grant_peer(user.device()))
     }
 
     /// Whether another device could be using this one's memory. The program, or NCCL, may have turned the access on.

@@ -38,7 +38,7 @@ fn borrow_shelf(shelves: &BorrowedShelves, context: &'static Context) -> Option<
     if shelves.ended.get() || context.cache.is_forgotten() {
         return None;
     }
-    let shelf = context.cache.lend_shelf();
+    let shelf = context.cache.occupy_shelf();
     shelves.by_context[context.life.number].set(Some((context, shelf)));
     Some(shelf)
 }
@@ -47,7 +47,7 @@ fn return_shelves() {
     SHELVES.with(|shelves| {
         shelves.ended.set(true);
         for (context, shelf) in shelves.by_context.iter().filter_map(Cell::take) {
-            context.cache.return_shelf(shelf);
+            context.cache.vacate_shelf(shelf);
         }
     });
 }

@@ -12,9 +12,8 @@ use std::sync::atomic::Ordering::Relaxed;
 impl Storage {
     /// From now on, freeing gives the memory back to the library that lent it.
     pub fn start_import(&self, producer_knows_streams: bool) {
-        let own_address = std::ptr::from_ref(self) as usize;
         let producers_device = producer_knows_streams.then_some(self.device() as usize);
-        *self.import.hold() = Some(Import::start(self.data(), self.bytes(), own_address, producers_device));
+        *self.import.hold() = Some(Import::start(self.data(), self.bytes(), producers_device));
         self.has_outside_memory.store(true, Relaxed);
         self.flag.store(REFCOUNTED | FREEMEM, Relaxed);
     }

@@ -29,13 +29,14 @@ impl Storage {
         let old = if kept_bytes == 0 { None } else { Some(self.region(Scalar::Byte, 0, kept_bytes as isize, 2)?) };
         let home = current::home()?;
         let (context, owns) = (home.stream.context, self.has(FREEMEM));
-        let without_copy = || {
+        let without_copy = |may_move| {
             let is_in_cache = kept_bytes > 0 && owns && allocator.is_builtin();
-            let address = if is_in_cache { context.cache.resize(old_data, bytes, home.requester()) } else { None };
+            let address =
+                if is_in_cache { context.cache.resize(old_data, bytes, home.requester(), may_move) } else { None };
             address.map(|address| Grant { address, context })
         };
         if !context.cache.shrink_would_pin_segment(old_bytes, bytes)
-            && let Some(grant) = without_copy()
+            && let Some(grant) = without_copy(false)
         {
             self.take_block(grant, bytes);
             return Ok(());
@@ -43,8 +44,8 @@ impl Storage {
         let old_block = OldBlock { address: old_data, bytes: old_bytes, storage };
         let grant = match allocator::obtain(allocator, bytes, home, Some(old_block)) {
             Ok(grant) => grant,
-            // Looking for memory in vain may have made room.
-            Err(error) => return without_copy().map(|grant| self.take_block(grant, bytes)).ok_or(error),
+            // With no room for a copy, its pages may still move.
+            Err(error) => return without_copy(true).map(|grant| self.take_block(grant, bytes)).ok_or(error),
         };
         // Frees the new block if the copy fails.
         let new = Self::describing(

@@ -79,8 +79,7 @@ fn confirmed_home() -> Option<(Home, Entered)> {
 fn last_home() -> Option<Home> {
     let home = chosen::last_home()?;
     // Another thread may have loaded code with a per-thread default stream since.
-    if raw::is_per_thread_default() && std::ptr::eq(home.stream.lane, home.stream.context.cache.lanes().default_lane())
-    {
+    if raw::is_per_thread_default() && std::ptr::eq(home.stream.lane, home.stream.context.cache.lanes.default_lane()) {
         return None;
     }
     Some(home)
@@ -109,12 +108,12 @@ fn find_home() -> Result<Home> {
 
 /// The lane of the current stream on the device of `context`, for a free. It touches no stream that may be gone.
 pub fn lane(context: &'static Context) -> &'static Lane {
-    let lanes = context.cache.lanes();
+    let lanes = context.cache.lanes;
     let stream = chosen::existing(context.device());
     let lane = match stream.and_then(|stream| Some((stream, stream.context.load()?))) {
         Some((stream, own)) if own.is(context) || !own.life.was_reset() => match stream.lane.load() {
             None if stream.raw() == RawStream::PER_THREAD => raw::per_thread_lane(own).ok(),
-            None => own.cache.branch_of_handle(stream.raw()).or(stream.last_lane.load()),
+            None => own.cache.lanes.branch_of_handle(stream.raw()).or(stream.last_lane.load()),
             lane => lane,
         },
         _ => raw::default_lane(context).ok(),

@@ -103,7 +103,7 @@ impl Stream {
         let raw = driver.create_stream(flags, priority)?;
         let lane = context
             .cache
-            .lanes()
+            .lanes
             .add_stream(&entered, raw, ownership, flags == 0)
             .inspect_err(|_| _ = driver.destroy_stream(raw))?;
         Ok(object().initialise(context, raw, Some(lane), (flags, priority), ownership))
@@ -151,7 +151,7 @@ impl Stream {
         // Asking for the flags would break the capture. Non-blocking is the safe guess: copies that wait then run on
         // the stream itself.
         let settings = if capturing { (RawStream::NON_BLOCKING_FLAG, 0) } else { Self::ask_settings(driver, raw)? };
-        let hold = || context.cache.lanes().add_stream(&entered, raw, Ownership::Foreign, settings.0 == 0);
+        let hold = || context.cache.lanes.add_stream(&entered, raw, Ownership::Foreign, settings.0 == 0);
         let lane = (raw != RawStream::PER_THREAD).then(hold).transpose()?;
         // With no lane left for it, it is treated as a raw stream, whose captures are still noticed.
         let lane = lane.filter(|lane| lane.is_ordered());
@@ -172,7 +172,7 @@ impl Stream {
                 context.cache.flush(shelf);
             }
             let ownership = if self.wrapped.load(Relaxed) { Ownership::Foreign } else { Ownership::Owned };
-            if context.cache.lanes().remove_stream(lane, ownership) && !context.life.was_reset() {
+            if context.cache.lanes.remove_stream(lane, ownership) && !context.life.was_reset() {
                 let _entered = context.life.enter_beside_captures();
                 let _ = context.life.driver.destroy_stream(self.raw());
             }

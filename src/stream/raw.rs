@@ -21,7 +21,7 @@ impl Drop for PerThreadLanes {
         if process::is_running() && !process::is_main_thread() {
             chosen::set_home(None);
             for (context, lane) in self.0.take() {
-                context.cache.lanes().end_per_thread_stream(lane);
+                context.cache.lanes.end_per_thread_stream(lane);
             }
         }
     }
@@ -68,7 +68,7 @@ pub(super) fn is_per_thread_default() -> bool {
 
 /// The lane that this thread's blocks for the default stream belong to.
 pub(super) fn default_lane(context: &'static Context) -> Status<&'static Lane> {
-    if is_per_thread_default() { per_thread_lane(context) } else { Ok(context.cache.lanes().default_lane()) }
+    if is_per_thread_default() { per_thread_lane(context) } else { Ok(context.cache.lanes.default_lane()) }
 }
 
 pub(super) fn per_thread_lane(context: &'static Context) -> Status<&'static Lane> {

@@ -46,7 +46,7 @@ impl ResolvedStream {
         Self {
             context,
             raw: RawStream::NULL,
-            lane: context.cache.lanes().default_lane(),
+            lane: context.cache.lanes.default_lane(),
             null_order: NullOrder::Blocking,
         }
     }

@@ -112,7 +112,7 @@ pub fn allocate_pinned(bytes: usize) -> Result<usize> {
 }
 
 pub fn free_pinned(address: usize) {
-    HostMemory::CachedPinned.free(address).expect("a live block");
+    HostMemory::CachedPinned.free(address, true).expect("a live block");
 }
 
 /// Words from the caching pinned allocator.
@@ -149,6 +149,6 @@ impl Pinned {
     }
 
     pub fn empty_cache() -> Result<()> {
-        runtime::get().map(|runtime| runtime.pinned.empty())
+        runtime::get().map(|runtime| runtime.empty_pinned_cache())
     }
 }

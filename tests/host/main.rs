@@ -8,6 +8,7 @@ mod faults;
 mod graph_events;
 mod graph_memory;
 mod graph_reuse;
+mod in_flight;
 mod lifecycle;
 mod moves;
 mod ordering;

@@ -294,6 +294,17 @@ impl World {
         model.limit_bytes = limit.unwrap_or(usize::MAX).min(model.total_bytes);
     }
 
+    pub fn set_target(&mut self) {
+        // A target would give a plain state the cache, which the model does not know.
+        if self.plain_share > 0 {
+            return;
+        }
+        let device = self.random.below(self.devices.len());
+        let ratio = [None, Some(1.0), Some(1.5)][self.random.below(3)];
+        self.note(format!("the target of device {device} is {ratio:?}"));
+        Device::set_memory_target(device, ratio).unwrap();
+    }
+
     pub fn reserve_or_trim(&mut self) {
         let (device, bytes) = (self.random.below(self.devices.len()), self.random.below(32 * MIB));
         let before = Device::memory_stats(device).unwrap().reserved;

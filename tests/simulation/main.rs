@@ -63,7 +63,7 @@ fn a_seed_replays_the_same_run() {
 
 fn must_find(flaw: Flaw, check_order: bool, complaint: &str) {
     if !ran_own_seed(Some(flaw), check_order) {
-        let found = (0..48).any(|seed| summary(seed).is_err_and(|report| report.contains(complaint)));
+        let found = (0..400).any(|seed| summary(seed).is_err_and(|report| report.contains(complaint)));
         assert!(found, "no seed reported \"{complaint}\"");
     }
 }

@@ -24,12 +24,13 @@ pub enum Flaw {
 /// With its weight, and whether it may run while a stream is captured.
 type Operation = (fn(&mut World), usize, bool);
 
-const OPERATIONS: [Operation; 30] = [
+const OPERATIONS: [Operation; 31] = [
     (World::allocate, 400, true),
     (World::free, 380, true),
     (World::use_and_free, 40, false),
     (World::resize, 50, false),
     (World::set_limit, 6, true),
+    (World::set_target, 3, true),
     (World::reserve_or_trim, 6, false),
     (World::repeat_a_program, 3, false),
     (World::empty_caches, 4, true),

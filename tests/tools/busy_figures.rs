@@ -38,7 +38,7 @@ fn streams_overlap_and_reserved_memory_settles() {
         for mode in ["caching", "expandable"] {
             let report = Report::of(trace, rate, 16, &[("THC_ALLOCATOR", mode)]);
             assert!(report.milliseconds(16) <= 1.05 * report.numbers("no allocator:")[0], "{mode}\n{}", report.0);
-            assert!(report.reserved_over_live(16) <= 1.05 * report.reserved_over_live(4), "{mode}\n{}", report.0);
+            assert!(report.reserved_over_live(16) <= 1.02 * report.reserved_over_live(4), "{mode}\n{}", report.0);
         }
     }
 }
@@ -59,6 +59,21 @@ fn under_a_limit_of_twice_live_the_host_seldom_waits() {
         let report = Report::of(trace, 2000, 2, &[("THC_ALLOCATOR", "expandable"), ("THC_MEMORY_LIMIT", &limit)]);
         let [waits, requests] = report.numbers("host waits:")[..] else { panic!("{}", report.0) };
         assert!(waits < requests / 100.0 && report.reserved_over_live(2) <= 2.0, "{}", report.0);
+    }
+}
+
+#[test]
+fn a_target_is_kept_by_streams_that_wait_and_never_by_the_host() {
+    for trace in SEVERAL_STREAMS {
+        for (mode, bar) in [("expandable", 1.65), ("caching", 2.1)] {
+            let report = Report::of(trace, 2000, 4, &[("THC_ALLOCATOR", mode), ("THC_MEMORY_TARGET", "1.5")]);
+            assert!(report.reserved_over_live(4) <= bar, "{mode}\n{}", report.0);
+            assert!(
+                report.numbers("host waits:")[0] == 0.0 && report.numbers("stream waits:")[0] > 0.0,
+                "{}",
+                report.0
+            );
+        }
     }
 }
 

@@ -701,6 +701,12 @@ THC_API void THCCachingAllocator_cacheInfo(int device, size_t *cachedBytes, size
 THC_API void THCCachingAllocator_setLimit(int device, size_t bytes);
 
 /*
+ Keeps reserved memory near `ratio` times the peak of live memory, by making streams wait for each other. It refuses no
+ request. 0 means no target. Does not wait.
+ */
+THC_API void THCCachingAllocator_setTarget(int device, double ratio);
+
+/*
  Grows the cache to `bytes` now, for any stream to use. Does not wait.
  */
 THC_API void THCCachingAllocator_reserve(int device, size_t bytes);
@@ -863,6 +869,11 @@ THC_API uint64_t THCCachingAllocator_maxMemoryCached(int device);
  wait.
  */
 THC_API uint64_t THCCachingAllocator_hostWaits(int device);
+
+/*
+ How many requests have made their stream wait for another, under a target or a limit. Does not wait.
+ */
+THC_API uint64_t THCCachingAllocator_streamWaits(int device);
 
 /*
  Set `structSize` first. Does not wait.

@@ -18,7 +18,8 @@ const USAGE: &str = "\
 usage: thc-replay [--busy GB_PER_S] [--passes N] [--svg PICTURE] [--no-timing] TRACE
 
 Plays an allocation trace (plain or gzip; - is standard input), and prints peak live memory,
-peak reserved memory and the time. THC_ALLOCATOR, THC_MEMORY_LIMIT and THC_BACKEND apply.
+peak reserved memory and the time. THC_ALLOCATOR, THC_MEMORY_TARGET, THC_MEMORY_LIMIT and
+THC_BACKEND apply.
 
   --busy GB_PER_S  follow each allocation with work on its stream, which lasts as long as moving
                    its bytes at this rate would; on the host backend, in simulated time
@@ -118,8 +119,11 @@ fn play(trace: &trace::Trace, options: &Options, backend: &str) -> run::Outcome<
     }
     if is_busy || options.passes > 1 {
         let requests = options.passes * trace.steps.iter().filter(|step| matches!(step, Step::Allocate { .. })).count();
-        report +=
-            &format!("host waits:       {} of {requests} requests\n", player.total(|stats| stats.host_waits as usize)?);
+        let (host, stream) =
+            (player.total(|stats| stats.host_waits as usize)?, player.total(|stats| stats.stream_waits as usize)?);
+        report += &format!(
+            "host waits:       {host} of {requests} requests\nstream waits:     {stream} of {requests} requests\n"
+        );
         report += &passes;
     }
     if options.timing && is_busy {

@@ -49,11 +49,17 @@ pub fn check(code: c_int) -> Status {
     if code == 0 { Ok(()) } else { Err(Code(code)) }
 }
 
+/// `CUgraphEdgeData`.
+pub type EdgeData = [u8; 8];
+
 macro_rules! entry_points {
     ($($name:ident($($argument:ty),*);)+) => {
         #[allow(non_snake_case)]
         pub struct EntryPoints {
             $(pub $name: unsafe extern "C" fn($($argument),*) -> c_int,)+
+            /// From CUDA 12.3 on. An older driver has only ordinary edges.
+            pub cuGraphNodeGetDependencies_v2:
+                Option<unsafe extern "C" fn(RawNode, *mut RawNode, *mut EdgeData, *mut usize) -> c_int>,
         }
 
         impl EntryPoints {
@@ -62,7 +68,9 @@ macro_rules! entry_points {
                     let name = CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());
                     // SAFETY: the field's signature is the one in cuda.h for this versioned name.
                     unsafe { library.function(name.expect("one terminator"))? }
-                },)+})
+                },)+
+                // SAFETY: as above.
+                cuGraphNodeGetDependencies_v2: unsafe { library.function(c"cuGraphNodeGetDependencies_v2") }.ok()})
             }
         }
     };

@@ -1,6 +1,6 @@
 //! What the driver tells of a running capture, and of the end of its graph.
 
-use super::entry_points::{EntryPoints, call};
+use super::entry_points::{EdgeData, EntryPoints, call, check};
 use crate::driver::{Capture, Code, RawGraph, RawNode, RawStream, Status};
 use cudarc::driver::sys;
 use std::ffi::{c_uint, c_void};
@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Release};
 
 const ACTIVE: c_uint = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE as c_uint;
+const ORDINARY_EDGE: EdgeData = [0; 8];
 
 pub fn capture_of(driver: &EntryPoints, stream: RawStream) -> Status<Option<Capture>> {
     let (mut state, mut id, mut graph) = Default::default();
@@ -29,14 +30,20 @@ pub fn frontier(driver: &EntryPoints, stream: RawStream, capture_id: u64) -> Sta
     Ok(unsafe { std::slice::from_raw_parts(nodes, count) }.to_vec())
 }
 
-pub fn dependencies(driver: &EntryPoints, node: RawNode) -> Status<Vec<RawNode>> {
-    let mut count = call!(driver, cuGraphNodeGetDependencies(node, null_mut(), &mut count) => count)?;
-    let mut nodes = vec![RawNode::default(); count];
+pub fn dependencies(driver: &EntryPoints, node: RawNode) -> Status<Vec<(RawNode, bool)>> {
+    let ask = |nodes: *mut RawNode, edges: *mut EdgeData, count: &mut usize| match driver.cuGraphNodeGetDependencies_v2
+    {
+        // SAFETY: both arrays are NULL, or have room for `count`.
+        Some(with_edges) => check(unsafe { with_edges(node, nodes, edges, count) }),
+        None => call!(driver, cuGraphNodeGetDependencies(node, nodes, count)),
+    };
+    let mut count = 0;
+    ask(null_mut(), null_mut(), &mut count)?;
+    let (mut nodes, mut edges) = (vec![RawNode::default(); count], vec![ORDINARY_EDGE; count]);
     if count > 0 {
-        call!(driver, cuGraphNodeGetDependencies(node, nodes.as_mut_ptr(), &mut count))?;
+        ask(nodes.as_mut_ptr(), edges.as_mut_ptr(), &mut count)?;
     }
-    nodes.truncate(count);
-    Ok(nodes)
+    Ok(nodes.into_iter().zip(edges).take(count).map(|(node, edge)| (node, edge == ORDINARY_EDGE)).collect())
 }
 
 /// The graph gets a user object, which its executables inherit. The destructor of that runs on a thread of the driver,

@@ -372,7 +372,7 @@ impl Driver for Cuda {
         graphs::frontier(&self.entry_points, stream, capture_id)
     }
 
-    fn node_dependencies(&self, node: RawNode) -> Status<Vec<RawNode>> {
+    fn node_dependencies(&self, node: RawNode) -> Status<Vec<(RawNode, bool)>> {
         graphs::dependencies(&self.entry_points, node)
     }
 

@@ -46,11 +46,7 @@ impl Controls {
     pub fn checkpoint(self, device: usize, stream: usize) -> Checkpoint {
         let queues = &mut self.0.scheduler.lock().queues;
         let id = queues.resolve(RawStream(stream), Ok(device)).expect("a live stream");
-        // Only a non-blocking stream has no predecessor but itself.
-        let flags = std::mem::replace(&mut queues.queue(id).flags, RawStream::NON_BLOCKING_FLAG);
-        let end = queues.predecessors(id).pop();
-        queues.queue(id).flags = flags;
-        Checkpoint(end)
+        Checkpoint(queues.ends([id].into_iter()).pop())
     }
 
     /// Whether that work has run. Unlike a query, this lets nothing else run.

@@ -211,7 +211,7 @@ impl Memory {
         self.unfinished_aliases.remove(&address);
         debug_assert!(
             self.unfinished_aliases.iter().all(|alias| self.mappings[alias].id != mapping.id),
-            "a page was unmapped in the middle of its move: see Note: moves and unmaps"
+            "a page was unmapped in the middle of its move: see Note: moved pages"
         );
         // SAFETY: the books have this mapping. The layers above know that it is out of use.
         unsafe {

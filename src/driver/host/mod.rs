@@ -429,9 +429,9 @@ impl Driver for HostBackend {
         position.map(|position| position.nodes()).ok_or(Code::CAPTURE_INVALIDATED)
     }
 
-    fn node_dependencies(&self, node: RawNode) -> Status<Vec<RawNode>> {
+    fn node_dependencies(&self, node: RawNode) -> Status<Vec<(RawNode, bool)>> {
         self.injected_fault()?;
-        self.scheduler.lock().queues.dependencies(node)
+        Ok(self.scheduler.lock().queues.dependencies(node)?.into_iter().map(|earlier| (earlier, true)).collect())
     }
 
     fn flag_when_gone(&self, graph: RawGraph, gone: Arc<AtomicBool>) -> Status {

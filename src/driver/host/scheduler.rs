@@ -7,7 +7,7 @@ use crate::driver::{Code, Status};
 use crate::sync::Lock;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -104,13 +104,15 @@ impl Scheduler {
             return state.queues.add_node(id, Action::Run(work.into())).map(|()| Mark::default());
         }
         state.queues.break_captures(state.queues.captures_touching(id), Code::CAPTURE_IMPLICIT)?;
-        if state.pace == Pace::Threads && !state.queues.queue(id).has_worker {
+        if state.pace == Pace::Threads && state.queues.queue(id).worker.is_none() {
             for (_, finished) in state.workers.extract_if(.., |(_, worker)| worker.is_finished()) {
                 let _ = finished.join();
             }
-            let worker = std::thread::Builder::new().name("thc-stream".into()).spawn(move || self.serve(id));
+            let has_work = Arc::new(Condvar::new());
+            let own = has_work.clone();
+            let worker = std::thread::Builder::new().name("thc-stream".into()).spawn(move || self.serve(id, &own));
             state.workers.push((id, worker.map_err(|_| Code::OUT_OF_MEMORY)?));
-            state.queues.queue(id).has_worker = true;
+            state.queues.queue(id).worker = Some(has_work);
         }
         if state.pace == Pace::Simulated
             && let Some(room_at) = state.queues.full_until(id)
@@ -120,7 +122,10 @@ impl Scheduler {
         let mut after = state.queues.predecessors(id);
         after.extend(extra);
         let start = after.iter().map(|mark| mark.due).fold(state.now + costs::LATENCY, Duration::max);
-        self.notify();
+        match &state.queues.queue(id).worker {
+            Some(has_work) => has_work.notify_one(),
+            None => self.notify(),
+        }
         Ok(state.queues.push(id, after, work, start + lasts))
     }
 
@@ -141,18 +146,20 @@ impl Scheduler {
         state
     }
 
-    fn serve(&self, id: QueueId) {
+    fn serve(&self, id: QueueId, has_work: &Condvar) {
         let (mut state, mut lingered) = (self.lock(), false);
         loop {
             if let Some(work) = state.queues.start_next(id) {
                 (state, lingered) = (self.run(state, id, work), false);
-            } else if state.queues.is_idle(id) && (lingered || state.exiting || state.queues.find(id).is_none()) {
+            } else if !state.queues.is_idle(id) {
+                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            } else if lingered || state.exiting || state.queues.find(id).is_none() {
                 if let Some(queue) = state.queues.find(id) {
-                    queue.has_worker = false;
+                    queue.worker = None;
                 }
                 return;
             } else {
-                let woken = self.changed.wait_timeout(state, LINGER).unwrap_or_else(PoisonError::into_inner);
+                let woken = has_work.wait_timeout(state, LINGER).unwrap_or_else(PoisonError::into_inner);
                 (state, lingered) = (woken.0, woken.1.timed_out());
             }
         }
@@ -211,8 +218,10 @@ impl Scheduler {
         state.exiting = true;
         let Schedule { workers, queues, .. } = &mut *state;
         let idle: Vec<_> = workers.extract_if(.., |worker| queues.is_idle(worker.0)).collect();
+        for (id, _) in &idle {
+            queues.find(*id).and_then(|queue| queue.worker.as_ref()).into_iter().for_each(|worker| worker.notify_one());
+        }
         drop(state);
-        self.changed.notify_all();
         // Another thread may give one of them new work meanwhile, and exit must not wait for that.
         for (id, worker) in idle {
             while !worker.is_finished() && self.lock().queues.is_idle(id) {

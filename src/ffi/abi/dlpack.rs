@@ -11,7 +11,9 @@ use crate::scalar::Scalar;
 use crate::storage::{REFCOUNTED, Storage};
 use crate::strided::MAX_DIMS;
 use crate::tensor::{Dialect, Shape, Sizes, Supply, Tensor, View};
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -120,11 +122,30 @@ static mut IMPORTED: THCDeviceAllocator = THCDeviceAllocator {
     state: null_mut(),
 };
 
+crate::sync::lasting_local! {
+    /// The imports whose deleters are due, and how many deleters this thread is inside of.
+    static DUE: (ManuallyDrop<RefCell<Vec<*mut DLManagedTensorVersioned>>>, Cell<u32>) =
+        (ManuallyDrop::new(RefCell::new(Vec::new())), Cell::new(0));
+}
+
+/// A deleter may free an earlier import, and so on down a long chain. Beyond this depth they run in turn, to spare the
+/// stack.
+const MOST_NESTED_DELETERS: u32 = 16;
+
 unsafe extern "C-unwind" fn give_back(managed: *mut c_void, _data: *mut c_void) -> cudaError_t {
-    let managed = managed.cast::<DLManagedTensorVersioned>();
-    if let Some(deleter) = (*managed).deleter {
-        deleter(managed);
-    }
+    DUE.with(|(due, depth)| {
+        due.borrow_mut().push(managed.cast());
+        let (outer, next) = (depth.get(), || due.borrow_mut().pop());
+        if outer < MOST_NESTED_DELETERS {
+            depth.set(outer + 1);
+            while let Some(managed) = next() {
+                (*managed).deleter.into_iter().for_each(|deleter| deleter(managed));
+            }
+            depth.set(outer);
+            // Nothing would free the list's memory when the thread ends.
+            due.take();
+        }
+    });
     0
 }
 

@@ -39,7 +39,9 @@ unsafe fn allocate(name: &str, kind: HostMemory, bytes: isize) -> *mut c_void {
 }
 
 unsafe fn give_back(name: &str, state: *const THCState, kind: HostMemory, pointer: *mut c_void) {
-    freeing(name, state, || match kind.free(pointer as usize) {
+    // A program with a state of its own was written for THC's cache, which waited only for recorded streams.
+    let counts_current_stream = state.as_ref().is_none_or(THCState::is_default);
+    freeing(name, state, || match kind.free(pointer as usize, counts_current_stream) {
         // Reported only under `THC_DEBUG`, because memory that went with a reset gets the same answer.
         Err(Code::INVALID_VALUE) if runtime::is_debugging() => {
             Err(Error::invalid(format!("{pointer:p} has been freed, or is from another allocator"))
@@ -65,7 +67,7 @@ pub unsafe extern "C-unwind" fn THCudaHostAlloc(state: *mut THCState, bytes: usi
 pub unsafe extern "C-unwind" fn THCudaHostFree(state: *mut THCState, pointer: *mut c_void) {
     let free = (*table_of(state)).free;
     if free.map(|free| free as usize) == CACHED.free.map(|free| free as usize) {
-        // The table's function knows no state, and so not that state's current stream.
+        // The table's function knows no state.
         give_back("THCudaHostFree", state, HostMemory::CachedPinned, pointer);
     } else if let Some(free) = free {
         free(null_mut(), pointer);
@@ -92,7 +94,7 @@ pub unsafe extern "C-unwind" fn THCCachingHostAllocator_recordEvent(
 /// Gives the driver the idle pinned memory. Waits for running work.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingHostAllocator_emptyCache() {
-    call("THCCachingHostAllocator_emptyCache", NO_STATE, || runtime::get().map(|runtime| runtime.pinned.empty()))
+    call("THCCachingHostAllocator_emptyCache", NO_STATE, || runtime::get().map(|runtime| runtime.empty_pinned_cache()))
 }
 
 /// The most idle pinned memory to keep. With 0, the default, that follows the program's recent peak. Does not wait.

@@ -139,6 +139,13 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_setLimit(device: c_int, byte
     call("THCCachingAllocator_setLimit", NO_STATE, || allocator::controls::set_limit(device, bytes))
 }
 
+/// Keeps reserved memory near `ratio` times the peak of live memory, by making streams wait for each other. It refuses no
+/// request. 0 means no target. Does not wait.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_setTarget(device: c_int, ratio: f64) {
+    call("THCCachingAllocator_setTarget", NO_STATE, || allocator::controls::set_target(device, ratio))
+}
+
 /// Grows the cache to `bytes` now, for any stream to use. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_reserve(device: c_int, bytes: usize) {

@@ -56,7 +56,7 @@ impl THCState {
         Ok(())
     }
 
-    fn is_default(&self) -> bool {
+    pub fn is_default(&self) -> bool {
         std::ptr::eq(self, &THC_defaultState)
     }
 
@@ -205,7 +205,7 @@ pub unsafe extern "C-unwind" fn THCudaShutdown(state: *mut THCState) {
         if let Some(trace) = runtime.trace {
             trace.flush();
         }
-        runtime.pinned.empty();
+        runtime.empty_pinned_cache();
         allocator::controls::empty_cache()
     });
     let table = state.device_allocator.load(Relaxed);

@@ -12,7 +12,7 @@ use std::ffi::c_int;
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_currentMemoryAllocated(device: c_int) -> u64 {
     call("THCCachingAllocator_currentMemoryAllocated", NO_STATE, || {
-        Ok(allocator::controls::stats(device)?.allocated as u64)
+        Ok(allocator::controls::counts(device)?.allocated as u64)
     })
 }
 
@@ -20,25 +20,23 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_currentMemoryAllocated(devic
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryAllocated(device: c_int) -> u64 {
     call("THCCachingAllocator_maxMemoryAllocated", NO_STATE, || {
-        Ok(allocator::controls::stats(device)?.peak_allocated as u64)
+        Ok(allocator::controls::counts(device)?.peak_allocated as u64)
     })
 }
 
 /// What THCMemoryStats calls reserved. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_currentMemoryCached(device: c_int) -> u64 {
-    call(
-        "THCCachingAllocator_currentMemoryCached",
-        NO_STATE,
-        || Ok(allocator::controls::stats(device)?.reserved as u64),
-    )
+    call("THCCachingAllocator_currentMemoryCached", NO_STATE, || {
+        Ok(allocator::controls::counts(device)?.reserved as u64)
+    })
 }
 
 /// What THCMemoryStats calls peakReserved. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryCached(device: c_int) -> u64 {
     call("THCCachingAllocator_maxMemoryCached", NO_STATE, || {
-        Ok(allocator::controls::stats(device)?.peak_reserved as u64)
+        Ok(allocator::controls::counts(device)?.peak_reserved as u64)
     })
 }
 
@@ -46,7 +44,13 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_maxMemoryCached(device: c_in
 /// wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_hostWaits(device: c_int) -> u64 {
-    call("THCCachingAllocator_hostWaits", NO_STATE, || Ok(allocator::controls::stats(device)?.host_waits))
+    call("THCCachingAllocator_hostWaits", NO_STATE, || Ok(allocator::controls::counts(device)?.host_waits))
+}
+
+/// How many requests have made their stream wait for another, under a target or a limit. Does not wait.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_streamWaits(device: c_int) -> u64 {
+    call("THCCachingAllocator_streamWaits", NO_STATE, || Ok(allocator::controls::counts(device)?.stream_waits))
 }
 
 /// Set `structSize` first. Does not wait.

@@ -47,11 +47,10 @@ impl Actor {
             poisons: false,
             honours_thc_rules: false,
             notice_resets: || (),
-            cache_of: |_| None,
         };
         let cache = &*Box::leak(Box::new(Cache::new(life, settings)));
         LIVE.take();
-        Self { cache, controls: Controls(host), lane: cache.lanes.default_lane(), shelf: cache.lend_shelf() }
+        Self { cache, controls: Controls(host), lane: cache.lanes.default_lane(), shelf: cache.occupy_shelf() }
     }
 
     fn on_new_stream(self) -> Self {
@@ -68,9 +67,9 @@ impl Actor {
 
     fn spawn<T: Send + 'static>(self, work: impl FnOnce(Self) -> T + Send + 'static) -> thread::JoinHandle<T> {
         thread::spawn(move || {
-            let shelf = self.cache.lend_shelf();
+            let shelf = self.cache.occupy_shelf();
             let outcome = work(Self { shelf, ..self });
-            self.cache.return_shelf(shelf);
+            self.cache.vacate_shelf(shelf);
             outcome
         })
     }

@@ -1,19 +1,15 @@
-//! Passing clean memory from one lane to another.
+//! Passing memory from one lane to another.
 //!
 //! # Note: when lanes lend
 //!
 //! Streams that take turns can share one pool. Streams that run side by side cannot: each soon needs its memory back,
-//! finds it dirty on the borrower, and grows in scattered pieces, to more than it would have needed alone. Or they pass
-//! a block around for ever, and pay for a miss at each turn.
+//! finds it dirty on the borrower, and grows in scattered pieces, to more than it would have needed alone.
 //!
-//! So every lane lends until that has happened once: a donor misses soon after a loan, while a stream is at work. From
-//! then on the cache is **contended**, and a lane that was lately seen at work keeps its memory. The program settles
-//! with each busy stream on memory of its own. Trimming the cache starts afresh.
+//! So lanes that have been seen at work beside each other keep their memory from each other, and the program settles. But
+//! one that takes a new stream for each task would then keep memory on every one. So they lend again once the lanes with
+//! idle memory far outnumber the most that were at work at once. Trimming the cache starts afresh.
 //!
-//! The limits: streams that overlap only a little count as busy too, until a memory limit makes them share again. And
-//! the first loans are not undone, so the pieces that they leave can cost up to a tenth more than no lending at all.
-//! Streams at work are no reason to stop sooner: a program that takes a new pool stream for each task would then keep
-//! memory on every one.
+//! Above the target nobody keeps anything, and dirty memory is lent too: the borrower's stream waits for the donor's.
 //!
 //! # Note: THC's two rules
 //!
@@ -23,22 +19,20 @@
 //! block passes to another stream only after a wait for the whole device, as it did through `cudaFree`.
 
 use super::claim::Claim;
-use super::survey::{Piece, Survey, are_behind};
-use super::{Cache, Request};
-use crate::driver::{BesideCaptures, PAGE_BYTES};
+use super::survey::{Piece, Survey};
+use super::{Cache, Request, SHARED_SEGMENT_BYTES};
+use crate::driver::{BesideCaptures, PAGE_BYTES, Status};
+use crate::memory::Class;
 use crate::memory::extent::{Backing, Extent};
-use crate::memory::lane::{Lane, LanePoint};
-use crate::memory::pending_queue::Awaited;
-use crate::memory::{Class, Epoch, UNIT_BYTES};
+use crate::memory::lane::LanePoint;
+use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Relaxed;
-use std::ops::Range;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
-/// A donor that misses within this time of a loan was wrong to lend.
-const SOON: Duration = Duration::from_millis(50);
-/// How long a lane counts as busy after it was seen at work.
-const LATELY: Duration = Duration::from_secs(1);
+/// For each lane that was at work at once, so many may keep their memory.
+const KEEPERS_A_WORKER: usize = 3;
+/// No stream is made to wait for the sake of less.
+const LEAST_TARGET_BYTES: usize = 2 * SHARED_SEGMENT_BYTES;
 
 static IS_LEGACY_PROGRAM: AtomicBool = AtomicBool::new(false);
 
@@ -52,135 +46,179 @@ pub fn is_legacy_program() -> bool {
     IS_LEGACY_PROGRAM.load(Relaxed)
 }
 
+/// Which idle memory a request may take. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// What no other stream has had.
+    Own,
+    /// What is clean, on lanes that do not run beside others.
+    Spared,
+    Clean,
+    /// What its stream can be made to wait for.
+    Fenced,
+}
+
+impl Request {
+    /// A smaller block would seldom make enough with its neighbours. Small heaps pass on whole pages.
+    pub(super) fn least_useful_bytes(self) -> usize {
+        if self.class == Class::Small { PAGE_BYTES } else { (self.bytes / 8).max(PAGE_BYTES / 2) }
+    }
+
+    /// A wait on its stream must cover all later work of its lane. A capture cannot wait for work outside it, and a wait
+    /// on the NULL stream would break that of a blocking stream.
+    pub(super) fn farthest_reach(self, entered: &BesideCaptures) -> Reach {
+        let can_wait = self.lane.is_ordered() && entered.driver().is_capturing(self.stream) == Ok(false);
+        if can_wait { Reach::Fenced } else { Reach::Clean }
+    }
+
+    /// 0 if the piece is ready, and else the later the work that it waits for, the more. `None` if no fence follows that.
+    pub(super) fn delay(self, piece: &Piece) -> Option<u64> {
+        let mut open = piece.waits.iter().filter(|point| !point.is_behind(self.lane));
+        open.try_fold(0, |delay: u64, point| {
+            let number = point.fence_number()?;
+            Some(delay.max(if self.lane.is_known_to_follow(*point) { 1 } else { number }))
+        })
+    }
+
+    pub(super) fn can_take(self, piece: &Piece, reach: Reach) -> bool {
+        let (lane, own) = (piece.lane, if self.lane.is_branch() { self.lane.origin() } else { self.lane });
+        let is_ready = || piece.waits.iter().all(|point| point.is_behind(self.lane));
+        let is_kept = |point: &LanePoint| point.lane.is(lane) && point.epoch > lane.keeps_after.load(Relaxed);
+        (piece.block.class == self.class || lane.is_spare())
+            && match reach {
+                Reach::Own => is_ready() && (lane.is(own) || !lane.is_ordered()),
+                Reach::Spared => is_ready() && (lane.is(own) || !piece.waits.iter().any(is_kept) || lane.is_closed()),
+                Reach::Clean => is_ready(),
+                Reach::Fenced => self.delay(piece).is_some(),
+            }
+    }
+}
+
 impl Cache {
-    pub fn keeps_thc_rules(&self) -> bool {
-        self.settings.honours_thc_rules && is_legacy_program()
+    /// Choosing a mode or a target waives them.
+    pub(super) fn keeps_thc_rules(&self) -> bool {
+        self.settings.honours_thc_rules && is_legacy_program() && self.target().is_none()
     }
 
-    /// The free memory that a loan may come from, with its lanes' progress up to date.
-    pub(super) fn survey_for_loan(&'static self, entered: &BesideCaptures, request: Request) -> Survey {
-        let (lanes, lane) = (self.lanes.all(), request.lane);
-        let mut survey = match request.class {
-            // In a capture, a pending block can be ready for one branch and not for its own.
-            Class::Large if lane.is_branch() => Survey::of_idle(lanes, &[Class::Large], lane),
-            Class::Large => Survey::of_free(lanes, &[Class::Large], UNIT_BYTES, lane),
-            // Small heaps pass on only whole pages, as scraps of them would seldom merge again.
-            // Other graphs seldom have one to spare, and there may be thousands of them.
-            Class::Small => {
-                let donors = lanes.filter(|donor| !donor.has_live_graph() || donor.shares_graph_with(lane));
-                Survey::of_free(donors, &Class::BOTH, PAGE_BYTES, lane)
+    /// Learns which of the sampled lanes are at work, and decides how far the request may reach.
+    pub(super) fn reach(&self, entered: &BesideCaptures, request: Request, sample: &Survey) -> Reach {
+        let mut workers = sample.open_points();
+        workers.retain(|point| !point.lane.is(request.lane) && point.lane.is_at_work(entered, point.epoch));
+        if !workers.is_empty() {
+            request.lane.has_missed_beside_others.store(true, Relaxed);
+            self.most_workers.fetch_max(workers.len() + 1, Relaxed);
+            for lane in workers.iter().map(|point| point.lane).chain([request.lane]) {
+                lane.keeps_after.fetch_min(lane.clean(), Relaxed);
             }
-        };
+        }
+        let most_keepers = KEEPERS_A_WORKER * self.most_workers.load(Relaxed);
         if self.keeps_thc_rules() {
-            let own = if lane.is_branch() { lane.origin() } else { lane };
-            survey.retain(|piece| !piece.lane.is_ordered() || piece.lane.is(own));
-        }
-        let now = entered.driver().clock();
-        for point in survey.open_points() {
-            if !point.lane.is(request.lane) && self.is_at_work(entered, point) {
-                point.lane.seen_at_work.set(now);
-            }
-        }
-        if request.lane.lent.is_within(SOON, now) && self.lanes.all().any(|lane| lane.seen_at_work.is_within(SOON, now))
+            Reach::Own
+        } else if self.is_near_target(request.bytes, 4) {
+            request.farthest_reach(entered)
+        } else if request.lane.has_overlapped()
+            && !self.lanes.has_more_donors_than(most_keepers, request.least_useful_bytes())
         {
-            self.is_contended.store(true, Relaxed);
-        }
-        if self.is_contended.load(Relaxed) {
-            let keeps =
-                |lane: &Lane| lane.seen_at_work.is_within(LATELY, now) && !lane.is(request.lane) && !lane.is_closed();
-            survey.retain(|piece| !keeps(piece.lane));
-        }
-        survey
-    }
-
-    pub(super) fn forget_contention(&self) {
-        self.is_contended.store(false, Relaxed);
-        for lane in self.lanes.all() {
-            lane.lent.clear();
+            Reach::Spared
+        } else {
+            Reach::Clean
         }
     }
 
-    pub(super) fn is_any_lane_busy(&self) -> bool {
-        let now = self.life.driver.clock();
-        self.lanes.all().any(|lane| lane.seen_at_work.is_within(LATELY, now))
+    /// Whether `bytes` more would leave less room below the target than one `part` of the peak. Free memory that lies in
+    /// pieces can make the cache grow whatever the target, so some room is kept for that.
+    fn is_near_target(&self, bytes: usize, part: usize) -> bool {
+        let Some((ratio, stats)) = self.target().map(|ratio| (ratio, self.counts())) else { return false };
+        let peak_bytes = stats.peak_allocated.max(stats.allocated + bytes);
+        let target_bytes = ((ratio * peak_bytes as f64) as usize).max(LEAST_TARGET_BYTES);
+        stats.reserved + bytes + (peak_bytes / part).min(peak_bytes - bytes) > target_bytes
+    }
+
+    pub(super) fn forget_overlaps(&self) {
+        self.most_workers.store(0, Relaxed);
+        self.lanes.all().for_each(|lane| lane.forget_overlap());
     }
 
     /// Whether all streams that can be asked have run their work.
-    pub fn are_streams_idle(&'static self) -> bool {
+    pub fn are_streams_idle(&self) -> bool {
         let Ok(entered) = self.life.enter_beside_captures() else { return true };
-        !self.lanes.all().any(|lane| self.is_at_work(&entered, lane.point()))
+        !self.lanes.all().any(|lane| lane.is_at_work(&entered, lane.epoch()))
     }
 
-    /// Learns whether a point has passed. False also where the stream cannot be asked.
-    fn is_at_work(&self, entered: &BesideCaptures, point: LanePoint) -> bool {
-        if point.lane.is(self.lanes.default_lane()) && self.lanes.any_blocking() {
-            // Even asking breaks the capture of a blocking stream, which may begin at any time.
-            if !self.lanes.all().any(|lane| lane.is_blocking() && lane.has_been_captured()) {
-                point.lane.clean_if_idle(entered);
-            }
-            return !point.has_passed();
-        }
-        !point.observe() && point.is_fenced()
-    }
-
-    /// Whether a piece is in a heap that the request may draw on.
-    pub(super) fn suits_class(&self, piece: &Piece, request: Request) -> bool {
-        piece.block.class == request.class || piece.lane.is(self.lanes.spare())
-    }
-
-    /// Takes what the request needs and no more, so that the donor need not grow in turn.
-    pub(super) fn borrow(&'static self, request: Request, survey: &Survey) -> Option<usize> {
-        let runs = survey.runs(|piece| self.suits_class(piece, request) && piece.is_ready_for(request.lane));
-        let addresses = match request.class {
-            Class::Large => {
-                self.best_place(request, survey, &runs, |run| !self.is_kept_for_larger(run, request.bytes))?
-            }
-            Class::Small => runs.iter().find_map(first_page)?,
-        };
-        let (extent, epoch) = self.claim_loan(request, survey, addresses)?;
-        self.adopt_and_take(request, extent, epoch)
-    }
-
-    /// With the memory comes the requester's epoch of its last use. `None` when it has been used since the survey.
-    pub(super) fn claim_loan(
-        &'static self,
-        request: Request,
-        survey: &Survey,
-        addresses: Range<usize>,
-    ) -> Option<(Extent, Epoch)> {
-        let claim = Claim::new(self, survey, addresses).filter(|claim| are_behind(&claim.waits, request.lane))?;
-        for donor in claim.waits.iter().map(|point| point.lane).filter(|lane| !lane.is(request.lane)) {
-            donor.lent.set(self.life.driver.clock());
-        }
-        let epoch = if claim.waits.iter().all(|point| point.has_passed()) { 0 } else { request.lane.epoch() };
-        Some((claim.finish(), epoch))
-    }
-
-    /// The addresses for a request: with the least to wait for, then in the run that fits best, and then with the least
-    /// from other lanes.
-    pub(super) fn best_place(
+    /// Serves the request from the memory that takes the least waiting.
+    ///
+    /// A lane that took only what it needs would leave every lane with scattered pieces, and the cache would grow for ever.
+    /// So it takes all that is as soon ready, and places its blocks as one stream would. It does not while the lanes
+    /// keep memory from each other: what one spares, the next may need.
+    pub(super) fn borrow(
         &self,
+        entered: &BesideCaptures,
         request: Request,
         survey: &Survey,
-        runs: &[Extent],
-        accepts: impl Fn(&Extent) -> bool,
-    ) -> Option<Range<usize>> {
-        let places = runs.iter().filter(|run| run.bytes >= request.bytes && accepts(run)).flat_map(|run| {
-            survey.overlapping(&run.addresses()).iter().map(move |piece| {
-                let start = piece.extent.address.min(run.end() - request.bytes);
-                (start..start + request.bytes, run.bytes)
-            })
-        });
-        let best = places.min_by_key(|(addresses, run_bytes)| {
-            let dirty_bytes = survey.bytes_in(addresses, |piece| !piece.is_ready_for(request.lane));
-            (dirty_bytes, *run_bytes, survey.bytes_in(addresses, |piece| !piece.lane.is(request.lane)))
-        });
-        best.map(|(addresses, _)| addresses)
+        reach: Reach,
+    ) -> Status<Option<usize>> {
+        let mut runs = survey.runs(|piece| request.can_take(piece, reach));
+        runs.retain(|run| !self.is_kept_for_larger(run, request.bytes));
+        let delay = |piece: &Piece| request.delay(piece).unwrap_or(u64::MAX);
+        let best_place = |runs: &[Extent], bytes| survey.best_place(runs, bytes, request.lane, delay);
+        let place = match request.class {
+            Class::Large => best_place(&runs, request.bytes),
+            // Scraps of pages would seldom merge again.
+            Class::Small => best_place(&Vec::from_iter(runs.iter().map(first_page)), PAGE_BYTES)
+                .or_else(|| best_place(&runs, request.bytes).filter(|_| self.room_bytes() < PAGE_BYTES)),
+        };
+        let Some(place) = place else { return Ok(None) };
+        let longest_delay = survey.overlapping(&place).iter().map(delay).max();
+        let takes_all = request.class == Class::Large && request.lane.is_ordered() && reach != Reach::Spared;
+        self.gather(entered, request, survey, reach, |piece| {
+            let is_all = takes_all && !piece.lane.is_spare() && Some(delay(piece)) <= longest_delay;
+            if is_all { piece.extent } else { piece.extent.part(place.clone()) }
+        })?;
+        Ok(self.take_own(request.lane, request.class, request.bytes))
+    }
+
+    /// Gives the request's lane the `part` of each piece within reach, unless that has been used since the survey.
+    pub(super) fn gather(
+        &self,
+        entered: &BesideCaptures,
+        request: Request,
+        survey: &Survey,
+        reach: Reach,
+        part: impl Fn(&Piece) -> Extent,
+    ) -> Status {
+        let (lane, mut has_waited) = (request.lane, false);
+        let pieces = survey
+            .pieces
+            .iter()
+            .filter(|piece| (piece.is_pending || !piece.lane.is(lane)) && request.can_take(piece, reach));
+        let parts = pieces.map(part).filter(|part| part.bytes > 0);
+        for claim in parts.filter_map(|part| Claim::new(survey, part.addresses())) {
+            let (is_clean, mut is_ready) = (claim.waits.iter().all(|point| point.has_passed()), true);
+            for &point in claim.waits.iter().filter(|point| !point.is_behind(lane)) {
+                let must_wait = reach == Reach::Fenced && !lane.is_known_to_follow(point);
+                has_waited |= must_wait;
+                is_ready &=
+                    reach == Reach::Fenced && (!must_wait || lane.wait_in_stream(entered, point, request.stream)?);
+            }
+            if is_ready {
+                let extent = claim.finish();
+                lane.adopt(&mut lane.arena.hold(), request.class, extent, if is_clean { 0 } else { lane.epoch() });
+            }
+        }
+        if has_waited {
+            self.counters.stream_waits.fetch_add(1, Relaxed);
+            // Whoever takes what it leaves unused then need not wait for its own work too. Two streams that work in one
+            // run cut that into more pieces, so this needs room.
+            if !self.is_near_target(0, 8) {
+                lane.point().fence();
+            }
+        }
+        Ok(())
     }
 }
 
 /// Mapped pages are aligned, and those of a segment count from its start.
-fn first_page(run: &Extent) -> Option<Range<usize>> {
+fn first_page(run: &Extent) -> Extent {
     let start = if run.backing == Backing::Pages { run.address.next_multiple_of(PAGE_BYTES) } else { run.address };
-    (start + PAGE_BYTES <= run.end()).then_some(start..start + PAGE_BYTES)
+    run.part(start..start + PAGE_BYTES)
 }

@@ -1,44 +1,36 @@
 //! The device allocator of one context: allocating and freeing when memory is at hand.
 
-mod branches;
 mod claim;
-mod graphs;
 mod grow;
 #[cfg(all(shuttle, test))]
 mod interleavings;
 mod lending;
-mod paging;
+mod miss;
 mod pending;
 mod pressure;
-mod refill;
-mod release;
 mod report;
 mod resize;
-mod shelving;
 mod survey;
-mod turns;
+mod trim;
 
-pub(super) use grow::{Growth, Standing};
 pub use lending::{is_legacy_program, note_legacy_program};
 
 use super::counters::Counters;
 use super::extent::{Backing, Extent};
 use super::heap::{Heap, Node};
-use super::lane::Lane;
-use super::lane::arena::{Arena, Block};
-use super::lane::captures::Captures;
-use super::lane::registry::Lanes;
+use super::lane::arena::Block;
+use super::lane::users::any_unseen_operands;
+use super::lane::{Lane, Lanes};
 use super::shelf::{Shelf, Shelves};
 use super::source::Source;
-use super::table::{BlockState, BlockTable, Entry, Placement, Slot};
+use super::table::{BlockState, BlockTable, Entry, Slot};
 use super::trace::TraceWriter;
-use super::users::any_unseen_operands;
 use super::{Class, Epoch, LaneId, NodeId, SMALL_BYTES, UNIT_BYTES};
 use crate::config::CacheMode;
 use crate::driver::{Allocation, ContextLife, Entered, PAGE_BYTES, RawStream, Status};
 use crate::error::Result;
-use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use crate::sync::{Lock, Ranked, rank};
+use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use crate::sync::{Lock, Ranked, RwLock, rank};
 
 /// Large requests under half of this share a segment of this size.
 const SHARED_SEGMENT_BYTES: usize = 20 << 20;
@@ -47,7 +39,7 @@ const SHARED_SEGMENT_BYTES: usize = 20 << 20;
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub mode: CacheMode,
-    /// Whether THC's two rules hold once a legacy program asks for them. Choosing a mode waives them.
+    /// Whether THC's two rules hold once a legacy program asks for them.
     pub honours_thc_rules: bool,
     pub total_bytes: usize,
     pub table: &'static BlockTable,
@@ -56,8 +48,6 @@ pub struct Settings {
     pub poisons: bool,
     /// Has the caches of devices that were reset forget their addresses, which the driver may now give out again.
     pub notice_resets: fn(),
-    /// The cache of another context, unless that was reset.
-    pub cache_of: fn(&ContextLife) -> Option<&'static Cache>,
 }
 
 /// Who asks for memory.
@@ -85,17 +75,17 @@ struct Request {
     lane: &'static Lane,
     stream: RawStream,
     class: Class,
-    /// As the caller gave it.
-    requested: usize,
     /// Rounded up to units.
     bytes: usize,
 }
 
 impl Request {
-    /// Whether a wait on its stream covers all later work of its lane. A capture cannot wait for work outside it, and a
-    /// wait on the NULL stream would break that of a blocking stream.
-    fn can_wait_in_stream(self, entered: &Entered) -> bool {
-        self.lane.is_ordered() && entered.driver().is_capturing(self.stream) == Ok(false)
+    /// Gives its lane memory that was last used in `epoch`, and is served from that and its free neighbours. `None` if
+    /// those are too small.
+    fn adopt_and_take(self, extent: Extent, epoch: Epoch) -> Option<usize> {
+        let arena = &mut *self.lane.arena.hold();
+        let block = self.lane.adopt(arena, self.class, extent, epoch);
+        (arena.extent(block).bytes >= self.bytes).then(|| self.lane.hand_out(arena, block, self.bytes))
     }
 }
 
@@ -103,47 +93,31 @@ impl Request {
 pub struct Cache {
     pub(super) life: &'static ContextLife,
     pub(super) settings: Settings,
+    pub lanes: &'static Lanes,
+    pub source: Source,
+    /// They and the limit are the plain allocator's too.
+    pub(super) counters: &'static Counters,
+    shelves: Ranked<Shelves, { rank::SHELVES }>,
     /// Taken by a starved request, and by whoever trims the cache.
     pressure: Ranked<(), { rank::PRESSURE }>,
-    source: Ranked<Source, { rank::SOURCE }>,
-    /// See Note: moves and unmaps.
-    move_or_unmap: Ranked<(), { rank::MOVE_OR_UNMAP }>,
-    shelves: Ranked<Shelves, { rank::SHELVES }>,
-    lanes: Lanes,
-    captures: Captures,
+    /// See Note: fairness.
+    turn: RwLock<()>,
+    /// The bits of a ratio to the peak of live memory, or 0.
+    target: AtomicU64,
+    /// The most lanes that were seen at work at once, or 0. See Note: when lanes lend.
+    most_workers: AtomicUsize,
     /// After a reset. The table's blocks of this device are then those of a later cache.
     forgotten: AtomicBool,
-    /// They and the limit are the plain allocator's too.
-    pub(super) counters: Counters,
-    /// The limit, or the device's size.
-    capacity_bytes: AtomicUsize,
-    turns: turns::Turns,
-    /// See Note: when lanes lend.
-    is_contended: AtomicBool,
 }
 
 impl Cache {
     pub fn new(life: &'static ContextLife, settings: Settings) -> Self {
-        Self {
-            life,
-            settings,
-            pressure: Ranked::default(),
-            source: Ranked::default(),
-            move_or_unmap: Ranked::default(),
-            shelves: Ranked::default(),
-            lanes: Lanes::new(life),
-            captures: Captures::default(),
-            forgotten: AtomicBool::new(false),
-            counters: Counters::default(),
-            capacity_bytes: AtomicUsize::new(settings.total_bytes),
-            turns: turns::Turns::default(),
-            is_contended: AtomicBool::new(false),
-        }
-    }
-
-    #[inline(always)]
-    pub fn lanes(&self) -> &Lanes {
-        &self.lanes
+        let counters: &'static Counters = Box::leak(Box::default());
+        counters.capacity.store(settings.total_bytes, Relaxed);
+        let (lanes, source) =
+            (Lanes::new(life, settings.table, counters), Source::new(life, counters, settings.total_bytes));
+        let (shelves, pressure, turn, target, most_workers, forgotten) = Default::default();
+        Self { life, settings, lanes, source, counters, shelves, pressure, turn, target, most_workers, forgotten }
     }
 
     #[inline(always)]
@@ -154,20 +128,24 @@ impl Cache {
     /// 0 means none.
     pub fn set_limit(&self, bytes: usize) {
         let total_bytes = self.settings.total_bytes;
-        self.capacity_bytes.store(if bytes == 0 { total_bytes } else { bytes.min(total_bytes) }, Relaxed);
+        self.counters.capacity.store(if bytes == 0 { total_bytes } else { bytes.min(total_bytes) }, Relaxed);
+    }
+
+    /// 0 means none.
+    pub fn set_target(&self, ratio: f64) {
+        self.target.store(ratio.to_bits(), Relaxed);
+    }
+
+    pub fn target(&self) -> Option<f64> {
+        Some(f64::from_bits(self.target.load(Relaxed))).filter(|ratio| *ratio > 0.0)
     }
 
     /// The lane of a caller's native stream. During a capture that may be a branch.
     #[inline(always)]
-    pub fn lane_of(
-        &'static self,
-        entered: &Entered,
-        stream: RawStream,
-        shelf: Option<&Shelf>,
-    ) -> Status<&'static Lane> {
+    pub fn lane_of(&self, entered: &Entered, stream: RawStream, shelf: Option<&Shelf>) -> Status<&'static Lane> {
         let hint = shelf.map(|shelf| shelf.hint(stream));
         let hinted = self.lanes.get(LaneId(hint.map_or(0, |hint| hint.load(Relaxed))));
-        let Some(lane) = self.lanes.find(entered, stream, hinted)? else { return self.branch_of_raw(stream) };
+        let Some(lane) = self.lanes.find(entered, stream, hinted)? else { return self.lanes.branch_of_raw(stream) };
         if let Some(hint) = hint {
             hint.store(lane.id.0, Relaxed);
         }
@@ -176,12 +154,13 @@ impl Cache {
 
     /// `requested` must not be 0.
     #[inline(always)]
-    pub fn allocate(&'static self, requested: usize, requester: Requester) -> Result<usize> {
+    pub fn allocate(&self, requested: usize, requester: Requester) -> Result<usize> {
         let Requester { lane, shelf, .. } = requester;
         // Wraps only for sizes that `allocate_from_arena` refuses.
         let bytes = requested.wrapping_add(UNIT_BYTES - 1) / UNIT_BYTES * UNIT_BYTES;
         let address = if lane.work_may_concern_graph() {
-            self.allocate_in_capture(requested, lane, requester.stream, shelf)?
+            // Shelves are left out, as a block there is ready for any later work of its lane.
+            self.allocate_from_arena(requested, lane.lane_for_allocation()?, requester.stream, shelf)?
         } else if requested <= SMALL_BYTES
             && let Some(shelf) = shelf
             && let Some((address, slot)) = shelf.take(lane.id, bytes)
@@ -201,26 +180,26 @@ impl Cache {
     /// The requester comes in parts, which stay in registers.
     #[inline(never)]
     fn allocate_from_arena(
-        &'static self,
+        &self,
         requested: usize,
         lane: &'static Lane,
         stream: RawStream,
         shelf: Option<&'static Shelf>,
     ) -> Result<usize> {
         let Some(bytes) = requested.checked_next_multiple_of(UNIT_BYTES) else {
-            return Err(self.out_of_memory(requested));
+            return Err(self.out_of_memory(requested, 0));
         };
         if let Some(address) = self.take_own(lane, Class::for_request(bytes), bytes) {
             return Ok(address);
         }
-        self.refill(requested, Requester { lane, stream, shelf })
+        self.serve_miss(requested, Requester { lane, stream, shelf })
     }
 
     #[inline(always)]
     fn take_own(&self, lane: &Lane, class: Class, bytes: usize) -> Option<usize> {
         let arena = &mut *lane.arena.hold();
         let node = self.best_fit(lane, arena.heap(class), bytes)?;
-        Some(self.hand_out(lane, arena, Block { class, node }, bytes))
+        Some(lane.hand_out(arena, Block { class, node }, bytes))
     }
 
     /// The best fit, except that the end of a range goes last, to keep room for large requests.
@@ -239,7 +218,7 @@ impl Cache {
     /// idle. Once half of the memory is reserved it goes for any that was made for one block, or the rest would end in pieces.
     #[inline(always)]
     fn is_kept_for_larger(&self, idle: &Extent, request_bytes: usize) -> bool {
-        let (segment_bytes, capacity_bytes) = (idle.segment_bytes(), self.capacity_bytes.load(Relaxed));
+        let (segment_bytes, capacity_bytes) = (idle.segment_bytes(), self.counters.capacity());
         let is_huge = || idle.is_whole_segment() && segment_bytes > PAGE_BYTES.max(capacity_bytes / 8);
         let is_scarce = || segment_bytes > SHARED_SEGMENT_BYTES && self.counters.reserved() > capacity_bytes / 2;
         segment_bytes / 4 > request_bytes
@@ -250,38 +229,9 @@ impl Cache {
             }
     }
 
-    /// Gives the request's lane memory that was last used in `epoch`, and serves the request from it and its free
-    /// neighbours. `None` if those are too small.
-    fn adopt_and_take(&self, request: Request, extent: Extent, epoch: Epoch) -> Option<usize> {
-        let Request { lane, class, bytes, .. } = request;
-        let arena = &mut *lane.arena.hold();
-        let node = arena.heap(class).adopt(extent, epoch);
-        let fits = arena.heap(class).node(node).extent.bytes >= bytes;
-        fits.then(|| self.hand_out(lane, arena, Block { class, node }, bytes))
-    }
-
-    /// Makes a live block of the first `bytes` of a free one.
-    #[inline(always)]
-    fn hand_out(&self, lane: &Lane, arena: &mut Arena, block: Block, bytes: usize) -> usize {
-        let heap = arena.heap(block.class);
-        let earlier_life = heap.last_use(block.node, bytes);
-        heap.take(block.node, bytes);
-        self.register(lane, arena, block, BlockState::Live, earlier_life)
-    }
-
-    #[inline(always)]
-    fn register(&self, lane: &Lane, arena: &Arena, block: Block, state: BlockState, earlier_life: Epoch) -> usize {
-        let (extent, small) = (arena.extent(block), block.class == Class::Small);
-        let (address, bytes, context) = (extent.address, extent.bytes, self.life.number);
-        self.settings
-            .table
-            .insert(Placement { address, bytes, context, lane: lane.id, small, node: block.node, earlier_life }, state);
-        address
-    }
-
     /// Frees the live block at `address`, and tells whether there was one.
     #[inline(always)]
-    pub fn free(&'static self, address: usize, current: CurrentLane, shelf: Option<&Shelf>) -> bool {
+    pub fn free(&self, address: usize, current: CurrentLane, shelf: Option<&Shelf>) -> bool {
         let Some(slot) = self.settings.table.find(address) else { return false };
         let entry = slot.get();
         if entry.context() != self.life.number || self.forgotten.load(Relaxed) {
@@ -309,7 +259,7 @@ impl Cache {
     /// Gives the block's size.
     #[inline(always)]
     fn free_at_once(
-        &'static self,
+        &self,
         lane: &'static Lane,
         address: usize,
         (slot, entry): (&'static Slot, Entry),
@@ -341,41 +291,41 @@ impl Cache {
     }
 
     #[inline(never)]
-    fn free_to_arena(&'static self, lane: &'static Lane, block: Block, slot: &Slot) -> usize {
-        Self::put_back_from_slot(lane, &mut lane.arena.hold(), block, slot)
+    fn free_to_arena(&self, lane: &'static Lane, block: Block, slot: &Slot) -> usize {
+        lane.put_back_from_slot(&mut lane.arena.hold(), block, slot)
     }
 
-    /// Returns a freed block to its heap, and gives its size.
-    fn put_back(&self, lane: &Lane, arena: &mut Arena, block: Block) -> usize {
-        let slot = self.settings.table.find(arena.extent(block).address).expect("used blocks are in the table");
-        Self::put_back_from_slot(lane, arena, block, slot)
+    #[inline(never)]
+    pub fn flush(&self, shelf: &Shelf) {
+        if shelf.seems_stocked() {
+            self.drain(shelf);
+        }
     }
 
-    #[inline(always)]
-    fn put_back_from_slot(lane: &Lane, arena: &mut Arena, block: Block, slot: &Slot) -> usize {
-        let bytes = arena.extent(block).bytes;
-        slot.set_state(BlockState::Absent);
-        arena.heap(block.class).release(block.node, lane.epoch());
-        bytes
+    fn drain(&self, shelf: &Shelf) {
+        // The table forgets the blocks of a context that was reset.
+        for slot in shelf.drain().filter_map(|address| self.settings.table.find(address)) {
+            self.free_to_arena(self.lanes.get(slot.get().lane()), slot.get().into(), slot);
+        }
     }
 
-    /// Takes a used block out of its heap and the table.
-    fn take_out(&self, arena: &mut Arena, block: Block) -> Extent {
-        let Extent { address, bytes, .. } = arena.extent(block);
-        self.settings.table.find(address).expect("used blocks are in the table").set_state(BlockState::Absent);
-        let heap = arena.heap(block.class);
-        let free = heap.release(block.node, 0);
-        heap.surrender(free, address, bytes)
+    fn shelves(&self) -> Vec<&'static Shelf> {
+        self.shelves.hold().all.clone()
     }
 
-    /// The segment, or the address range, that holds `address`.
-    pub fn base_allocation(&self, address: usize) -> Option<std::ops::Range<usize>> {
-        self.source.hold().containing(address)
+    fn drain_every_shelf(&self) {
+        self.shelves().into_iter().for_each(|shelf| self.drain(shelf));
     }
 
-    /// Lets another device use mapped pages, now and later. False if it cannot have them all.
-    pub fn grant_peer(&self, peer: usize) -> bool {
-        self.source.hold().grant_peer(self.life, peer)
+    /// A shelf for the calling thread alone, until it is vacated.
+    pub fn occupy_shelf(&self) -> &'static Shelf {
+        self.shelves.hold().occupy()
+    }
+
+    pub fn vacate_shelf(&self, shelf: &'static Shelf) {
+        self.drain(shelf);
+        self.counters.publish(&shelf.tally);
+        self.shelves.hold().vacant.push(shelf);
     }
 
     pub fn is_forgotten(&self) -> bool {
@@ -386,9 +336,7 @@ impl Cache {
     /// green context leaves behind.
     pub fn forget(&self) -> Vec<Allocation> {
         self.forgotten.store(true, Relaxed);
-        for shelf in self.shelves.hold().iter() {
-            shelf.drain().for_each(drop);
-        }
+        self.shelves().into_iter().flat_map(Shelf::drain).for_each(drop);
         for lane in self.lanes.all() {
             if lane.is_branch() {
                 lane.graph().forget();
@@ -406,6 +354,6 @@ impl Cache {
                 }
             }
         }
-        self.source.hold().forget(self.life)
+        self.source.forget()
     }
 }

@@ -1,14 +1,12 @@
 //! Blocks that other streams or a graph use, and so cannot be reused when they are freed.
 
 use super::Cache;
-use super::graphs::{add_user, replace_gone_branches};
 use crate::memory::Class;
 use crate::memory::lane::arena::{Block, FreedBlock};
 use crate::memory::lane::order::EarlierLife;
-use crate::memory::lane::{Lane, LaneKind, LanePoint, LaneUse};
-use crate::memory::pending_queue::Points;
+use crate::memory::lane::users::{replace_let_go, unseen_uses};
+use crate::memory::lane::{Lane, LaneKind, LanePoint, Points};
 use crate::memory::table::{BlockState, Slot};
-use crate::memory::users::unseen_uses;
 use crate::sync::Lock;
 
 /// This many small pending blocks share one event.
@@ -34,7 +32,7 @@ impl Cache {
     #[inline(always)]
     fn live_block_at(&self, address: usize) -> Option<(&'static Slot, &'static Lane)> {
         let table = self.settings.table;
-        let around = || table.find(table.start_before(address, self.base_allocation(address)?.start)?);
+        let around = || table.find(table.start_before(address, self.source.containing(address)?.start)?);
         let slot = table.find(address).or_else(around)?;
         let entry = slot.get();
         // A later context may have been given the number of one that is gone.
@@ -50,39 +48,40 @@ impl Cache {
         }
         if slot.leave_live(BlockState::Shared).is_some() {
             let users = arena.users(slot.get().into());
-            replace_gone_branches(users, lane);
-            add_user(users, lane, user);
+            lane.replace_gone_branches(users);
+            replace_let_go(users);
+            lane.add_user(users, user);
         }
         Some(EarlierLife::until(LanePoint { lane, epoch: slot.earlier_life() }))
     }
 
     /// Makes a freed block wait for its recorded users and these, and gives its size.
-    pub(super) fn free_later(&'static self, lane: &'static Lane, block: Block, last_users: &[&'static Lane]) -> usize {
+    pub(super) fn free_later(&self, lane: &'static Lane, block: Block, last_users: &[&'static Lane]) -> usize {
         let (bytes, mut users) = {
             let mut arena = lane.arena.hold();
             (arena.extent(block).bytes, arena.take_users(block))
         };
         for user in last_users {
-            add_user(&mut users, lane, user);
+            lane.add_user(&mut users, user);
         }
         if lane.kind == LaneKind::Unordered {
-            add_user(&mut users, lane, lane);
+            lane.add_user(&mut users, lane);
         }
-        self.add_users_across_captures(lane, &mut users);
-        let mut points: Points<_> = users.iter().map(LaneUse::point).collect();
+        lane.add_users_across_captures(&mut users);
+        let mut points: Points = users.iter().map(|user| user.lane().point()).collect();
         points.extend(unseen_uses().into_iter().filter(|point| !lane.follows(*point)));
         if points.is_empty() {
-            return self.put_back(lane, &mut lane.arena.hold(), block);
+            return lane.put_back(&mut lane.arena.hold(), block);
         }
         self.counters.add_pending(bytes);
         let freed = FreedBlock { block, _users: users, epoch: lane.epoch() };
-        let queued = lane.arena.hold().pending.push(freed, Points::from_slice(&points));
+        let queued = lane.push_pending(&mut lane.arena.hold(), freed, Points::from_slice(&points));
         if queued.is_multiple_of(BLOCKS_PER_FENCE) {
             for point in &points {
                 point.poll();
                 point.fence();
             }
-            self.settle(lane);
+            lane.settle(block.class);
         } else if block.class == Class::Large {
             for point in &points {
                 point.fence();
@@ -91,40 +90,19 @@ impl Cache {
         bytes
     }
 
-    /// Returns the lane's pending blocks whose wait is over to its heaps.
-    pub(super) fn settle(&self, lane: &Lane) {
-        let arena = &mut *lane.arena.hold();
-        while let Some(freed) = arena.pending.pop_ready() {
-            self.counters.remove_pending(arena.extent(freed.block).bytes);
-            self.put_back(lane, arena, freed.block);
-        }
-        arena.validate();
-    }
-
-    /// The latest point of each lane that a pending block waits for, but for those of live graphs.
-    pub(super) fn awaited(&'static self) -> Vec<LanePoint> {
-        let mut latest = Vec::new();
-        if self.counters.pending() > 0 {
-            for lane in self.lanes.all() {
-                let arena = lane.arena.hold();
-                let points =
-                    arena.pending.iter().flat_map(|(_, points)| points).copied().filter(|point| !point.is_held());
-                latest = LanePoint::latest_of(latest.into_iter().chain(points));
-            }
-        }
-        latest
-    }
-
-    /// Frees the pending blocks whose streams are idle or have passed them. Never waits.
-    pub(super) fn settle_all(&'static self) {
-        if self.counters.pending() == 0 {
-            return;
-        }
-        for point in self.awaited() {
-            point.observe();
-        }
-        for lane in self.lanes.all() {
-            self.settle(lane);
-        }
+    /// A free for which the block's lane, or the `current` one, may be capturing or be a branch. Gives the block's size.
+    #[cold]
+    pub(super) fn free_in_capture(
+        &self,
+        lane: &'static Lane,
+        block: Block,
+        last_user: Option<&'static Lane>,
+        current: &'static Lane,
+    ) -> usize {
+        let current_branch = current.branch_now();
+        // A block of the capture that the current stream is in can have had no other work there.
+        let last_user = last_user.filter(|_| !current_branch.is_some_and(|branch| branch.shares_graph_with(lane)));
+        let own_branch = if lane.is(current) { None } else { lane.branch_now() };
+        self.free_later(lane, block, &Vec::from_iter([last_user, current_branch, own_branch].into_iter().flatten()))
     }
 }

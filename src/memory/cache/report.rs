@@ -4,9 +4,8 @@ use super::Cache;
 use crate::config::CacheMode;
 use crate::driver::free_lock;
 use crate::error::{Bytes, Error};
-use crate::memory::{Class, MemoryStats};
+use crate::memory::{Class, Lane, MemoryStats};
 use crate::sync::Lock;
-use crate::sync::atomic::Ordering::Relaxed;
 
 impl Cache {
     pub fn allocated_bytes(&self) -> usize {
@@ -19,7 +18,7 @@ impl Cache {
 
     /// How much more the limit, or the device's size, lets the cache reserve.
     pub fn room_bytes(&self) -> usize {
-        self.capacity_bytes.load(Relaxed).saturating_sub(self.counters.reserved())
+        self.counters.capacity().saturating_sub(self.counters.reserved())
     }
 
     /// Takes no lock, and is off by up to 32 MiB a thread.
@@ -27,20 +26,21 @@ impl Cache {
         self.counters.roughly_allocated()
     }
 
-    /// `cached` is counted in the heaps and on the shelves, so that lost memory shows as figures that do not add up.
-    /// While other threads use the cache no count can be exact, and it is what the other figures leave.
-    pub fn stats(&'static self) -> MemoryStats {
-        self.settle_all();
-        let shelves = self.shelves.hold();
-        let mut stats = self.counters.read(shelves.tallies());
-        if !shelves.any_lent_to_other_threads() {
-            let in_heaps: usize = self.lanes.all().map(|lane| lane.arena.hold().free_bytes()).sum();
-            stats.cached = in_heaps + shelves.stored_bytes() + self.counters.kept_whole.load(Relaxed);
-        }
-        let held = self.held_bytes();
-        let in_heaps = held.in_heaps.min(stats.cached);
-        (stats.cached, stats.pending) = (stats.cached - in_heaps, stats.pending + in_heaps);
-        stats.graphs = held.all().min(stats.pending);
+    pub(in crate::memory) fn could_fit(&self, bytes: usize) -> bool {
+        self.allocated_bytes() + bytes <= self.counters.capacity()
+    }
+
+    /// The statistics as they were last known, and with nothing for graphs. It looks at no stream and no block.
+    pub fn counts(&self) -> MemoryStats {
+        self.counters.read(self.shelves.hold().tallies())
+    }
+
+    pub fn stats(&self) -> MemoryStats {
+        self.lanes.poll_all_pending();
+        let (mut stats, (held_free, held_pending)) = (self.counts(), self.lanes.held_bytes());
+        let held_free = held_free.min(stats.cached);
+        (stats.cached, stats.pending) = (stats.cached - held_free, stats.pending + held_free);
+        stats.graphs = (held_free + held_pending).min(stats.pending);
         stats
     }
 
@@ -50,27 +50,21 @@ impl Cache {
 
     pub fn largest_free_bytes(&self) -> usize {
         self.drain_every_shelf();
-        let mut largest = 0;
-        for lane in self.lanes.all().filter(|lane| !lane.has_live_graph()) {
+        let largest_in = |lane: &Lane, class| {
             let mut arena = lane.arena.hold();
-            for class in Class::BOTH {
-                largest = largest.max(arena.heap(class).largest_free_bytes());
-            }
-        }
-        largest
-    }
-
-    #[cold]
-    pub(super) fn out_of_memory(&'static self, requested: usize) -> Error {
-        self.out_of_memory_with(requested, 0)
+            let heap = arena.heap(class);
+            heap.largest_free().next().or_else(|| heap.all_free().pop()).map(|node| heap.node(node).extent.bytes)
+        };
+        let lanes = self.lanes.all().filter(|lane| !lane.has_live_graph());
+        lanes.flat_map(|lane| Class::BOTH.map(|class| largest_in(lane, class))).flatten().max().unwrap_or(0)
     }
 
     /// `held_plain_bytes` is what graphs own of the plain allocator's blocks.
     #[cold]
-    pub(in crate::memory) fn out_of_memory_with(&'static self, requested: usize, held_plain_bytes: usize) -> Error {
+    pub(in crate::memory) fn out_of_memory(&self, requested: usize, held_plain_bytes: usize) -> Error {
         let (mut stats, total_bytes) = (self.stats(), self.settings.total_bytes);
         stats.graphs += held_plain_bytes;
-        let capacity_bytes = self.capacity_bytes.load(Relaxed);
+        let capacity_bytes = self.counters.capacity();
         let limited = capacity_bytes < total_bytes;
         let limit = if limited { Bytes(capacity_bytes).to_string() } else { "none".into() };
         let driver_free = self.life.enter_beside_captures().and_then(|_entered| self.life.driver.free_memory_bytes());

@@ -1,12 +1,16 @@
-//! A list of the idle memory of all lanes. It is a snapshot, and a claim checks it again.
+//! A list of idle memory. It is a snapshot, and a claim checks it again.
 
 use crate::memory::extent::Extent;
-use crate::memory::lane::arena::Block;
-use crate::memory::lane::{Lane, LanePoint};
-use crate::memory::pending_queue::{Awaited, Points};
-use crate::memory::{Class, UNIT_BYTES};
+use crate::memory::lane::arena::{Arena, Block};
+use crate::memory::lane::{Lane, LanePoint, Lanes, Points};
+use crate::memory::{Class, NodeId, SMALL_BYTES};
 use crate::sync::Lock;
 use std::ops::Range;
+
+/// A sample has up to so many of a lane's largest free blocks, and as many of its pending ones.
+const LARGEST_BLOCKS: usize = 64;
+/// And so many of those that fit best.
+const FITTING_BLOCKS: usize = 4;
 
 /// Memory of one lane, all of it last used at the same time.
 pub struct Piece {
@@ -16,107 +20,82 @@ pub struct Piece {
     pub block: Block,
     pub is_pending: bool,
     /// No work uses the memory once these have passed.
-    pub waits: Points<LanePoint>,
-}
-
-/// Whether work on `lane` comes after all these points as it is.
-pub fn are_behind(points: &[LanePoint], lane: &Lane) -> bool {
-    points.iter().all(|point| point.has_passed() || lane.follows(*point))
+    pub waits: Points,
 }
 
 impl Piece {
     pub fn is_clean(&self) -> bool {
         self.waits.iter().all(|point| point.has_passed())
     }
-
-    pub fn is_ready_for(&self, lane: &Lane) -> bool {
-        are_behind(&self.waits, lane)
-    }
-
-    /// Whether an event stands for each wait, so that a stream could wait for it.
-    pub fn is_fenced_for(&self, lane: &Lane) -> bool {
-        self.waits.iter().all(|point| are_behind(&[*point], lane) || point.is_fenced())
-    }
 }
 
 #[derive(Default)]
 pub struct Survey {
     /// In the order of their addresses.
-    pieces: Vec<Piece>,
+    pub pieces: Vec<Piece>,
 }
 
 impl Survey {
-    /// The free blocks of at least `least_bytes`. What live graphs own is listed only if it is ready for `requesting`.
-    pub fn of_free(
-        lanes: impl Iterator<Item = &'static Lane>,
-        classes: &[Class],
-        least_bytes: usize,
-        requesting: &Lane,
-    ) -> Self {
-        let mut pieces = Vec::new();
+    /// The blocks of these lanes that are likeliest to serve a request. Its cost does not depend on the others.
+    pub fn sample(lanes: &[&'static Lane], requesting: &Lane, class: Class, bytes: usize) -> Self {
+        let mut survey = Self::default();
         for lane in lanes {
-            let mut arena = lane.arena.hold();
-            for &class in classes {
-                let heap = arena.heap(class);
-                for node in heap.free_blocks(least_bytes) {
-                    pieces.extend(heap.parts_by_age(node).into_iter().map(|(addresses, epoch)| Piece {
-                        extent: heap.node(node).extent.part(addresses),
-                        lane,
-                        block: Block { class, node },
-                        is_pending: false,
-                        waits: lane.waits_for(epoch),
-                    }));
-                }
-            }
+            // Reserved memory is for any request.
+            let class = if lane.is_spare() { Class::Large } else { class };
+            let arena = &mut *lane.arena.hold();
+            let mut free = arena.heap(class).smallest_free(bytes.max(SMALL_BYTES), FITTING_BLOCKS);
+            free.extend(arena.heap(class).largest_free().take(LARGEST_BLOCKS));
+            survey.add(lane, arena, class, free, LARGEST_BLOCKS);
+            lane.correct_listing(arena);
         }
-        Self::new(pieces, requesting)
+        survey.finish(requesting)
     }
 
-    /// The free and the pending blocks.
-    pub fn of_idle(lanes: impl Iterator<Item = &'static Lane> + Clone, classes: &[Class], requesting: &Lane) -> Self {
-        let mut pieces = Self::of_free(lanes.clone(), classes, UNIT_BYTES, requesting).pieces;
-        for lane in lanes {
-            let arena = lane.arena.hold();
-            for (freed, points) in arena.pending.iter().filter(|(freed, _)| classes.contains(&freed.block.class)) {
-                let waits = points.iter().copied().chain(lane.waits_for(freed.epoch)).collect();
-                pieces.push(Piece {
-                    extent: arena.extent(freed.block),
-                    lane,
-                    block: freed.block,
-                    is_pending: true,
-                    waits,
-                });
-            }
+    /// Every free and pending block.
+    pub fn of_all(lanes: &Lanes, requesting: &Lane) -> Self {
+        let mut survey = Self::default();
+        for (lane, class) in lanes.all().flat_map(|lane| Class::BOTH.map(|class| (lane, class))) {
+            let arena = &mut *lane.arena.hold();
+            let free = arena.heap(class).all_free();
+            survey.add(lane, arena, class, free, usize::MAX);
         }
-        Self::new(pieces, requesting)
+        survey.finish(requesting)
     }
 
-    /// Memory that changed lanes meanwhile may have been seen twice. It is listed once.
-    fn new(mut pieces: Vec<Piece>, requesting: &Lane) -> Self {
-        pieces.retain(|piece| {
+    fn add(&mut self, lane: &'static Lane, arena: &mut Arena, class: Class, free: Vec<NodeId>, pending: usize) {
+        for block in free.into_iter().map(|node| Block { class, node }) {
+            let whole = arena.extent(block);
+            for (part, epoch) in arena.heap(class).ages(block.node, &whole.addresses()) {
+                let waits = [LanePoint { lane, epoch }].into();
+                self.pieces.push(Piece { extent: whole.part(part), lane, block, is_pending: false, waits });
+            }
+        }
+        for (freed, points) in arena.pending[class as usize].iter().take(pending) {
+            let (block, waits) =
+                (freed.block, points.iter().copied().chain([LanePoint { lane, epoch: freed.epoch }]).collect());
+            self.pieces.push(Piece { extent: arena.extent(block), lane, block, is_pending: true, waits });
+        }
+    }
+
+    /// What live graphs own stays only if it is ready for `requesting`. Memory that was seen twice is listed once.
+    fn finish(mut self, requesting: &Lane) -> Self {
+        self.pieces.retain(|piece| {
             // Only a capture's own temporaries serve it again. Each launch may read an older block.
             let is_open = |point: &LanePoint| piece.lane.shares_graph_with(requesting) && requesting.follows(*point);
             piece.waits.iter().filter(|point| point.is_held()).all(is_open)
         });
-        pieces.sort_unstable_by_key(|piece| piece.extent.address);
-        pieces.dedup_by(|later, earlier| later.extent.address < earlier.extent.end());
-        Self { pieces }
-    }
-
-    pub fn retain(&mut self, keeps: impl FnMut(&Piece) -> bool) {
-        self.pieces.retain(keeps);
+        self.pieces.sort_unstable_by_key(|piece| piece.extent.address);
+        self.pieces.dedup_by(|later, earlier| later.extent.address < earlier.extent.end());
+        self
     }
 
     pub fn overlapping(&self, addresses: &Range<usize>) -> &[Piece] {
-        let first = self.pieces.partition_point(|piece| piece.extent.end() <= addresses.start);
-        let end = self.pieces.partition_point(|piece| piece.extent.address < addresses.end);
-        &self.pieces[first..end]
+        &self.pieces[self.indices(addresses)]
     }
 
-    /// How much of `addresses` lies in the pieces that `counts` picks.
-    pub fn bytes_in(&self, addresses: &Range<usize>, counts: impl Fn(&Piece) -> bool) -> usize {
-        let counted = self.overlapping(addresses).iter().filter(|piece| counts(piece));
-        counted.map(|piece| piece.extent.part(addresses.clone()).bytes).sum()
+    fn indices(&self, addresses: &Range<usize>) -> Range<usize> {
+        let first = self.pieces.partition_point(|piece| piece.extent.end() <= addresses.start);
+        first..self.pieces.partition_point(|piece| piece.extent.address < addresses.end)
     }
 
     /// The longest runs that the pieces which `usable` picks make.
@@ -131,11 +110,27 @@ impl Survey {
         runs
     }
 
-    /// Learns which pieces are clean, and sees to it that a later call can for the others.
-    pub fn observe(&self) {
-        for point in self.open_points() {
-            point.observe();
-        }
+    /// `bytes` of one of the `runs`: with the least `delay`, then in the run that fits best, and then with the least from
+    /// other lanes than `own`.
+    pub fn best_place(
+        &self,
+        runs: &[Extent],
+        bytes: usize,
+        own: &Lane,
+        delay: impl Fn(&Piece) -> u64,
+    ) -> Option<Range<usize>> {
+        let delays: Vec<_> = self.pieces.iter().map(delay).collect();
+        let places = runs.iter().filter(|run| run.bytes >= bytes).flat_map(|run| {
+            let starts =
+                self.overlapping(&run.addresses()).iter().map(|piece| piece.extent.address.min(run.end() - bytes));
+            starts.map(|start| (start..start + bytes, run.bytes))
+        });
+        let best = places.min_by_key(|(place, run_bytes)| {
+            let foreign = self.overlapping(place).iter().filter(|piece| !piece.lane.is(own));
+            let foreign_bytes: usize = foreign.map(|piece| piece.extent.part(place.clone()).bytes).sum();
+            (delays[self.indices(place)].iter().max().copied(), *run_bytes, foreign_bytes)
+        });
+        best.map(|(place, _)| place)
     }
 
     /// For each lane, the latest point that has not passed.

@@ -183,6 +183,13 @@ impl Bins {
         Some(word * 64 + self.occupied[word].trailing_zeros() as usize)
     }
 
+    /// The blocks that are too large for the lists, largest first.
+    pub fn largest(&self) -> impl Iterator<Item = NodeId> {
+        let words = (LISTS / 64..WORDS).rev().filter(|word| self.occupied[*word] != 0);
+        let bins = words.flat_map(|word| self.sorted[word * 64 - LISTS..].iter().take(64).rev());
+        bins.flat_map(|bin| bin.rest.iter().rev().chain(&bin.front)).map(|key| key.node)
+    }
+
     /// The smallest block of at least `bytes` that `accept` takes.
     #[inline(always)]
     pub fn best_fit(&self, bytes: usize, mut accept: impl FnMut(NodeId) -> bool) -> Option<NodeId> {

@@ -8,15 +8,13 @@ mod older;
 mod validation;
 
 use super::extent::Extent;
-use super::{Epoch, MAX_NODES, NO_NODE, NodeId, SMALL_BYTES, UNIT_BYTES};
+use super::{Epoch, MAX_NODES, NO_NODE, NodeId, UNIT_BYTES};
 use bins::{Bins, Key};
-use older::OlderParts;
+use rangemap::RangeMap;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// Smaller free blocks are not worth a record of their age, as no other lane would borrow them.
-const LEAST_OLDER_BYTES: usize = SMALL_BYTES;
 const NO_OLDER_PART: usize = usize::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,8 +42,7 @@ pub struct Heap {
     /// By start address.
     gaps: BTreeMap<usize, NodeId>,
     bins: Bins,
-    older: OlderParts,
-    free_bytes: usize,
+    older: RangeMap<usize, Epoch>,
     /// Where the mapped pages end that this heap last grew into. 0 with segments.
     pub growing_end: usize,
     /// Since the last validation. Counted in debug builds only.
@@ -67,8 +64,7 @@ impl Default for Heap {
             spare: Vec::new(),
             gaps: [(0, 0)].into(),
             bins: Bins::default(),
-            older: OlderParts::default(),
-            free_bytes: 0,
+            older: RangeMap::new(),
             growing_end: 0,
             changes: 0,
         }
@@ -79,10 +75,6 @@ impl Heap {
     #[inline(always)]
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id as usize]
-    }
-
-    pub fn free_bytes(&self) -> usize {
-        self.free_bytes
     }
 
     pub fn is_used(&self, id: NodeId) -> bool {
@@ -103,14 +95,12 @@ impl Heap {
     #[inline(always)]
     fn list(&mut self, id: NodeId) {
         self.node_mut(id).kind = NodeKind::Free;
-        self.free_bytes += self.node(id).extent.bytes;
         self.bins.insert(self.key(id));
     }
 
     #[inline(always)]
     fn unlist(&mut self, id: NodeId) {
         self.node_mut(id).kind = NodeKind::Used;
-        self.free_bytes -= self.node(id).extent.bytes;
         self.bins.remove(self.key(id));
     }
 
@@ -168,22 +158,6 @@ impl Heap {
         self.absorb_next(id);
     }
 
-    #[cold]
-    fn record_age(&mut self, id: NodeId) {
-        let Node { extent, freed_in, .. } = *self.node(id);
-        if extent.bytes >= LEAST_OLDER_BYTES {
-            self.older.record(extent.addresses(), freed_in);
-            self.node_mut(id).older_from = extent.address;
-        }
-    }
-
-    /// For a part of a free block that is about to be cut out.
-    #[cold]
-    fn forget_age(&mut self, id: NodeId, part: Range<usize>) {
-        self.older.remove(part);
-        self.node_mut(id).older_from = self.older.first_in(self.node(id).extent.addresses()).unwrap_or(NO_OLDER_PART);
-    }
-
     /// Owned nodes always have both neighbours, because the list starts and ends with a gap.
     #[inline(always)]
     fn free_next(&self, id: NodeId) -> Option<NodeId> {
@@ -200,7 +174,7 @@ impl Heap {
     #[inline(always)]
     pub fn last_use(&self, id: NodeId, bytes: usize) -> Epoch {
         let Node { extent: Extent { address, .. }, older_from, freed_in, .. } = *self.node(id);
-        if older_from < address + bytes { self.older.latest_in(address..address + bytes, freed_in) } else { freed_in }
+        if older_from < address + bytes { self.latest_use_in(id, address..address + bytes) } else { freed_in }
     }
 
     /// The same for the room behind a used block.
@@ -308,11 +282,6 @@ impl Heap {
         extent
     }
 
-    /// All of a free block, in parts, each with the epoch of its last use.
-    pub fn parts_by_age(&self, id: NodeId) -> Vec<(Range<usize>, Epoch)> {
-        self.older.parts_of(self.node(id).extent.addresses(), self.node(id).freed_in)
-    }
-
     /// The free block that holds all of `addresses`. `guess` saves the search if it is right.
     pub fn free_block_holding(&self, addresses: &Range<usize>, guess: NodeId) -> Option<NodeId> {
         let holds = |node: &Node| {
@@ -325,23 +294,29 @@ impl Heap {
         }
     }
 
-    /// The free blocks of at least `bytes`, smallest first.
-    pub fn free_blocks(&self, bytes: usize) -> Vec<NodeId> {
+    /// Up to `count` free blocks of at least `bytes`, smallest first.
+    pub fn smallest_free(&self, bytes: usize, count: usize) -> Vec<NodeId> {
         let mut found = Vec::new();
         self.bins.best_fit(bytes, |id| {
             found.push(id);
-            false
+            found.len() == count
         });
         found
     }
 
-    pub fn largest_free_bytes(&self) -> usize {
-        self.free_blocks(UNIT_BYTES).last().map_or(0, |id| self.node(*id).extent.bytes)
+    /// Smallest first.
+    pub fn all_free(&self) -> Vec<NodeId> {
+        self.smallest_free(UNIT_BYTES, usize::MAX)
     }
 
-    /// The latest epoch in which a free block was used.
-    pub fn latest_epoch(&self) -> Epoch {
-        self.free_blocks(UNIT_BYTES).into_iter().map(|id| self.node(id).freed_in).max().unwrap_or(0)
+    /// The free blocks of over 1 MiB, largest first.
+    pub fn largest_free(&self) -> impl Iterator<Item = NodeId> {
+        self.bins.largest()
+    }
+
+    /// Whether no block is used, or was after `epoch`.
+    pub fn is_idle_since(&self, epoch: Epoch) -> bool {
+        self.used_addresses().next().is_none() && self.all_free().iter().all(|id| self.node(*id).freed_in <= epoch)
     }
 
     /// The free bytes that touch `unowned` from below and from above.
@@ -370,6 +345,7 @@ impl Heap {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::memory::SMALL_BYTES;
     use crate::memory::extent::Backing;
     use proptest::prelude::*;
 
@@ -385,6 +361,10 @@ mod tests {
             .collect()
     }
 
+    fn parts_by_age(heap: &Heap, id: NodeId) -> Vec<(Range<usize>, Epoch)> {
+        heap.ages(id, &heap.node(id).extent.addresses()).collect()
+    }
+
     #[test]
     fn old_bytes_stay_old_beside_a_block_that_is_freed_again_and_again() {
         let (mut heap, head) = (Heap::default(), BASE..BASE + SMALL_BYTES);
@@ -392,11 +372,11 @@ mod tests {
         for epoch in 2..5 {
             heap.take(id, head.len());
             id = heap.release(id, epoch);
-            assert_eq!(heap.parts_by_age(id), [(head.clone(), epoch), (head.end..BASE + SEGMENT, 1)]);
+            assert_eq!(parts_by_age(&heap, id), [(head.end..BASE + SEGMENT, 1), (head.clone(), epoch)]);
         }
         heap.take(id, SEGMENT);
         id = heap.release(id, 5);
-        assert_eq!(heap.parts_by_age(id), [(BASE..BASE + SEGMENT, 5)]);
+        assert_eq!(parts_by_age(&heap, id), [(BASE..BASE + SEGMENT, 5)]);
     }
 
     proptest! {
@@ -447,9 +427,9 @@ mod tests {
                     }
                     _ => {}
                 }
-                let listed = heap.free_blocks(UNIT_BYTES).into_iter().map(|id| heap.node(id).extent.bytes);
+                let listed = heap.all_free().into_iter().map(|id| heap.node(id).extent.bytes);
                 prop_assert_eq!(listed.sum::<usize>(), free_runs(&free).iter().sum::<usize>());
-                for (part, age) in heap.free_blocks(UNIT_BYTES).into_iter().flat_map(|id| heap.parts_by_age(id)) {
+                for (part, age) in heap.all_free().into_iter().flat_map(|id| parts_by_age(&heap, id)) {
                     let units = &last_use[(part.start - BASE) / UNIT_BYTES..(part.end - BASE) / UNIT_BYTES];
                     prop_assert!(units.iter().all(|used| *used <= age), "a part is taken for older than it is");
                 }

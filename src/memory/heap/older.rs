@@ -3,67 +3,39 @@
 //! A block that is freed merges with its free neighbours, and the result has the latest of their epochs. Without this
 //! record, one small block freed again and again would keep a large clean neighbour dirty for ever.
 
-use crate::memory::Epoch;
-use std::collections::BTreeMap;
+use super::{Heap, NO_OLDER_PART, Node};
+use crate::memory::{Epoch, NodeId, SMALL_BYTES};
 use std::ops::Range;
 
-/// By start address: the end, and the epoch of the last use. No part crosses the edge of its free block.
-#[derive(Default)]
-pub struct OlderParts(BTreeMap<usize, (usize, Epoch)>);
-
-impl OlderParts {
-    /// All of a free block, in order. What has no record was last used in `epoch`.
-    pub fn parts_of(&self, block: Range<usize>, epoch: Epoch) -> Vec<(Range<usize>, Epoch)> {
-        let (mut parts, mut covered) = (Vec::new(), block.start);
-        for (&start, &(end, older)) in self.0.range(block.clone()) {
-            if covered < start {
-                parts.push((covered..start, epoch));
+impl Heap {
+    /// Call before a free block merges with a later one. A small one is not worth it, as no other lane would borrow it.
+    #[cold]
+    pub(super) fn record_age(&mut self, id: NodeId) {
+        let Node { extent, freed_in, .. } = *self.node(id);
+        if extent.bytes >= SMALL_BYTES {
+            for gap in self.older.gaps(&extent.addresses()).collect::<Vec<_>>() {
+                self.older.insert(gap, freed_in);
             }
-            parts.push((start..end, older));
-            covered = end;
-        }
-        if covered < block.end {
-            parts.push((covered..block.end, epoch));
-        }
-        parts
-    }
-
-    /// The latest epoch among [`Self::parts_of`].
-    pub fn latest_in(&self, block: Range<usize>, epoch: Epoch) -> Epoch {
-        let (mut latest, mut covered) = (0, block.start);
-        for (&start, &(end, older)) in self.0.range(block.clone()) {
-            (latest, covered) = (latest.max(if covered < start { epoch } else { older }), end);
-        }
-        if covered < block.end { epoch } else { latest }
-    }
-
-    /// Records all of a free block.
-    pub fn record(&mut self, block: Range<usize>, epoch: Epoch) {
-        for (part, last_use) in self.parts_of(block, epoch) {
-            self.0.insert(part.start, (part.end, last_use));
+            self.node_mut(id).older_from = extent.address;
         }
     }
 
-    /// Forgets addresses that are no longer free.
-    pub fn remove(&mut self, gone: Range<usize>) {
-        while let Some((&start, &(end, epoch))) = self.0.range(..gone.end).next_back()
-            && end > gone.start
-        {
-            self.0.remove(&start);
-            if start < gone.start {
-                self.0.insert(start, (gone.start, epoch));
-            }
-            if end > gone.end {
-                self.0.insert(gone.end, (end, epoch));
-            }
-        }
+    /// For a part of a free block that is about to be cut out.
+    #[cold]
+    pub(super) fn forget_age(&mut self, id: NodeId, part: Range<usize>) {
+        self.older.remove(part);
+        let first = self.older.overlapping(self.node(id).extent.addresses()).next();
+        self.node_mut(id).older_from = first.map_or(NO_OLDER_PART, |(older, _)| older.start);
     }
 
-    pub fn first_in(&self, addresses: Range<usize>) -> Option<usize> {
-        self.0.range(addresses).next().map(|(start, _)| *start)
+    /// Some `addresses` of a free block, in parts, each with the epoch of its last use. They are in no order.
+    pub fn ages<'a>(&'a self, id: NodeId, addresses: &'a Range<usize>) -> impl Iterator<Item = (Range<usize>, Epoch)> {
+        let within = |part: &Range<usize>| part.start.max(addresses.start)..part.end.min(addresses.end);
+        let older = self.older.overlapping(addresses).map(move |(part, epoch)| (within(part), *epoch));
+        older.chain(self.older.gaps(addresses).map(move |gap| (gap, self.node(id).freed_in)))
     }
 
-    pub fn count_within(&self, addresses: Range<usize>) -> usize {
-        self.0.range(addresses.clone()).filter(|(_, (end, _))| *end <= addresses.end).count()
+    pub fn latest_use_in(&self, id: NodeId, addresses: Range<usize>) -> Epoch {
+        self.ages(id, &addresses).map(|(_, epoch)| epoch).max().unwrap_or(0)
     }
 }

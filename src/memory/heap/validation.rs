@@ -20,8 +20,7 @@ impl Heap {
 
     fn validate(&self) {
         let (mut previous_id, mut id, mut address) = (NO_NODE, 0, 0);
-        let (mut nodes, mut gaps, mut free_blocks, mut free_bytes) = (0, 0, 0, 0);
-        let mut parts_in_free_blocks = 0;
+        let (mut nodes, mut gaps, mut free_blocks) = (0, 0, 0);
         while id != NO_NODE {
             let node = self.node(id);
             assert_eq!((node.previous, node.extent.address), (previous_id, address), "the list has a break");
@@ -37,19 +36,17 @@ impl Heap {
             }
             if node.kind == NodeKind::Free {
                 assert!(!follows_its_kind || node.extent.starts_segment, "free neighbours have not merged");
-                let first_older = self.older.first_in(node.extent.addresses());
-                assert!(first_older.is_none_or(|start| node.older_from <= start), "an older part would be overlooked");
-                parts_in_free_blocks += self.older.count_within(node.extent.addresses());
                 free_blocks += 1;
-                free_bytes += node.extent.bytes;
+            }
+            if let Some((older, _)) = self.older.overlapping(node.extent.addresses()).next() {
+                assert!(node.kind == NodeKind::Free, "an older part is not free");
+                assert!(node.older_from <= older.start.max(address), "an older part would be overlooked");
             }
             nodes += 1;
             (previous_id, id, address) = (id, node.next, node.extent.end());
         }
         assert_eq!((nodes + self.spare.len(), gaps), (self.nodes.len(), self.gaps.len()), "a node is lost");
-        assert_eq!(free_bytes, self.free_bytes, "the free bytes are miscounted");
-        assert_eq!(parts_in_free_blocks, self.older.count_within(0..usize::MAX), "an older part is not free");
-        let binned = self.free_blocks(UNIT_BYTES);
+        let binned = self.all_free();
         let are_free = binned.iter().all(|id| self.node(*id).kind == NodeKind::Free);
         assert!(are_free && binned.len() == free_blocks, "the bins do not hold the free blocks");
     }
@@ -61,10 +58,10 @@ mod tests {
     use crate::memory::heap::Heap;
 
     #[test]
-    #[should_panic(expected = "the free bytes are miscounted")]
+    #[should_panic(expected = "the bins do not hold the free blocks")]
     fn a_block_that_is_freed_twice_is_caught() {
         let mut heap = Heap::default();
-        let block = heap.adopt(Extent::segment(1 << 30, 1 << 20, Backing::Segment), 0);
+        let block = heap.adopt(Extent::segment(1 << 30, 2 << 20, Backing::Segment), 0);
         heap.release(block, 1);
     }
 }

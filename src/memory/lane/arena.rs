@@ -1,15 +1,15 @@
 //! The blocks of one lane, behind its lock.
 
-use super::{LanePoint, LaneUse};
+use super::LanePoint;
+use super::pending_queue::PendingQueue;
+use super::users::LaneUses;
 use crate::memory::extent::Extent;
 use crate::memory::heap::Heap;
-use crate::memory::pending_queue::PendingQueue;
 use crate::memory::table::Entry;
 use crate::memory::{Class, Epoch, NodeId};
-use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
-/// A used block of an arena.
+/// A block of an arena.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Block {
     pub class: Class,
@@ -22,8 +22,6 @@ impl From<Entry> for Block {
         Self { class: if entry.small_bytes().is_some() { Class::Small } else { Class::Large }, node: entry.node() }
     }
 }
-
-pub type LaneUses = SmallVec<[LaneUse; 2]>;
 
 /// A freed block, with the lanes that used it.
 pub struct FreedBlock {
@@ -39,13 +37,20 @@ pub struct Arena {
     heaps: [Heap; 2],
     /// By class and node: the other lanes that use a live block. It is only as long as it has had to be.
     users: [Vec<LaneUses>; 2],
-    pub pending: PendingQueue<FreedBlock, LanePoint>,
+    /// By class.
+    pub pending: [PendingQueue<FreedBlock>; 2],
+    /// Its place in the index of donors, or 0.
+    pub(super) listed_size: u32,
 }
 
 impl Arena {
     #[inline]
     pub fn heap(&mut self, class: Class) -> &mut Heap {
         &mut self.heaps[class as usize]
+    }
+
+    pub(in crate::memory) fn all_pending(&self) -> impl Iterator<Item = (&FreedBlock, &[LanePoint])> {
+        self.pending.iter().flat_map(PendingQueue::iter)
     }
 
     #[inline]
@@ -71,14 +76,14 @@ impl Arena {
         self.heaps.iter().flat_map(Heap::used_addresses)
     }
 
-    /// Whether every block is free and clean.
-    pub fn is_idle(&self, clean: Epoch) -> bool {
-        let is_clean = |heap: &Heap| heap.latest_epoch() <= clean;
-        self.used_addresses().next().is_none() && self.heaps.iter().all(is_clean)
+    pub fn is_idle_since(&self, epoch: Epoch) -> bool {
+        self.heaps.iter().all(|heap| heap.is_idle_since(epoch))
     }
 
-    pub fn free_bytes(&self) -> usize {
-        self.heaps.iter().map(Heap::free_bytes).sum()
+    /// 0 if no free block has over 1 MiB.
+    pub fn largest_lendable_bytes(&self) -> usize {
+        let largest = |heap: &Heap| Some(heap.node(heap.largest_free().next()?).extent.bytes);
+        self.heaps.iter().filter_map(largest).max().unwrap_or(0)
     }
 
     pub fn all_users(&mut self) -> impl Iterator<Item = &mut LaneUses> {
@@ -95,7 +100,7 @@ impl Arena {
             nodes.filter(|(_, users)| !users.is_empty()).map(move |(node, _)| Block { class, node })
         });
         let mut listed = BTreeSet::new();
-        for block in with_users.chain(self.pending.iter().map(|(freed, _)| freed.block)) {
+        for block in with_users.chain(self.all_pending().map(|(freed, _)| freed.block)) {
             assert!(self.heaps[block.class as usize].is_used(block.node), "a listed block is free");
             assert!(listed.insert(self.extent(block).address), "a block is listed twice");
         }

@@ -6,7 +6,6 @@
 use super::{Lane, LanePoint};
 use crate::driver::RawStream;
 use crate::error::Result;
-use crate::memory::pending_queue::Awaited;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,28 +1,30 @@
 //! One stream, as the allocator sees it.
 
 pub mod arena;
-mod branch;
-pub mod captures;
+mod blocks;
+mod donors;
+pub mod graphs;
 pub mod history;
 pub mod order;
+pub mod pending_queue;
+mod point;
 pub mod registry;
 mod timeline;
+pub mod users;
 
+use super::counters::Counters;
 use super::extent::Extent;
-use super::graph::Graph;
-use super::pending_queue::Awaited;
-use super::table::Slot;
-use super::{Epoch, LaneId};
-use crate::driver::{BesideCaptures, Code, ContextLife, Entered, Operand, RawStream, Status};
+use super::table::{BlockTable, Slot};
+use super::{Epoch, LaneId, MAX_LANES};
+use crate::driver::{BesideCaptures, Code, ContextLife, Operand, RawStream, Status};
 use crate::scalar::{Scalar, Value};
 use crate::strided::Strided;
 use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
 use crate::sync::{Lock, Ranked, rank, thread_number};
 use arena::{Arena, Block};
 use crossbeam_utils::CachePadded;
-use std::sync::Arc;
-use std::time::Duration;
-use timeline::{Fence, Timeline};
+use once_cell::race::OnceBox;
+use timeline::Timeline;
 
 const NO_STREAM_ID: u64 = u64::MAX;
 /// In place of a thread's number.
@@ -41,10 +43,24 @@ pub(super) enum LaneKind {
     Spare,
 }
 
+/// All lanes of one context, and the books that they share.
+pub struct Lanes {
+    life: &'static ContextLife,
+    table: &'static BlockTable,
+    pub(super) counters: &'static Counters,
+    slots: &'static [OnceBox<Lane>; MAX_LANES],
+    count: AtomicUsize,
+    registry: Ranked<registry::Registry, { rank::REGISTRY }>,
+    donors: Ranked<donors::Donors, { rank::DONORS }>,
+    captures: graphs::Captures,
+    has_captured_blocking_stream: AtomicBool,
+}
+
 pub struct Lane {
     pub(super) id: LaneId,
     pub(super) kind: LaneKind,
     life: &'static ContextLife,
+    pub(super) lanes: &'static Lanes,
     pub(super) arena: CachePadded<Ranked<Arena, { rank::ARENA }>>,
     timeline: CachePadded<Ranked<Timeline, { rank::TIMELINE }>>,
     epoch: AtomicU64,
@@ -60,7 +76,7 @@ pub struct Lane {
     raw_stream_id: AtomicU64,
     /// For a lane with no stream to ask: whether a capture may concern it. Always so for a branch.
     near_capture: AtomicBool,
-    branch: Ranked<Option<Branch>, { rank::BRANCH }>,
+    branch: Ranked<Option<graphs::Branch>, { rank::BRANCH }>,
     /// Who may record on the stream. See Note: events and captures.
     recorder: AtomicU64,
     /// Whether another thread has left a fence to the recorder.
@@ -68,75 +84,11 @@ pub struct Lane {
     /// Points of other lanes that the stream has been made to wait for.
     waited_for: Ranked<Vec<LanePoint>, { rank::BRANCH }>,
     users: AtomicUsize,
-    /// When another lane last found the stream at work.
-    pub(super) seen_at_work: Timestamp,
-    /// When another lane last borrowed from it.
-    pub(super) lent: Timestamp,
-}
-
-/// What only a branch has.
-struct Branch {
-    graph: Arc<Graph>,
-    origin: LaneUse,
-    /// The stream's handle, which may dangle once the capture has ended.
-    handle: RawStream,
-    /// Points of other lanes that the branch's later work comes after.
-    follows: Vec<LanePoint>,
-}
-
-/// A time on the driver's clock, or never.
-#[derive(Default)]
-pub(super) struct Timestamp(AtomicU64);
-
-impl Timestamp {
-    pub fn set(&self, now: Duration) {
-        self.0.store(now.as_nanos() as u64 + 1, Relaxed);
-    }
-
-    pub fn clear(&self) {
-        self.0.store(0, Relaxed);
-    }
-
-    pub fn is_within(&self, period: Duration, now: Duration) -> bool {
-        self.0.load(Relaxed).checked_sub(1).is_some_and(|then| now < Duration::from_nanos(then) + period)
-    }
-}
-
-/// A lane that uses a block of another. While one exists, the lane stays with its stream.
-pub(super) struct LaneUse(&'static Lane);
-
-impl LaneUse {
-    pub fn new(lane: &'static Lane) -> Self {
-        lane.users.fetch_add(1, Relaxed);
-        Self(lane)
-    }
-
-    pub fn lane(&self) -> &'static Lane {
-        self.0
-    }
-
-    pub fn point(&self) -> LanePoint {
-        self.0.point()
-    }
-}
-
-impl Clone for LaneUse {
-    fn clone(&self) -> Self {
-        Self::new(self.0)
-    }
-}
-
-impl std::ops::Deref for LaneUse {
-    type Target = Lane;
-    fn deref(&self) -> &Lane {
-        self.0
-    }
-}
-
-impl Drop for LaneUse {
-    fn drop(&mut self) {
-        self.0.users.fetch_sub(1, Release);
-    }
+    /// Once its stream has been seen at work beside another, it keeps the memory that it has used after this epoch. See
+    /// Note: when lanes lend.
+    pub(super) keeps_after: AtomicU64,
+    /// Whether it has itself missed beside another stream's work. If not, a wait for it ends its keeping.
+    pub(super) has_missed_beside_others: AtomicBool,
 }
 
 /// A point in a lane's time.
@@ -146,83 +98,15 @@ pub(super) struct LanePoint {
     pub epoch: Epoch,
 }
 
-impl Awaited for LanePoint {
-    /// Whether the work queued before this point was known to be complete at the last poll.
-    fn has_passed(self) -> bool {
-        self.epoch <= self.lane.clean()
-    }
-
-    fn is_on_lane_of(self, other: Self) -> bool {
-        self.lane.is(other.lane)
-    }
-}
-
-impl LanePoint {
-    /// For each lane, the latest of `points` that has not passed.
-    pub fn latest_of(points: impl Iterator<Item = Self>) -> Vec<Self> {
-        let mut latest: Vec<Self> = Vec::new();
-        for point in points.filter(|point| !point.has_passed()) {
-            match latest.iter_mut().find(|known| known.is_on_lane_of(point)) {
-                Some(known) => known.epoch = known.epoch.max(point.epoch),
-                None => latest.push(point),
-            }
-        }
-        latest
-    }
-
-    /// Makes sure that a fence follows this point. True if one had to be recorded.
-    pub fn fence(self) -> bool {
-        !self.has_passed() && self.lane.fence(self.epoch)
-    }
-
-    pub fn poll(self) -> bool {
-        if !self.has_passed() {
-            self.lane.poll();
-        }
-        self.has_passed()
-    }
-
-    /// Learns whether the point has passed, and if not, sees to it that a later call can. Never waits.
-    pub fn observe(self) -> bool {
-        self.poll() || (self.fence() && self.poll())
-    }
-
-    /// Has later work on `stream` wait for this point. False where no fence can follow it.
-    pub fn order_before(self, entered: &Entered, stream: RawStream) -> Status<bool> {
-        self.fence();
-        let timeline = self.lane.timeline.hold();
-        match timeline.fence_after(self.epoch) {
-            Some(event) => entered.driver().wait_event(stream, event.raw).map(|()| true),
-            None => Ok(self.epoch <= timeline.clean()),
-        }
-    }
-
-    /// Waits on the host, if a fence can follow the point. Tells whether it has passed.
-    pub fn wait(self) -> bool {
-        if self.observe() {
-            return true;
-        }
-        let fence = self.lane.timeline.hold().fence_after(self.epoch);
-        if let Some(event) = fence
-            && let Ok(entered) = self.lane.life.enter_beside_captures()
-        {
-            let _ = entered.driver().synchronize_event(event.raw);
-        }
-        self.poll()
-    }
-
-    /// Whether polling alone will see this point pass.
-    pub fn is_fenced(self) -> bool {
-        self.lane.timeline.hold().fenced() >= self.epoch
-    }
-}
+pub(super) type Points = smallvec::SmallVec<[LanePoint; 1]>;
 
 impl Lane {
-    pub(super) fn new(id: LaneId, kind: LaneKind, life: &'static ContextLife) -> Self {
+    fn new(id: LaneId, kind: LaneKind, lanes: &'static Lanes) -> Self {
         Self {
             id,
             kind,
-            life,
+            life: lanes.life,
+            lanes,
             arena: Default::default(),
             timeline: Default::default(),
             epoch: AtomicU64::new(1),
@@ -237,8 +121,8 @@ impl Lane {
             is_fence_wanted: AtomicBool::new(false),
             waited_for: Ranked::default(),
             users: AtomicUsize::new(0),
-            seen_at_work: Timestamp::default(),
-            lent: Timestamp::default(),
+            keeps_after: AtomicU64::new(Epoch::MAX),
+            has_missed_beside_others: AtomicBool::new(false),
         }
     }
 
@@ -284,6 +168,9 @@ impl Lane {
 
     /// For work that has run. A graph's can run again, so that stays dirty.
     pub(super) fn mark_clean(&self, epoch: Epoch) {
+        if !self.has_missed_beside_others.load(Relaxed) {
+            self.keeps_after.store(Epoch::MAX, Relaxed);
+        }
         let mut timeline = self.timeline.hold();
         if !self.has_live_graph() {
             timeline.mark_clean(epoch);
@@ -323,8 +210,7 @@ impl Lane {
             timeline.reachable_stream().map(|stream| timeline.fence(&entered, stream, || self.end_epoch()));
         }
         timeline.detach(epoch, for_good);
-        self.seen_at_work.clear();
-        self.lent.clear();
+        self.forget_overlap();
     }
 
     pub(super) fn is_blocking(&self) -> bool {
@@ -355,94 +241,39 @@ impl Lane {
         self.timeline.hold().is_closed() || self.has_gone_graph()
     }
 
+    pub(super) fn is_spare(&self) -> bool {
+        self.kind == LaneKind::Spare
+    }
+
+    pub(super) fn forget_overlap(&self) {
+        self.keeps_after.store(Epoch::MAX, Relaxed);
+        self.has_missed_beside_others.store(false, Relaxed);
+    }
+
+    pub(super) fn has_overlapped(&self) -> bool {
+        self.keeps_after.load(Relaxed) != Epoch::MAX
+    }
+
+    /// Whether the stream is a caller's, and may be gone once the call that names it is over.
+    pub fn is_raw(&self) -> bool {
+        self.kind == LaneKind::Unordered
+            || (self.is_ordered() && self.handle() == RawStream::NULL && !self.is_null_stream())
+    }
+
+    /// Whether we held the stream, and have not been given it since.
+    fn was_let_go(&self) -> bool {
+        self.is_ordered() && self.is_raw() && self.raw_stream_id.load(Acquire) == NO_STREAM_ID
+    }
+
     /// Whether no block depends on what the stream does from now on.
     pub(super) fn is_unused(&self) -> bool {
-        self.users.load(Acquire) == 0 && self.arena.hold().is_idle(self.clean())
+        self.users.load(Acquire) == 0 && self.arena.hold().is_idle_since(self.clean())
     }
 
     /// Whether all work queued until `detach` is complete.
     pub(super) fn has_drained(&self) -> bool {
         self.poll();
         self.timeline.hold().has_drained()
-    }
-
-    pub(super) fn is_capturing(&self) -> bool {
-        match self.handle() {
-            RawStream::NULL => self.is_branch() && self.graph().is_being_captured() != Ok(false),
-            stream => self.ask_whether_capturing(stream),
-        }
-    }
-
-    /// False where no graph needs to know of what happens on this lane now.
-    #[inline(always)]
-    pub(super) fn may_concern_graph(&self) -> bool {
-        match self.handle() {
-            RawStream::NULL => self.near_capture.load(Relaxed),
-            stream => self.ask_whether_capturing(stream),
-        }
-    }
-
-    /// The same with one driver call, for a caller who is working on the stream, which is therefore alive.
-    #[inline(always)]
-    pub(super) fn work_may_concern_graph(&self) -> bool {
-        match self.handle() {
-            RawStream::NULL => self.near_capture.load(Relaxed),
-            stream => {
-                let is_capturing = self.life.driver.is_capturing(stream) != Ok(false);
-                if is_capturing || self.recorder.load(Relaxed) != ANY_THREAD {
-                    self.become_recorder();
-                }
-                is_capturing
-            }
-        }
-    }
-
-    /// For a thread that is working on a stream which not all may record on.
-    #[cold]
-    fn become_recorder(&self) {
-        self.recorder.store(thread_number(), Relaxed);
-        if self.is_fence_wanted.load(Relaxed) && self.fence(self.epoch()) {
-            self.is_fence_wanted.store(false, Relaxed);
-        }
-    }
-
-    #[cold]
-    fn note_capture(&self) {
-        if self.handle() != RawStream::NULL {
-            let _ = self.recorder.compare_exchange(ANY_THREAD, NO_THREAD, Relaxed, Relaxed);
-        }
-    }
-
-    pub(super) fn has_been_captured(&self) -> bool {
-        let is_restricted = self.recorder.load(Relaxed) != ANY_THREAD && self.handle() != RawStream::PER_THREAD;
-        is_restricted || self.with_branch(|branch| branch.handle != RawStream::NULL) == Some(true)
-    }
-
-    fn may_record(&self) -> bool {
-        [ANY_THREAD, thread_number()].contains(&self.recorder.load(Relaxed))
-    }
-
-    #[inline(always)]
-    fn ask_whether_capturing(&self, stream: RawStream) -> bool {
-        // After a reset the handle dangles, and nothing of the old context runs.
-        if self.life.was_reset() {
-            return false;
-        }
-        let is_capturing = if self.immortal.load(Acquire) {
-            self.life.driver.is_capturing(stream) != Ok(false)
-        } else {
-            self.ask_under_lock()
-        };
-        if is_capturing {
-            self.note_capture();
-        }
-        is_capturing
-    }
-
-    /// The lock keeps the stream from being destroyed meanwhile.
-    #[inline(never)]
-    fn ask_under_lock(&self) -> bool {
-        self.timeline.hold().is_capturing(self.life)
     }
 
     /// A failed record leaves the epoch unfenced, so its memory stays out of use.
@@ -453,7 +284,7 @@ impl Lane {
         }
         if let Some(stream) = timeline.reachable_stream().filter(|_| self.may_record())
             && let Ok(entered) = self.life.enter_beside_captures()
-            && timeline.fence(&entered, stream, || self.end_epoch()) == Ok(Fence::Captured)
+            && timeline.fence(&entered, stream, || self.end_epoch()) == Ok(false)
         {
             self.note_capture();
         }
@@ -493,15 +324,20 @@ impl Lane {
         self.life
     }
 
-    pub(super) fn belongs_to(&self, life: &ContextLife) -> bool {
-        std::ptr::eq(self.life, life)
-    }
-
-    /// For the NULL stream, on which a fence would make blocking streams wait for each other.
-    pub(super) fn clean_if_idle(&self, entered: &BesideCaptures) {
-        let (driver, epoch) = (entered.driver(), self.end_epoch());
-        if driver.is_capturing(RawStream::NULL) == Ok(false) && driver.query_stream(RawStream::NULL) == Ok(true) {
-            self.mark_clean(epoch);
+    /// Learns whether the work before `epoch` has run, and tells whether it is known to be running still.
+    pub(super) fn is_at_work(&'static self, entered: &BesideCaptures, epoch: Epoch) -> bool {
+        let point = LanePoint { lane: self, epoch };
+        if !self.is_null_stream() || !self.lanes.any_blocking() {
+            return !point.observe() && point.fence_number().is_some();
         }
+        // A fence on the NULL stream would make blocking streams wait for each other, and even asking breaks the capture
+        // of one, which may begin at any time.
+        if !self.lanes.has_captured_blocking_stream.load(Relaxed) && self.life.id == entered.life.id {
+            let (driver, epoch) = (entered.driver(), self.end_epoch());
+            if driver.is_capturing(RawStream::NULL) == Ok(false) && driver.query_stream(RawStream::NULL) == Ok(true) {
+                self.mark_clean(epoch);
+            }
+        }
+        !point.has_passed()
     }
 }

@@ -1,8 +1,7 @@
 //! Making one stream's work follow a point of another, without waiting twice.
 
-use super::{Lane, LanePoint, NO_STREAM_ID};
+use super::{Lane, LanePoint};
 use crate::driver::{Entered, RawStream, Status};
-use crate::memory::pending_queue::Awaited;
 use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Acquire;
 
@@ -54,12 +53,12 @@ impl Lane {
         self.immortal.load(Acquire) && self.handle() == RawStream::NULL
     }
 
-    fn is_known_to_follow(&self, point: LanePoint) -> bool {
+    pub(in crate::memory) fn is_known_to_follow(&self, point: LanePoint) -> bool {
         let other = point.lane;
         let is_implicit =
             (self.is_null_stream() && other.is_blocking()) || (other.is_null_stream() && self.is_blocking());
-        let covers = |known: &LanePoint| known.is_on_lane_of(point) && known.epoch >= point.epoch;
-        (is_implicit && other.belongs_to(self.life)) || self.follows(point) || self.waited_for.hold().iter().any(covers)
+        let has_waited = || self.waited_for.hold().iter().any(|known| known.covers(point));
+        (is_implicit && std::ptr::eq(other.life, self.life)) || self.follows(point) || has_waited()
     }
 
     /// Has later work on `stream`, which is this lane's, wait for the point. Where no fence can follow the point, the
@@ -74,11 +73,21 @@ impl Lane {
         if self.is_known_to_follow(point) || point.poll() {
             return Ok(());
         }
-        if !point.order_before(&self.life.enter()?, stream)? {
-            return point.lane.wait_for_context();
+        if self.wait_in_stream(&self.life.enter()?, point, stream)? { Ok(()) } else { point.lane.wait_for_context() }
+    }
+
+    /// False where no fence can follow the point.
+    pub(in crate::memory) fn wait_in_stream(
+        &self,
+        entered: &Entered,
+        point: LanePoint,
+        stream: RawStream,
+    ) -> Status<bool> {
+        let waits = point.order_before(entered, stream)?;
+        if waits {
+            self.note_wait(Mark(point));
         }
-        self.note_wait(Mark(point));
-        Ok(())
+        Ok(waits)
     }
 
     /// The point after the work so far on `stream`, which is this lane's. A fence follows it even if the stream is raw.
@@ -92,8 +101,7 @@ impl Lane {
 
     /// The point after all work that we can know of. For a wrapped stream that was let go, that is its last fence.
     pub(in crate::memory) fn last_point(&'static self) -> LanePoint {
-        let was_let_go = self.handle() == RawStream::NULL && self.raw_stream_id.load(Acquire) == NO_STREAM_ID;
-        let last_epoch = if was_let_go { self.timeline.hold().last_fenced_epoch() } else { None };
+        let last_epoch = if self.was_let_go() { self.timeline.hold().last_fenced_epoch() } else { None };
         LanePoint { lane: self, epoch: last_epoch.unwrap_or_else(|| self.epoch()) }
     }
 }

@@ -3,15 +3,14 @@
 //! The driver reuses handles, so a handle names a lane only while we hold the stream. Otherwise the
 //! driver's stream id does.
 
-use super::{Lane, LaneKind, NO_STREAM_ID};
+use super::{Lane, LaneKind, Lanes, NO_STREAM_ID};
 use crate::driver::{ContextLife, Entered, RawStream, Status};
-use crate::memory::graph::Graph;
-use crate::memory::{LaneId, MAX_LANES, boxed};
-use crate::sync::atomic::{AtomicUsize, Ordering::*};
-use crate::sync::{Lock, Ranked, rank};
+use crate::memory::counters::Counters;
+use crate::memory::{BlockTable, LaneId, MAX_LANES, boxed};
+use crate::sync::Lock;
+use crate::sync::atomic::Ordering::*;
 use once_cell::race::OnceBox;
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 const DEFAULT: LaneId = LaneId(0);
 const UNORDERED: LaneId = LaneId(1);
@@ -21,6 +20,8 @@ const SPARE: LaneId = LaneId(3);
 const MAX_FOREIGN_LANES: usize = MAX_LANES / 2;
 /// Nor can graphs.
 const MAX_BRANCH_LANES: usize = MAX_LANES / 4 * 3;
+/// While there is room for another lane, a new stream looks at so many that were let go.
+const VACANCY_LOOKS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ownership {
@@ -39,31 +40,52 @@ struct Tenancy {
     blocking: bool,
     stream_id: Option<u64>,
     handle: RawStream,
+    /// Whether it is in the queue of those that were let go.
+    is_queued: bool,
 }
 
 #[derive(Default)]
-struct Registry {
+pub struct Registry {
     by_handle: BTreeMap<usize, LaneId>,
     by_stream_id: BTreeMap<u64, LaneId>,
     tenancies: BTreeMap<u16, Tenancy>,
+    /// The last handle of each caller's stream, with its lane.
+    foreign: BTreeSet<(usize, u16)>,
+    /// The lanes whose streams were let go, the earliest first.
+    let_go: VecDeque<LaneId>,
+    /// How many of the streams that we hold are blocking.
+    blocking: usize,
 }
 
-pub struct Lanes {
-    life: &'static ContextLife,
-    slots: &'static [OnceBox<Lane>; MAX_LANES],
-    count: AtomicUsize,
-    registry: Ranked<Registry, { rank::REGISTRY }>,
+impl Registry {
+    fn queue_as_let_go(&mut self, id: LaneId) {
+        if self.tenancies.get_mut(&id.0).is_some_and(|tenancy| !std::mem::replace(&mut tenancy.is_queued, true)) {
+            self.let_go.push_back(id);
+        }
+    }
 }
 
 impl Lanes {
-    pub(in crate::memory) fn new(life: &'static ContextLife) -> Self {
-        let lanes = Self { life, slots: Box::leak(boxed()), count: AtomicUsize::new(0), registry: Ranked::default() };
+    pub(in crate::memory) fn new(
+        life: &'static ContextLife,
+        table: &'static BlockTable,
+        counters: &'static Counters,
+    ) -> &'static Self {
+        let (slots, (count, registry, donors, captures)) = (Box::leak(boxed()), Default::default());
+        let has_captured_blocking_stream = false.into();
+        let lanes =
+            Self { life, table, counters, slots, count, registry, donors, captures, has_captured_blocking_stream };
+        let lanes = &*Box::leak(Box::new(lanes));
         for kind in [LaneKind::Ordered, LaneKind::Unordered, LaneKind::Branch, LaneKind::Spare] {
             lanes.add(kind, MAX_LANES);
         }
         lanes.default_lane().attach(RawStream::NULL, true, true);
-        lanes.of_unknown_graphs().become_branch(Arc::new(Graph::unknown(life)), lanes.unordered(), RawStream::NULL);
+        lanes.of_unknown_graphs().become_branch(None, lanes.unordered(), RawStream::NULL);
         lanes
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.count.load(Acquire)
     }
 
     #[inline(always)]
@@ -91,11 +113,11 @@ impl Lanes {
     }
 
     pub(in crate::memory) fn all(&self) -> impl Iterator<Item = &'static Lane> + Clone + use<> {
-        self.slots[..self.count.load(Acquire)].iter().filter_map(OnceBox::get)
+        self.slots[..self.count()].iter().filter_map(OnceBox::get)
     }
 
     pub fn knows_only_default_stream(&self) -> bool {
-        self.count.load(Acquire) == usize::from(SPARE.0) + 1
+        self.count() == usize::from(SPARE.0) + 1
     }
 
     pub fn any_capturing(&self) -> bool {
@@ -107,29 +129,24 @@ impl Lanes {
         self.any_capturing() || self.all().any(Lane::has_been_captured)
     }
 
-    /// Whether the lane's stream is the default one or another library's, by which other libraries order their work too.
-    pub fn is_known_elsewhere(&self, lane: &Lane) -> bool {
-        lane.is(self.default_lane()) || self.last_handle(lane).is_some()
-    }
-
     /// Whether a caller has used a stream that we cannot ask about its capture.
     pub(in crate::memory) fn any_raw(&self) -> bool {
         self.all().any(|lane| lane.raw_stream_id.load(Acquire) != NO_STREAM_ID)
     }
 
     pub fn any_blocking(&self) -> bool {
-        self.registry.hold().tenancies.values().any(|tenancy| tenancy.blocking && tenancy.holders > 0)
+        self.registry.hold().blocking > 0
     }
 
-    fn add(&self, kind: LaneKind, most_lanes: usize) -> Option<LaneId> {
-        let index = Some(self.count.load(Acquire)).filter(|index| *index < most_lanes)?;
+    fn add(&'static self, kind: LaneKind, most_lanes: usize) -> Option<LaneId> {
+        let index = Some(self.count()).filter(|index| *index < most_lanes)?;
         let id = LaneId(index as u16);
-        self.slots[index].get_or_init(|| Box::new(Lane::new(id, kind, self.life)));
+        self.slots[index].get_or_init(|| Box::new(Lane::new(id, kind, self)));
         self.count.store(index + 1, Release);
         Some(id)
     }
 
-    pub(super) fn add_branch(&self) -> Option<&'static Lane> {
+    pub(super) fn add_branch(&'static self) -> Option<&'static Lane> {
         let _registry = self.registry.hold();
         self.add(LaneKind::Branch, MAX_BRANCH_LANES).map(|id| self.get(id))
     }
@@ -152,10 +169,8 @@ impl Lanes {
     }
 
     fn alert_in(&self, registry: &Registry, stream: RawStream) {
-        for (id, tenancy) in &registry.tenancies {
-            if tenancy.ownership == Ownership::Foreign && tenancy.handle == stream {
-                self.get(LaneId(*id)).near_capture.store(true, Relaxed);
-            }
+        for (_, id) in registry.foreign.range((stream.0, 0)..=(stream.0, u16::MAX)) {
+            self.get(LaneId(*id)).near_capture.store(true, Relaxed);
         }
     }
 
@@ -168,41 +183,51 @@ impl Lanes {
         }
     }
 
-    /// Whether another stream can take the lane over, memory and all.
-    fn is_vacant(&self, lane: &Lane, tenancy: &Tenancy) -> bool {
-        let bound_for_good = lane.raw_stream_id.load(Acquire) != NO_STREAM_ID;
-        tenancy.holders == 0
-            && !bound_for_good
-            && lane.has_drained()
-            && (tenancy.ownership == Ownership::Owned || lane.is_unused())
+    /// A lane that another stream can take over, memory and all.
+    fn find_vacant(&self, registry: &mut Registry, looks: usize) -> Option<LaneId> {
+        for _ in 0..looks.min(registry.let_go.len()) {
+            let id = registry.let_go.pop_front()?;
+            let (lane, tenancy) = (self.get(id), registry.tenancies.get_mut(&id.0)?);
+            if tenancy.holders > 0 || lane.raw_stream_id.load(Acquire) != NO_STREAM_ID {
+                tenancy.is_queued = false;
+            } else if lane.has_drained() && (tenancy.ownership == Ownership::Owned || lane.is_unused()) {
+                return Some(id);
+            } else {
+                registry.let_go.push_back(id);
+            }
+        }
+        None
     }
 
-    fn assign(&self, registry: &mut Registry, tenancy: Tenancy) -> Option<LaneId> {
-        let mut known = registry.tenancies.iter().map(|(id, tenancy)| (LaneId(*id), tenancy));
-        let vacant = known.find(|(id, tenancy)| self.is_vacant(self.get(*id), tenancy)).map(|found| found.0);
-        let most_lanes = if tenancy.ownership == Ownership::Foreign { MAX_FOREIGN_LANES } else { MAX_LANES };
-        let id = vacant.or_else(|| self.add(LaneKind::Ordered, most_lanes))?;
-        registry.by_stream_id.extend(tenancy.stream_id.map(|stream_id| (stream_id, id)));
-        if let Some(former) = registry.tenancies.insert(id.0, tenancy).and_then(|former| former.stream_id) {
-            registry.by_stream_id.remove(&former);
+    fn assign(&'static self, registry: &mut Registry, tenancy: Tenancy) -> Option<LaneId> {
+        let is_foreign = tenancy.ownership == Ownership::Foreign;
+        let add = || self.add(LaneKind::Ordered, if is_foreign { MAX_FOREIGN_LANES } else { MAX_LANES });
+        let id =
+            self.find_vacant(registry, VACANCY_LOOKS).or_else(add).or_else(|| self.find_vacant(registry, MAX_LANES))?;
+        if let Some(former) = registry.tenancies.remove(&id.0) {
+            registry.foreign.remove(&(former.handle.0, id.0));
+            former.stream_id.map(|stream_id| registry.by_stream_id.remove(&stream_id));
         }
+        registry.foreign.extend(is_foreign.then_some((tenancy.handle.0, id.0)));
+        registry.by_stream_id.extend(tenancy.stream_id.map(|stream_id| (stream_id, id)));
+        registry.tenancies.insert(id.0, tenancy);
         Some(id)
     }
 
     /// The lane of a stream that stays alive until `remove_stream`.
     pub fn add_stream(
-        &self,
+        &'static self,
         entered: &Entered,
         stream: RawStream,
         ownership: Ownership,
         blocking: bool,
-    ) -> Status<&Lane> {
+    ) -> Status<&'static Lane> {
         let registry = &mut *self.registry.hold();
         let mut id = registry.by_handle.get(&stream.0).copied();
         if id.is_none() {
             let stream_id = if ownership == Ownership::Foreign { identify(entered, stream)? } else { None };
             let known = stream_id.and_then(|stream_id| registry.by_stream_id.get(&stream_id).copied());
-            let tenancy = Tenancy { ownership, holders: 0, blocking, stream_id, handle: stream };
+            let tenancy = Tenancy { ownership, holders: 0, blocking, stream_id, handle: stream, is_queued: false };
             id = known.or_else(|| self.assign(registry, tenancy));
         }
         let Some(id) = id else { return Ok(self.get(UNORDERED)) };
@@ -210,6 +235,7 @@ impl Lanes {
         tenancy.holders += 1;
         if tenancy.holders == 1 {
             tenancy.blocking = blocking;
+            registry.blocking += usize::from(blocking);
             registry.by_handle.insert(stream.0, id);
             self.get(id).attach(stream, ownership == Ownership::Immortal, blocking);
             // A stream that is wrapped during a capture cannot be identified, and so may have two lanes.
@@ -228,6 +254,8 @@ impl Lanes {
         }
         let owned = tenancy.ownership == Ownership::Owned;
         registry.by_handle.remove(&lane.handle().0);
+        registry.blocking -= usize::from(tenancy.blocking);
+        registry.queue_as_let_go(lane.id);
         lane.detach(owned);
         owned
     }
@@ -245,6 +273,8 @@ impl Lanes {
             lane.raw_stream_id.store(NO_STREAM_ID, Release);
             (tenancy.ownership, tenancy.stream_id) = (Ownership::Owned, None);
             registry.by_stream_id.remove(&stream_id);
+            registry.foreign.remove(&(tenancy.handle.0, lane.id.0));
+            registry.queue_as_let_go(lane.id);
         }
     }
 
@@ -252,7 +282,7 @@ impl Lanes {
     /// the lock. `None` where the stream cannot be identified, because it is being captured.
     #[inline]
     pub(in crate::memory) fn find(
-        &self,
+        &'static self,
         entered: &Entered,
         stream: RawStream,
         hint: &'static Lane,
@@ -264,7 +294,12 @@ impl Lanes {
         }
     }
 
-    fn find_unheld(&self, entered: &Entered, stream: RawStream, hint: &'static Lane) -> Status<Option<&'static Lane>> {
+    fn find_unheld(
+        &'static self,
+        entered: &Entered,
+        stream: RawStream,
+        hint: &'static Lane,
+    ) -> Status<Option<&'static Lane>> {
         let stream_id = identify(entered, stream)?;
         if stream_id == Some(hint.raw_stream_id.load(Acquire)) {
             return Ok(Some(hint));
@@ -274,7 +309,14 @@ impl Lanes {
             return Ok(Some(self.get(*id)));
         }
         let Some(known_id) = stream_id else { return Ok(None) };
-        let tenancy = Tenancy { ownership: Ownership::Foreign, holders: 0, blocking: false, stream_id, handle: stream };
+        let tenancy = Tenancy {
+            ownership: Ownership::Foreign,
+            holders: 0,
+            blocking: false,
+            stream_id,
+            handle: stream,
+            is_queued: false,
+        };
         let Some(id) = registry.by_stream_id.get(&known_id).copied().or_else(|| self.assign(registry, tenancy)) else {
             return Ok(Some(self.get(UNORDERED)));
         };
@@ -288,6 +330,13 @@ impl Lanes {
             }
         }
         Ok(Some(lane))
+    }
+}
+
+impl Lane {
+    /// Whether the stream is the default one or another library's, by which other libraries order their work too.
+    pub fn is_known_elsewhere(&self) -> bool {
+        self.is_null_stream() || self.lanes.last_handle(self).is_some()
     }
 }
 

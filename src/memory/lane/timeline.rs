@@ -5,15 +5,18 @@ use crate::memory::Epoch;
 use crate::sync::thread_number;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Beyond this many unfinished fences, a new one replaces the newest.
 const MAX_FENCES: usize = 64;
 
-#[derive(PartialEq, Eq)]
-pub enum Fence {
-    Recorded,
-    /// None was recorded, as the stream is being captured.
-    Captured,
+pub struct Fence {
+    /// The one that it ends.
+    epoch: Epoch,
+    /// Counts the fences of all lanes.
+    pub number: u64,
+    /// Shared, so that it is not recorded anew while somebody waits for it without our lock.
+    pub event: Arc<NativeEvent>,
 }
 
 #[derive(Default)]
@@ -25,8 +28,7 @@ pub struct Timeline {
     thread: Option<u64>,
     /// The epoch in which the stream was let go, and whether it was destroyed then.
     detached: Option<(Epoch, bool)>,
-    /// Shared, so that an event is not recorded anew while somebody waits for it without our lock.
-    fences: VecDeque<(Epoch, Arc<NativeEvent>)>,
+    fences: VecDeque<Fence>,
     /// Epochs up to this one are clean.
     clean: Epoch,
 }
@@ -65,7 +67,7 @@ impl Timeline {
 
     /// The last epoch that will become clean without another fence.
     pub fn fenced(&self) -> Epoch {
-        let fenced = self.fences.back().map_or(self.clean, |fence| fence.0.max(self.clean));
+        let fenced = self.fences.back().map_or(self.clean, |fence| fence.epoch.max(self.clean));
         if matches!(self.detached, Some((epoch, true)) if epoch <= fenced) { Epoch::MAX } else { fenced }
     }
 
@@ -86,19 +88,20 @@ impl Timeline {
         is_capturing != Ok(false)
     }
 
-    /// Records a fence, if the stream can take one. `end_epoch` starts a new epoch and gives the old.
-    pub fn fence(&mut self, entered: &Entered, stream: RawStream, end_epoch: impl FnOnce() -> Epoch) -> Status<Fence> {
+    /// Records a fence. False if the stream is being captured. `end_epoch` starts a new epoch and gives the old.
+    pub fn fence(&mut self, entered: &Entered, stream: RawStream, end_epoch: impl FnOnce() -> Epoch) -> Status<bool> {
+        static COUNT: AtomicU64 = AtomicU64::new(1);
         if entered.driver().is_capturing(stream)? {
-            return Ok(Fence::Captured);
+            return Ok(false);
         }
         let (event, epoch) = (entered.event()?, end_epoch());
         // Another thread may have begun a capture meanwhile.
         if event.record(stream)? {
-            return Ok(Fence::Captured);
+            return Ok(false);
         }
         self.fences.truncate(MAX_FENCES - 1);
-        self.fences.push_back((epoch, Arc::new(event)));
-        Ok(Fence::Recorded)
+        self.fences.push_back(Fence { epoch, number: COUNT.fetch_add(1, Relaxed), event: Arc::new(event) });
+        Ok(true)
     }
 
     /// The epoch in which the stream was let go, if a fence ends it.
@@ -107,13 +110,12 @@ impl Timeline {
     }
 
     /// The first fence that follows `epoch`, unless that is clean.
-    pub fn fence_after(&self, epoch: Epoch) -> Option<Arc<NativeEvent>> {
-        let (_, event) = self.fences.iter().find(|(ends, _)| *ends >= epoch && epoch > self.clean)?;
-        Some(event.clone())
+    pub fn fence_after(&self, epoch: Epoch) -> Option<&Fence> {
+        self.fences.iter().find(|fence| fence.epoch >= epoch && epoch > self.clean)
     }
 
     pub fn poll(&mut self, entered: &BesideCaptures) {
-        while let Some((epoch, event)) = self.fences.front() {
+        while let Some(Fence { epoch, event, .. }) = self.fences.front() {
             let is_complete = if *epoch <= self.clean { Ok(true) } else { entered.driver().query_event(event.raw) };
             match is_complete {
                 Ok(true) => self.mark_clean(*epoch),

@@ -16,13 +16,13 @@ pub struct Allowance {
     period_start: Duration,
     /// The most in use at once: in the last period, and in this one.
     peaks: [usize; 2],
-    /// What was given back since the cache last had to grow.
-    trimmed_bytes: usize,
+    /// Whether memory was given back since the cache last had to grow.
+    has_trimmed: bool,
 }
 
 impl Default for Allowance {
     fn default() -> Self {
-        Self { limit_bytes: 0, period: FIRST_PERIOD, period_start: Duration::ZERO, peaks: [0; 2], trimmed_bytes: 0 }
+        Self { limit_bytes: 0, period: FIRST_PERIOD, period_start: Duration::ZERO, peaks: [0; 2], has_trimmed: false }
     }
 }
 
@@ -37,13 +37,13 @@ impl Allowance {
         }
     }
 
-    pub fn note_trimmed(&mut self, bytes: usize) {
-        self.trimmed_bytes += bytes;
+    pub fn note_trimmed(&mut self) {
+        self.has_trimmed = true;
     }
 
     /// Pinning anew after a trim means that the program's steps are longer than the period.
     pub fn note_growth(&mut self) {
-        if std::mem::take(&mut self.trimmed_bytes) > 0 {
+        if std::mem::take(&mut self.has_trimmed) {
             self.period = LONGEST_PERIOD.min(2 * self.period);
         }
     }
@@ -53,7 +53,7 @@ impl Allowance {
         if self.limit_bytes > 0 { self.limit_bytes } else { ALWAYS_KEPT_BYTES }
     }
 
-    /// Twice the peak, because blocks are reused whole, and two phases of a step may need different sizes.
+    /// Twice the peak, because two phases of a step may need different sizes.
     pub fn bytes(&self) -> usize {
         let for_peak = if self.limit_bytes > 0 { 0 } else { 2 * self.peaks[0].max(self.peaks[1]) };
         self.lasting_bytes().max(for_peak)
@@ -72,7 +72,7 @@ mod tests {
         let mut kept_after = |periods: u32, use_now: bool| {
             allowance.age(periods * FIRST_PERIOD);
             if use_now {
-                allowance.note_trimmed(usize::from(periods > 0));
+                allowance.has_trimmed = periods > 0;
                 allowance.note_growth();
                 allowance.note_use(PEAK);
             }

@@ -1,192 +1,171 @@
-//! The pinned cache's books: which blocks are live, pending or idle.
+//! The pinned cache's books: its segments, and which blocks in them are live, pending or idle.
 
 use super::allowance::Allowance;
 use crate::driver::{Allocation, ContextLife, PinnedMemory};
-use crate::memory::MemoryStats;
-use crate::memory::lane::{Lane, LanePoint};
-use crate::memory::pending_queue::{Awaited, PendingQueue};
-use crate::memory::users::{LastUses, Users};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::memory::extent::{Backing, Extent};
+use crate::memory::heap::Heap;
+use crate::memory::lane::pending_queue::PendingQueue;
+use crate::memory::lane::users::Users;
+use crate::memory::lane::{LanePoint, Points};
+use crate::memory::{MemoryStats, NodeId, UNIT_BYTES};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-struct PinnedBlock {
-    /// The context that pinned it. A reset of that context frees it.
-    life: &'static ContextLife,
-    /// `None` while a loan has it.
-    memory: Option<PinnedMemory>,
-    bytes: usize,
-    live: bool,
-    /// Of a live block.
-    users: Users,
-    allocation: Allocation,
-    /// When it last became idle, on a counter.
-    idle_since: u64,
+/// A segment cannot go back to the driver while any block lies in it. So it serves none that is this many times smaller.
+const MOST_BLOCKS_A_SEGMENT: usize = 8;
+
+pub struct LiveBlock {
+    node: NodeId,
+    pub users: Users,
+    /// After the library's own work on raw streams, on which no fence can be recorded at the free.
+    pub points: Points,
 }
 
 #[derive(Default)]
 pub struct Blocks {
-    by_address: BTreeMap<usize, PinnedBlock>,
-    /// Size and address.
-    idle: BTreeSet<(usize, usize)>,
-    /// Addresses of idle blocks, the oldest first.
-    idle_by_age: BTreeMap<u64, usize>,
-    clock: u64,
-    pending: PendingQueue<usize, LanePoint>,
+    heap: Heap,
+    /// By address.
+    segments: BTreeMap<usize, (Arc<PinnedMemory>, Allocation)>,
+    live: BTreeMap<usize, LiveBlock>,
+    pub pending: PendingQueue<NodeId>,
     pub stats: MemoryStats,
     pub allowance: Allowance,
-    /// Whether the thread that gives idle blocks back is running.
+    /// Whether the thread that gives idle segments back is running.
     pub trimming: bool,
 }
 
 impl Blocks {
-    fn block(&mut self, address: usize) -> &mut PinnedBlock {
-        self.by_address.get_mut(&address).expect("listed blocks exist")
+    fn extent(&self, node: NodeId) -> Extent {
+        self.heap.node(node).extent
     }
 
-    /// Enters a block that the driver has just given.
-    pub fn add_live(&mut self, life: &'static ContextLife, memory: PinnedMemory, bytes: usize) -> usize {
-        let address = memory.address();
+    pub fn segment_at(&self, address: usize) -> Option<&Arc<PinnedMemory>> {
+        let (_, (segment, _)) = self.segments.range(..=address).next_back()?;
+        segment.addresses().contains(&address).then_some(segment)
+    }
+
+    pub fn live_at(&mut self, address: usize) -> Option<&mut LiveBlock> {
+        let (_, block) = self.live.range_mut(..=address).next_back()?;
+        (address < self.heap.node(block.node).extent.end()).then_some(block)
+    }
+
+    /// Enters a segment that the driver has just given, and takes its first `bytes`.
+    pub fn add_and_take(&mut self, segment: PinnedMemory, bytes: usize) -> usize {
+        let addresses = segment.addresses();
         // The driver reuses the addresses of a context that was reset.
-        if let Some(stale) = self.by_address.get(&address).map(|block| block.life) {
-            self.forget(stale);
+        while let Some((_, (stale, _))) = self.segments.range(..addresses.end).next_back()
+            && stale.addresses().end > addresses.start
+        {
+            self.forget(stale.life);
         }
-        let (users, allocation) = (Users::default(), Allocation::at(life.driver, address));
-        let block = PinnedBlock { life, memory: Some(memory), bytes, live: true, users, allocation, idle_since: 0 };
-        self.by_address.insert(address, block);
-        self.stats.reserved += bytes;
+        let allocation = Allocation::at(segment.life.driver, addresses.start);
+        self.segments.insert(addresses.start, (Arc::new(segment), allocation));
+        self.stats.reserved += addresses.len();
+        self.stats.cached += addresses.len();
         self.stats.peak_reserved = self.stats.peak_reserved.max(self.stats.reserved);
         self.stats.driver_allocations += 1;
         self.allowance.note_growth();
-        self.hand_out(address)
+        let node = self.heap.adopt(Extent::segment(addresses.start, addresses.len(), Backing::Segment), 0);
+        self.hand_out(node, bytes)
     }
 
-    /// Where a block's memory is kept, unless a reset has taken the block.
-    pub fn memory_of(&mut self, address: usize) -> Option<&mut Option<PinnedMemory>> {
-        self.by_address.get_mut(&address).map(|block| &mut block.memory)
-    }
-
-    /// The start of the block, live or not, that holds `address`.
-    pub fn containing(&self, address: usize) -> Option<usize> {
-        let (start, block) = self.by_address.range(..=address).next_back()?;
-        (address - start < block.bytes).then_some(*start)
-    }
-
-    /// False where `address` lies in no live block.
-    pub fn add_user(&mut self, address: usize, lane: &'static Lane) -> bool {
-        let block = self.containing(address).map(|start| self.block(start)).filter(|block| block.live);
-        block.map(|block| block.users.add(lane)).is_some()
-    }
-
-    pub fn free(&mut self, address: usize, branch_of: impl Fn(&'static Lane) -> Option<&'static Lane>) -> bool {
-        let Some(block) = self.by_address.get_mut(&address).filter(|block| block.live) else { return false };
-        block.live = false;
-        self.stats.allocated -= block.bytes;
-        self.stats.pending += block.bytes;
-        let LastUses(mut points) = std::mem::take(&mut block.users).finish(branch_of);
-        points.retain(|point| !point.has_passed());
-        for point in &points {
-            point.fence();
+    /// A caller's context takes what it pinned with it when it is destroyed, so that serves no other.
+    pub fn take_idle(&mut self, bytes: usize, user: &ContextLife) -> Option<usize> {
+        let suits = |segment: &Arc<PinnedMemory>| {
+            (segment.life.number == segment.life.device || std::ptr::eq(segment.life, user))
+                && segment.addresses().len() / MOST_BLOCKS_A_SEGMENT <= bytes
+        };
+        let node = self.heap.best_fit(bytes, |node| self.segment_at(node.extent.address).is_some_and(suits))?;
+        let life = self.segment_at(self.extent(node).address)?.life;
+        if life.was_reset() {
+            self.forget(life);
+            return self.take_idle(bytes, user);
         }
-        if points.is_empty() {
-            self.make_idle(address);
-        } else {
-            self.pending.push(address, points);
-        }
-        true
+        Some(self.hand_out(node, bytes))
     }
 
-    /// The points that freed blocks wait for.
-    pub fn awaited(&self) -> Vec<LanePoint> {
-        self.pending.iter().flat_map(|(_, points)| points).copied().collect()
+    /// Whether requests have been growing out of the idle segments.
+    pub fn has_outgrown(&self, bytes: usize) -> bool {
+        let smaller = self.heap.largest_free().map(|node| self.extent(node).bytes).filter(|idle| *idle < bytes);
+        smaller.take(MOST_BLOCKS_A_SEGMENT).sum::<usize>() / 2 >= bytes
     }
 
-    /// The pending bytes that live graphs own.
-    pub fn held_bytes(&self) -> usize {
-        let held = self.pending.iter().filter(|(_, points)| points.iter().any(|point| point.is_held()));
-        held.map(|(address, _)| self.by_address[address].bytes).sum()
-    }
-
-    fn make_idle(&mut self, address: usize) {
-        self.clock += 1;
-        let now = self.clock;
-        let block = self.block(address);
-        block.idle_since = now;
-        let bytes = block.bytes;
-        self.idle.insert((bytes, address));
-        self.idle_by_age.insert(now, address);
-        self.stats.pending -= bytes;
-        self.stats.cached += bytes;
-    }
-
-    /// Makes the pending blocks idle whose streams have passed them.
-    pub fn settle(&mut self) {
-        loop {
-            for point in self.pending.front_points() {
-                // A record that failed is tried again here.
-                point.fence();
-                point.poll();
-            }
-            let Some(address) = self.pending.pop_ready() else { return };
-            self.make_idle(address);
-        }
-    }
-
-    fn leave_idle(&mut self, address: usize) {
-        let PinnedBlock { bytes, idle_since, .. } = *self.block(address);
-        self.idle.remove(&(bytes, address));
-        self.idle_by_age.remove(&idle_since);
+    fn hand_out(&mut self, node: NodeId, bytes: usize) -> usize {
+        self.heap.take(node, bytes);
+        let address = self.extent(node).address;
+        self.live.insert(address, LiveBlock { node, users: Users::default(), points: Points::new() });
         self.stats.cached -= bytes;
-    }
-
-    fn hand_out(&mut self, address: usize) -> usize {
-        self.block(address).live = true;
-        self.stats.allocated += self.block(address).bytes;
+        self.stats.allocated += bytes;
         self.stats.peak_allocated = self.stats.peak_allocated.max(self.stats.allocated);
         self.allowance.note_use(self.stats.allocated + self.stats.pending);
         address
     }
 
-    /// A caller's context takes what it pinned with it when it is destroyed, so that serves no other.
-    pub fn take_idle(&mut self, bytes: usize, user: &ContextLife) -> Option<usize> {
-        let suits = |life: &ContextLife| life.number == life.device || std::ptr::eq(life, user);
-        let mut fitting = self.idle.range((bytes, 0)..=(bytes.saturating_add(bytes / 8), usize::MAX));
-        let &(_, address) = fitting.find(|(_, address)| suits(self.by_address[address].life))?;
-        let life = self.block(address).life;
-        if life.was_reset() {
-            self.forget(life);
-            return self.take_idle(bytes, user);
+    pub fn free(&mut self, address: usize) -> bool {
+        let Some(LiveBlock { node, users, mut points }) = self.live.remove(&address) else { return false };
+        self.stats.allocated -= self.extent(node).bytes;
+        self.stats.pending += self.extent(node).bytes;
+        points.extend(users.finish(None).0);
+        points.retain(|point| !point.has_passed());
+        points.iter().for_each(|point| _ = point.fence());
+        if points.is_empty() {
+            self.make_idle(node);
+        } else {
+            self.pending.push(node, points);
         }
-        self.leave_idle(address);
-        Some(self.hand_out(address))
+        true
     }
 
-    /// Takes the block that has been idle longest off the books.
-    pub fn evict_oldest(&mut self) -> Option<PinnedMemory> {
-        let address = *self.idle_by_age.values().next()?;
-        self.leave_idle(address);
-        let block = self.by_address.remove(&address)?;
-        self.stats.reserved -= block.bytes;
-        block.memory
+    fn make_idle(&mut self, node: NodeId) {
+        self.stats.pending -= self.extent(node).bytes;
+        self.stats.cached += self.extent(node).bytes;
+        self.heap.release(node, 0);
     }
 
-    /// Gives the blocks that nobody has any more.
-    pub fn forget(&mut self, life: &ContextLife) -> Vec<Allocation> {
-        let mut unowned = Vec::new();
-        let is_gone = |block: &PinnedBlock| std::ptr::eq(block.life, life);
-        for address in self.by_address.iter().filter(|entry| is_gone(entry.1)).map(|entry| *entry.0).collect::<Vec<_>>()
-        {
-            let PinnedBlock { bytes, live, allocation, .. } = *self.block(address);
-            unowned.extend((!live).then_some(allocation));
-            if self.idle.contains(&(bytes, address)) {
-                self.leave_idle(address);
-            } else if live {
-                self.stats.allocated -= bytes;
-            } else {
-                self.stats.pending -= bytes;
+    /// Makes the pending blocks idle whose streams have passed them.
+    pub fn settle(&mut self) {
+        while self.pending.next_points(usize::MAX).into_iter().filter(|point| point.observe()).count() > 0 {
+            while let Some(node) = self.pending.pop_ready() {
+                self.make_idle(node);
             }
-            self.stats.reserved -= bytes;
-            self.by_address.remove(&address);
         }
-        while self.pending.take(|address| !self.by_address.contains_key(address)).is_some() {}
+    }
+
+    /// The pending bytes that wait for a point which `counts` picks.
+    pub fn pending_bytes(&self, counts: impl Fn(LanePoint) -> bool) -> usize {
+        let counted = self.pending.iter().filter(|(_, points)| points.iter().any(|point| counts(*point)));
+        counted.map(|(node, _)| self.extent(*node).bytes).sum()
+    }
+
+    /// Takes the smallest idle segment off the books.
+    pub fn evict(&mut self) -> Option<Arc<PinnedMemory>> {
+        let node = self.heap.best_fit(UNIT_BYTES, |node| node.extent.is_whole_segment())?;
+        Some(self.remove_segment(node).0)
+    }
+
+    fn remove_segment(&mut self, node: NodeId) -> (Arc<PinnedMemory>, Allocation) {
+        let Extent { address, bytes, .. } = self.extent(node);
+        self.heap.surrender(node, address, bytes);
+        self.stats.cached -= bytes;
+        self.stats.reserved -= bytes;
+        self.segments.remove(&address).expect("the heap has only these")
+    }
+
+    /// Gives the segments that have no live block.
+    pub fn forget(&mut self, life: &ContextLife) -> Vec<Allocation> {
+        let segments = self.segments.values().filter(|(segment, _)| std::ptr::eq(segment.life, life));
+        let mut unowned = Vec::new();
+        for addresses in segments.map(|(segment, _)| segment.addresses()).collect::<Vec<_>>() {
+            let live: Vec<_> = self.live.range(addresses.clone()).map(|(address, _)| *address).collect();
+            live.iter().for_each(|address| _ = self.free(*address));
+            while let Some((node, _)) =
+                self.pending.take(|node| addresses.contains(&self.heap.node(*node).extent.address))
+            {
+                self.make_idle(node);
+            }
+            let node = self.heap.free_block_holding(&addresses, 0).expect("all its blocks are idle");
+            unowned.extend(Some(self.remove_segment(node).1).filter(|_| live.is_empty()));
+        }
         unowned
     }
 }

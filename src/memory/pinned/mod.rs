@@ -1,89 +1,91 @@
-//! The caching allocator of pinned host memory. Blocks are reused whole, on any stream.
+//! The caching allocator of pinned host memory. An idle block serves any stream.
 
 mod allowance;
 mod blocks;
 
-use super::MemoryStats;
 use super::lane::{Lane, LanePoint};
-use super::pending_queue::Awaited;
-use crate::driver::{Allocation, Code, ContextLife, PinnedMemory, free_lock, process};
+use super::{ADDRESS_LIMIT, MemoryStats, UNIT_BYTES};
+use crate::driver::{Allocation, Code, ContextLife, PinnedBytes, PinnedMemory, RawStream, free_lock, process};
 use crate::error::{Bytes, Error, Result};
 use crate::sync::{Lock, Ranked, rank};
-use blocks::Blocks;
+use blocks::{Blocks, LiveBlock};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// How often the trimming thread looks whether it may give a block back.
+/// How often the trimming thread looks whether it may give a segment back.
 const TRIM_INTERVAL: Duration = Duration::from_millis(20);
-const LEAST_BYTES: usize = 512;
+/// Only a wait for the device frees blocks that were recorded on raw streams. Less than this is not worth one.
+const LEAST_STRANDED_BYTES: usize = 32 << 20;
 
 pub struct PinnedCache {
-    /// Whether any stream that we know of is being captured.
-    any_capturing: fn() -> bool,
-    /// Whether every stream that we know of has run all its work.
+    /// Whether every stream that we know of has run all its work, and none is being captured.
     are_streams_idle: fn() -> bool,
     started: Instant,
     /// Lets a program that does not use this cache skip the lock.
     has_had_blocks: AtomicBool,
     blocks: Ranked<Blocks, { rank::PINNED_BLOCKS }>,
-    /// Held while blocks go back to the driver.
+    /// Held while segments go back to the driver.
     releasing: Ranked<(), { rank::PINNED_RELEASE }>,
 }
 
 /// A live block whose bytes the CPU can use. It is freed when dropped.
 pub struct PinnedLoan {
     cache: &'static PinnedCache,
-    address: usize,
-    /// `None` only during the drop.
-    memory: Option<PinnedMemory>,
+    memory: PinnedBytes,
 }
 
 impl PinnedLoan {
     pub fn address(&self) -> usize {
-        self.address
+        self.memory.address()
     }
 
-    /// At least as many as were asked for. No copy may be writing them.
+    /// No copy may be writing them.
     pub fn bytes(&self) -> &[u8] {
-        self.memory.as_ref().expect("kept until the drop").bytes()
+        self.memory.bytes()
     }
 
-    /// At least as many as were asked for. No copy may be running on them.
+    /// No copy may be running on them.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        self.memory.as_mut().expect("kept until the drop").bytes_mut()
+        self.memory.bytes_mut()
     }
 }
 
 impl Drop for PinnedLoan {
     fn drop(&mut self) {
-        if !process::is_running() {
-            return;
+        if process::is_running() {
+            let address = self.memory.address();
+            // After a reset the address may be another block's.
+            self.cache.trimming_after(|blocks| {
+                blocks.segment_at(address).is_some_and(|segment| self.memory.give_back_to(segment))
+                    && blocks.free(address)
+            });
         }
-        self.cache.trimming_after(|blocks| {
-            // After a reset the address may be another block's, whose place is not empty.
-            if let Some(place @ None) = blocks.memory_of(self.address) {
-                *place = self.memory.take();
-                blocks.free(self.address, |_| None);
-            }
-        });
     }
 }
 
-/// 64 sizes to a doubling, so at most 1.6% more is pinned than was asked for.
-fn size_class(bytes: usize) -> Option<usize> {
-    bytes.checked_next_multiple_of(((1 << bytes.max(1).ilog2()) / 64).max(LEAST_BYTES))
+/// The library's own work on a pinned block and a raw stream. Drop it once that is queued, while the stream is alive.
+pub struct PinnedUse {
+    pub cache: &'static PinnedCache,
+    pub address: usize,
+    pub lane: &'static Lane,
+    pub stream: RawStream,
+}
+
+impl Drop for PinnedUse {
+    fn drop(&mut self) {
+        let fenced = self.lane.life().enter().and_then(|entered| self.lane.fenced_point(&entered, self.stream));
+        if let Some(LiveBlock { points, .. }) = self.cache.blocks.hold().live_at(self.address) {
+            points.retain(|point| !point.has_passed() && !point.lane.is(self.lane));
+            points.push(fenced.unwrap_or(self.lane.point()));
+        }
+    }
 }
 
 impl PinnedCache {
-    pub fn new(any_capturing: fn() -> bool, are_streams_idle: fn() -> bool) -> Self {
-        Self {
-            any_capturing,
-            are_streams_idle,
-            started: Instant::now(),
-            has_had_blocks: AtomicBool::new(false),
-            blocks: Ranked::default(),
-            releasing: Ranked::default(),
-        }
+    pub fn new(are_streams_idle: fn() -> bool) -> Self {
+        let (has_had_blocks, blocks, releasing) = Default::default();
+        Self { are_streams_idle, started: Instant::now(), has_had_blocks, blocks, releasing }
     }
 
     /// `requested` must not be 0.
@@ -95,35 +97,60 @@ impl PinnedCache {
                 "requested {requested} of pinned memory; allocated {allocated}, pending {pending}"
             ))
         };
-        let bytes = size_class(requested).ok_or_else(refusal)?;
-        let reuse = |blocks: &mut Blocks| {
-            blocks.settle();
-            blocks.take_idle(bytes, life)
+        let bytes = (requested < ADDRESS_LIMIT).then(|| requested.next_multiple_of(UNIT_BYTES)).ok_or_else(refusal)?;
+        let reuse = || {
+            self.trimming_after(|blocks| {
+                blocks.settle();
+                blocks.take_idle(bytes, life)
+            })
         };
-        if let Some(address) = self.trimming_after(reuse) {
+        if let Some(address) = reuse().or_else(|| self.wait_for_stranded(bytes).then(reuse)?) {
             return Ok(address);
         }
         let entered = life.enter_beside_captures()?;
-        let mut pinned = PinnedMemory::allocate(&entered, bytes);
+        // An exact segment would be outgrown too.
+        let generous_bytes = if self.blocks.hold().has_outgrown(bytes) { 2 * bytes } else { bytes };
+        let mut pinned = PinnedMemory::allocate(&entered, generous_bytes);
         if matches!(pinned, Err(Code::OUT_OF_MEMORY)) {
-            self.release_all();
+            self.empty();
             pinned = PinnedMemory::allocate(&entered, bytes);
         }
-        let memory = pinned.map_err(|code| if code == Code::OUT_OF_MEMORY { refusal() } else { code.into() })?;
+        let segment = pinned.map_err(|code| if code == Code::OUT_OF_MEMORY { refusal() } else { code.into() })?;
         self.has_had_blocks.store(true, Relaxed);
-        Ok(self.blocks.hold().add_live(life, memory, bytes))
+        Ok(self.blocks.hold().add_and_take(segment, bytes))
+    }
+
+    /// Tells whether there was enough to wait for.
+    fn wait_for_stranded(&self, request_bytes: usize) -> bool {
+        let is_stranded =
+            |point: LanePoint| point.lane.is_raw() && !point.has_passed() && point.fence_number().is_none();
+        let is_worth_it = self.blocks.hold().pending_bytes(is_stranded) >= LEAST_STRANDED_BYTES.max(2 * request_bytes);
+        if is_worth_it {
+            self.wait_for_pending(is_stranded);
+        }
+        is_worth_it
+    }
+
+    fn wait_for_pending(&self, counts: impl Fn(LanePoint) -> bool) {
+        let points: Vec<_> = self.blocks.hold().pending.iter().flat_map(|(_, points)| points).copied().collect();
+        for point in LanePoint::latest_of(points.into_iter().filter(|point| counts(*point))) {
+            if !point.poll() && point.lane.wait_for_context().is_ok() && point.is_held() {
+                point.lane.life().driver.wait_for_graph_flags();
+            }
+        }
     }
 
     /// As `allocate`, for the library's own use of the bytes.
     pub fn lend(&'static self, life: &'static ContextLife, requested: usize) -> Result<PinnedLoan> {
         let address = self.allocate(life, requested)?;
-        let memory = self.blocks.hold().memory_of(address).and_then(Option::take).ok_or(Code::CONTEXT_DESTROYED)?;
-        Ok(PinnedLoan { cache: self, address, memory: Some(memory) })
+        let memory =
+            self.blocks.hold().segment_at(address).and_then(|segment| segment.lend(address..address + requested));
+        Ok(PinnedLoan { cache: self, memory: memory.ok_or(Code::CONTEXT_DESTROYED)? })
     }
 
     /// Tells whether `address` was a live block.
-    pub fn free(&'static self, address: usize, branch_of: fn(&'static Lane) -> Option<&'static Lane>) -> bool {
-        self.trimming_after(|blocks| blocks.free(address, branch_of))
+    pub fn free(&'static self, address: usize) -> bool {
+        self.trimming_after(|blocks| blocks.free(address))
     }
 
     #[inline]
@@ -133,13 +160,13 @@ impl PinnedCache {
 
     /// Whether `address` lies in any block, live or not.
     pub fn holds(&self, address: usize) -> bool {
-        self.blocks.hold().containing(address).is_some()
+        self.has_had_blocks() && self.blocks.hold().segment_at(address).is_some()
     }
 
     /// Keeps the live block that holds `address` from reuse until the work that is queued on `lane` before its free is
     /// complete, or if that is a branch, until its graph is gone. False for other addresses.
     pub fn add_user_of(&self, address: usize, lane: &'static Lane) -> bool {
-        self.has_had_blocks() && self.blocks.hold().add_user(address, lane)
+        self.has_had_blocks() && self.blocks.hold().live_at(address).map(|block| block.users.add(lane)).is_some()
     }
 
     /// A driver free waits for the device, so another thread does it.
@@ -152,8 +179,8 @@ impl PinnedCache {
         outcome
     }
 
-    /// While a driver free waits for running work, every launch in the process waits with it. So blocks go back one at a
-    /// time, and only when no stream has work and no collective is being launched.
+    /// While a driver free waits for running work, every launch in the process waits with it. So segments go back one at
+    /// a time, and only when no stream has work and no collective is being launched.
     fn trim(&self) {
         while process::is_running() {
             let is_over_allowance = {
@@ -165,59 +192,29 @@ impl PinnedCache {
                 blocks.allowance.age(self.started.elapsed());
                 blocks.stats.cached > blocks.allowance.bytes()
             };
-            if is_over_allowance && !(self.any_capturing)() && !free_lock::is_taken() && (self.are_streams_idle)() {
-                self.release_oldest();
+            if is_over_allowance && !free_lock::is_taken() && (self.are_streams_idle)() && self.release_one() {
+                self.blocks.hold().allowance.note_trimmed();
             } else {
                 std::thread::sleep(TRIM_INTERVAL);
             }
         }
     }
 
-    fn release_oldest(&self) {
+    /// False if no segment is idle.
+    fn release_one(&self) -> bool {
         let _releasing = self.releasing.hold();
-        let evicted = {
-            let blocks = &mut *self.blocks.hold();
-            let before = blocks.stats.cached;
-            let evicted = blocks.evict_oldest();
-            blocks.allowance.note_trimmed(before - blocks.stats.cached);
-            evicted
-        };
-        Self::release(evicted.into_iter().collect());
+        let evicted = self.blocks.hold().evict();
+        evicted
+            .filter(|_| process::is_running())
+            .map(|segment| Arc::into_inner(segment).map(PinnedMemory::free))
+            .is_some()
     }
 
-    fn release(evicted: Vec<PinnedMemory>) {
-        for memory in evicted {
-            if process::is_running() {
-                memory.free();
-            }
-        }
-    }
-
-    fn release_all(&self) {
-        let _releasing = self.releasing.hold();
-        let mut points = self.blocks.hold().awaited();
-        points.retain(|point| !point.poll());
-        for point in LanePoint::latest_of(points.iter().copied()) {
-            if !point.has_passed() {
-                let _ = point.lane.wait_for_context();
-            }
-        }
-        if let Some(held) = points.iter().find(|point| point.is_held()) {
-            held.lane.life().driver.wait_for_graph_flags();
-        }
-        let evicted = {
-            let mut blocks = self.blocks.hold();
-            blocks.settle();
-            std::iter::from_fn(|| blocks.evict_oldest()).collect()
-        };
-        Self::release(evicted);
-    }
-
-    /// Gives the driver everything that is neither live nor held. Does nothing during a capture.
+    /// Gives the driver every segment in which nothing is live or held.
     pub fn empty(&self) {
-        if !(self.any_capturing)() {
-            self.release_all();
-        }
+        self.wait_for_pending(|_| true);
+        self.blocks.hold().settle();
+        while self.release_one() {}
     }
 
     /// 0 follows the program's recent peak.
@@ -225,7 +222,7 @@ impl PinnedCache {
         self.trimming_after(|blocks| blocks.allowance.limit_bytes = bytes);
     }
 
-    /// Once `life` is gone. Gives its blocks that were not live, which a green context leaves behind.
+    /// Once `life` is gone. Gives its segments that had no live block, which a green context leaves behind.
     pub fn forget(&self, life: &ContextLife) -> Vec<Allocation> {
         self.blocks.hold().forget(life)
     }
@@ -233,7 +230,7 @@ impl PinnedCache {
     pub fn stats(&'static self) -> MemoryStats {
         self.trimming_after(|blocks| {
             blocks.settle();
-            MemoryStats { graphs: blocks.held_bytes(), ..blocks.stats }
+            MemoryStats { graphs: blocks.pending_bytes(LanePoint::is_held), ..blocks.stats }
         })
     }
 }

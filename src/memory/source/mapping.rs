@@ -1,16 +1,22 @@
 //! Putting pages behind a run of addresses.
+//!
+//! # Note: moved pages
+//!
+//! Driver 580 mishandles this order of calls: map a page at a new address, unmap an older address of it, and give the new
+//! one access. A later `cuMemMap` of the page gives an unknown error, and the host's heap may be corrupted. So a page that
+//! has moved can be given no further access, and its move grants it to every device that may ask later.
 
 use crate::config::MAX_DEVICES;
 use crate::driver::{BesideCaptures, Code, ContextLife, PAGE_BYTES, Status};
 use std::ops::Range;
 
 /// Mapping costs by the page, and hardly by its size.
-pub const LARGEST_PAGE_BYTES: usize = 32 << 20;
+const LARGEST_PAGE_BYTES: usize = 32 << 20;
 /// A page cannot be given back while any block touches it. So where memory is tight, pages stay small.
 const LEAST_PAGES_IN_CAPACITY: usize = 1024;
 
 /// What to put at the next addresses.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum Page {
     Fresh(usize),
     /// The memory of the page at these addresses, which is then mapped twice.
@@ -26,12 +32,11 @@ impl Page {
     }
 }
 
-/// Cuts a multiple of `PAGE_BYTES` into pages. With `shares_end`, the next block will start in the last of them, so
-/// that one is kept small.
-pub fn fresh_pages(bytes: usize, shares_end: bool, capacity_bytes: usize) -> Vec<Page> {
+/// Pages for `needed_bytes`. If the next block will start in the last of them, that one is kept small.
+pub fn fresh_pages(needed_bytes: usize, capacity_bytes: usize) -> Vec<Page> {
     let page_bytes =
         (capacity_bytes / LEAST_PAGES_IN_CAPACITY).clamp(PAGE_BYTES, LARGEST_PAGE_BYTES) / PAGE_BYTES * PAGE_BYTES;
-    let body_bytes = if shares_end { bytes.saturating_sub(PAGE_BYTES) } else { bytes };
+    let (bytes, body_bytes) = (needed_bytes.next_multiple_of(PAGE_BYTES), needed_bytes / PAGE_BYTES * PAGE_BYTES);
     let sizes =
         std::iter::repeat_n(page_bytes, body_bytes / page_bytes).chain([body_bytes % page_bytes, bytes - body_bytes]);
     sizes.filter(|bytes| *bytes > 0).map(Page::Fresh).collect()

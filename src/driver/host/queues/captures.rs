@@ -99,6 +99,9 @@ impl Queues {
 
     /// The captures that work on `id` would join or collide with.
     pub fn captures_touching(&self, id: QueueId) -> Vec<CaptureId> {
+        if self.recordings.is_empty() {
+            return Vec::new();
+        }
         let own = &self.queues[&id];
         self.captures(|other_id, other| {
             other_id == id || (own.is_null_stream && other.is_blocking() && own.device == other.device)

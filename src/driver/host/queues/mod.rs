@@ -1,20 +1,19 @@
 //! The host backend's streams and events, as plain data: what is queued, and what it waits for.
 
 mod captures;
+mod handles;
 
 use super::costs::QUEUE_DEPTH;
 use super::graph::Work;
-use crate::driver::{Code, EventOptions, RawEvent, RawStream, Status};
+use crate::driver::{EventOptions, RawEvent, RawStream, Status};
 use crate::sync::thread_number;
 use captures::{CaptureId, Position, Recording};
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, OnceLock};
+use handles::Handles;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::{Arc, Condvar, OnceLock};
 use std::time::Duration;
 
 pub type QueueId = u64;
-
-/// Handles start above the three that CUDA gives a meaning.
-const FIRST_HANDLE: usize = 16;
 
 /// A point in a queue: reached once that many of its operations have run.
 #[derive(Clone, Copy, Default)]
@@ -38,7 +37,8 @@ pub struct Queue {
     pub priority: i32,
     /// While it is being captured.
     pub position: Option<Position>,
-    pub has_worker: bool,
+    /// Wakes its thread, if it has one, when that has nothing to do.
+    pub worker: Option<Arc<Condvar>>,
     is_null_stream: bool,
     destroyed: bool,
     waiting: VecDeque<Operation>,
@@ -64,23 +64,12 @@ pub struct Queues {
     recordings: BTreeMap<CaptureId, Recording>,
     /// Of a queue or a capture.
     last_id: u64,
-    /// The lowest free handle is used again at once, as on a GPU.
-    streams: Vec<Option<QueueId>>,
-    events: Vec<Option<QueuedEvent>>,
+    /// Those that have work.
+    busy: BTreeSet<QueueId>,
+    streams: Handles<QueueId>,
+    events: Handles<QueuedEvent>,
     /// By device and thread. Thread 0 stands for the NULL stream.
     implicit: BTreeMap<(usize, u64), QueueId>,
-}
-
-fn insert<T>(slots: &mut Vec<Option<T>>, value: T) -> usize {
-    let index = slots.iter().position(Option::is_none).unwrap_or(slots.len());
-    slots.resize_with(slots.len().max(index + 1), || None);
-    slots[index] = Some(value);
-    FIRST_HANDLE * (index + 1)
-}
-
-fn slot<T>(slots: &mut [Option<T>], handle: usize) -> Status<&mut Option<T>> {
-    let index = (handle / FIRST_HANDLE).checked_sub(1).filter(|_| handle.is_multiple_of(FIRST_HANDLE));
-    index.and_then(|index| slots.get_mut(index)).filter(|slot| slot.is_some()).ok_or(Code::INVALID_HANDLE)
 }
 
 impl Queue {
@@ -102,12 +91,13 @@ impl Queues {
 
     pub fn create_stream(&mut self, device: usize, flags: u32, priority: i32) -> RawStream {
         let id = self.add_queue(Queue { device, flags, priority, ..Queue::default() });
-        RawStream(insert(&mut self.streams, id))
+        RawStream(self.streams.insert(id))
     }
 
     pub fn destroy_stream(&mut self, stream: RawStream) -> Status {
-        let id = slot(&mut self.streams, stream.0)?.take().expect("checked by slot");
+        let id = self.streams.remove(stream.0)?;
         self.queue(id).destroyed = true;
+        self.queue(id).worker.iter().for_each(|worker| worker.notify_one());
         self.drop_if_finished(id);
         Ok(())
     }
@@ -121,7 +111,7 @@ impl Queues {
     /// The implicit streams need the current device; the others do not.
     pub fn resolve(&mut self, stream: RawStream, current_device: Status<usize>) -> Status<QueueId> {
         if !stream.is_default() && stream != RawStream::PER_THREAD {
-            return slot(&mut self.streams, stream.0).map(|slot| slot.expect("checked by slot"));
+            return self.streams.get(stream.0).copied();
         }
         let (device, is_null_stream) = (current_device?, stream.is_default());
         let key = (device, if is_null_stream { 0 } else { thread_number() });
@@ -141,40 +131,48 @@ impl Queues {
     }
 
     pub fn create_event(&mut self, device: usize, options: EventOptions) -> RawEvent {
-        RawEvent(insert(&mut self.events, QueuedEvent { device, options, ..QueuedEvent::default() }))
+        RawEvent(self.events.insert(QueuedEvent { device, options, ..QueuedEvent::default() }))
     }
 
     pub fn destroy_event(&mut self, event: RawEvent) -> Status {
-        slot(&mut self.events, event.0).map(|slot| *slot = None)
+        self.events.remove(event.0).map(drop)
     }
 
     pub fn event(&mut self, event: RawEvent) -> Status<&mut QueuedEvent> {
-        slot(&mut self.events, event.0).map(|slot| slot.as_mut().expect("checked by slot"))
+        self.events.get(event.0)
     }
 
     pub fn reached(&self, mark: Mark) -> bool {
         self.queues.get(&mark.queue).is_none_or(|queue| queue.completed >= mark.operations)
     }
 
-    fn ends(&self, wanted: impl Fn(QueueId, &Queue) -> bool) -> Vec<Mark> {
-        let busy = self.queues.iter().filter(|(id, queue)| !queue.is_idle() && wanted(**id, queue));
-        busy.map(|(id, queue)| Mark { queue: *id, operations: queue.submitted, due: queue.due }).collect()
+    fn busy(&self) -> impl Iterator<Item = (QueueId, &Queue)> {
+        self.busy.iter().map(|id| (*id, &self.queues[id]))
+    }
+
+    /// Of those that have work.
+    pub fn ends(&self, ids: impl Iterator<Item = QueueId>) -> Vec<Mark> {
+        let busy = ids.map(|id| (id, &self.queues[&id])).filter(|(_, queue)| !queue.is_idle());
+        busy.map(|(id, queue)| Mark { queue: id, operations: queue.submitted, due: queue.due }).collect()
     }
 
     pub fn device_ends(&self, device: usize) -> Vec<Mark> {
-        self.ends(|_, queue| queue.device == device)
+        self.ends(self.busy().filter(|(_, queue)| queue.device == device).map(|(id, _)| id))
     }
 
     /// What new work on a queue comes after: its own, and that of the NULL stream's implicit order.
     pub fn predecessors(&self, id: QueueId) -> Vec<Mark> {
         let own = &self.queues[&id];
-        self.ends(|other_id, other| {
-            let implicit = (own.is_null_stream || other.is_null_stream) && own.is_blocking() && other.is_blocking();
-            other_id == id || (implicit && own.device == other.device)
-        })
+        if own.is_null_stream {
+            let blocking = self.busy().filter(|(_, other)| other.is_blocking() && other.device == own.device);
+            return self.ends(blocking.map(|(id, _)| id));
+        }
+        let null_stream = self.implicit.get(&(own.device, 0)).filter(|_| own.is_blocking());
+        self.ends(null_stream.copied().into_iter().chain([id]))
     }
 
     pub fn push(&mut self, id: QueueId, after: Vec<Mark>, work: Work, due: Duration) -> Mark {
+        self.busy.insert(id);
         let queue = self.queue(id);
         queue.waiting.push_back(Operation { after, work, due });
         queue.due = due;
@@ -188,13 +186,13 @@ impl Queues {
     }
 
     pub fn ready(&self) -> Vec<QueueId> {
-        self.queues.iter().filter(|entry| self.is_ready(entry.1)).map(|entry| *entry.0).collect()
+        self.busy().filter(|entry| self.is_ready(entry.1)).map(|entry| entry.0).collect()
     }
 
     /// The queue whose next operation can run and is due first, and when that is.
     pub fn first_due(&self) -> Option<(QueueId, Duration)> {
-        let ready = self.queues.iter().filter(|(_, queue)| self.is_ready(queue));
-        ready.map(|(id, queue)| (*id, queue.waiting[0].due)).min_by_key(|(_, due)| *due)
+        let ready = self.busy().filter(|(_, queue)| self.is_ready(queue));
+        ready.map(|(id, queue)| (id, queue.waiting[0].due)).min_by_key(|(_, due)| *due)
     }
 
     /// If the queue is full: when it will have room.
@@ -229,22 +227,22 @@ impl Queues {
 
     pub fn finish(&mut self, id: QueueId) {
         self.queue(id).completed += 1;
+        if self.is_idle(id) {
+            self.busy.remove(&id);
+        }
         self.drop_if_finished(id);
     }
 
     pub fn stream_count(&self) -> usize {
-        self.streams.iter().flatten().count()
+        self.streams.count()
     }
 
     /// Drops the device's streams and events. Its work must have finished.
     pub fn reset(&mut self, device: usize) {
         self.queues.retain(|_, queue| queue.device != device);
         self.implicit.retain(|key, _| key.0 != device);
-        for slot in &mut self.streams {
-            slot.take_if(|id| !self.queues.contains_key(id));
-        }
-        for slot in &mut self.events {
-            slot.take_if(|event| event.device == device);
-        }
+        self.busy.retain(|id| self.queues.contains_key(id));
+        self.streams.retain(|id| self.queues.contains_key(id));
+        self.events.retain(|event| event.device != device);
     }
 }

@@ -1,18 +1,20 @@
 //! What a lane does as a branch. See Note: graphs.
 
-use super::{Branch, Lane, LaneKind, LanePoint, LaneUse};
+use super::graph::Graph;
 use crate::driver::{Capture, Entered, RawStream, Status};
-use crate::memory::Epoch;
-use crate::memory::graph::Graph;
-use crate::memory::pending_queue::{Awaited, Points};
+use crate::memory::lane::users::LaneUse;
+use crate::memory::lane::{Lane, LaneKind, LanePoint};
 use crate::sync::Lock;
 use std::sync::Arc;
 
-impl LanePoint {
-    /// Whether it is in a graph that can still run. No wait makes such a point pass.
-    pub fn is_held(self) -> bool {
-        self.lane.has_live_graph() && !self.has_passed()
-    }
+/// What only a branch has.
+pub struct Branch {
+    graph: Arc<Graph>,
+    origin: LaneUse,
+    /// The stream's handle, which may dangle once the capture has ended.
+    pub handle: RawStream,
+    /// Points of other lanes that the branch's later work comes after.
+    follows: Vec<LanePoint>,
 }
 
 impl Lane {
@@ -22,12 +24,18 @@ impl Lane {
     }
 
     #[inline]
-    pub(super) fn with_branch<T>(&self, look: impl FnOnce(&mut Branch) -> T) -> Option<T> {
+    pub(in crate::memory::lane) fn with_branch<T>(&self, look: impl FnOnce(&mut Branch) -> T) -> Option<T> {
         if self.is_branch() { self.branch.hold().as_mut().map(look) } else { None }
     }
 
-    /// The lane must be new, or vacant.
-    pub(super) fn become_branch(&self, graph: Arc<Graph>, origin: &'static Lane, handle: RawStream) {
+    /// The lane must be new, or vacant. Without a `graph`, it stands for those whose end we cannot learn.
+    pub(in crate::memory::lane) fn become_branch(
+        &self,
+        graph: Option<Arc<Graph>>,
+        origin: &'static Lane,
+        handle: RawStream,
+    ) {
+        let graph = graph.unwrap_or_else(|| Arc::new(Graph::unknown(self.life)));
         origin.note_capture();
         // So that no poll takes the new graph's work for the old one's.
         let _timeline = self.timeline.hold();
@@ -73,17 +81,11 @@ impl Lane {
         if point.lane.is(self) {
             return self.is_ordered() || self.is_branch();
         }
-        let covers = |known: &LanePoint| known.is_on_lane_of(point) && known.epoch >= point.epoch;
-        self.with_branch(|branch| branch.follows.iter().any(covers)) == Some(true)
+        self.with_branch(|branch| branch.follows.iter().any(|known| known.covers(point))) == Some(true)
     }
 
     pub(super) fn note_that_it_follows(&self, point: LanePoint) {
         self.with_branch(|branch| branch.follows = LanePoint::latest_of(branch.follows.iter().copied().chain([point])));
-    }
-
-    /// No work uses memory that this lane freed in `epoch` once these have passed.
-    pub(in crate::memory) fn waits_for(&'static self, epoch: Epoch) -> Points<LanePoint> {
-        [LanePoint { lane: self, epoch }].into()
     }
 
     /// Runs `ask` on the lane's stream, if that can be reached. It cannot be destroyed meanwhile.

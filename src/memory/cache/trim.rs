@@ -5,10 +5,8 @@ use super::claim::Claim;
 use super::survey::{Piece, Survey};
 use crate::driver::{BesideCaptures, Entered, Status, free_lock};
 use crate::memory::Class;
-use crate::memory::extent::{Backing, Extent};
+use crate::memory::extent::Extent;
 use crate::memory::lane::LanePoint;
-use crate::memory::pending_queue::Awaited;
-use crate::memory::source::Source;
 use crate::sync::Lock;
 use std::ops::Range;
 
@@ -28,11 +26,9 @@ impl Cache {
     fn clean_by(&self, wait: impl FnOnce() -> Status) -> Status {
         let epochs: Vec<_> = self.lanes.all().map(|lane| (lane, lane.end_epoch())).collect();
         wait()?;
-        for (lane, epoch) in epochs {
-            lane.mark_clean(epoch);
-        }
-        for lane in self.lanes.all() {
-            self.settle(lane);
+        epochs.into_iter().for_each(|(lane, epoch)| lane.mark_clean(epoch));
+        for lane in self.lanes.all_donors() {
+            Class::BOTH.into_iter().for_each(|class| lane.settle(class));
         }
         Ok(())
     }
@@ -44,7 +40,7 @@ impl Cache {
             if point.wait() {
                 continue;
             }
-            if point.lane.belongs_to(self.life) {
+            if std::ptr::eq(point.lane.life(), self.life) {
                 self.wait_for_device(entered)?;
             } else {
                 let _ = point.lane.wait_for_context();
@@ -53,23 +49,13 @@ impl Cache {
         Ok(points.iter().all(|point| point.has_passed()))
     }
 
-    /// Whole segments and whole pages of `runs` that come to `wanted_bytes`, or all there are. Those made of `preferred`
-    /// pieces come first, and then those of the smallest runs.
-    pub(super) fn pick_spans(
-        source: &Source,
-        survey: &Survey,
-        runs: &[Extent],
-        wanted_bytes: usize,
-        preferred: impl Fn(&Piece) -> bool,
-    ) -> Vec<Range<usize>> {
-        let mut units = Vec::new();
-        for run in runs {
-            let whole =
-                if run.is_whole_segment() { vec![run.addresses()] } else { source.pages_within(run.addresses()) };
-            // From the end, so that the rest of the run stays in one piece.
-            units.extend(whole.into_iter().rev().map(|unit| (run, unit)));
-        }
-        units.sort_by_cached_key(|(run, unit)| (!survey.overlapping(unit).iter().all(&preferred), run.bytes));
+    /// Whole segments and whole pages that come to `wanted_bytes`, or all there are. Clean ones come first, and then those
+    /// of the smallest runs.
+    fn pick_spans(&self, survey: &Survey, wanted_bytes: usize) -> Vec<Range<usize>> {
+        // From the end, so that the rest of the run stays in one piece.
+        let units_of = |run: Extent| self.source.releasable_in(&run).into_iter().rev().map(move |unit| (run, unit));
+        let mut units: Vec<_> = survey.runs(|_| true).into_iter().flat_map(units_of).collect();
+        units.sort_by_cached_key(|(run, unit)| (!survey.overlapping(unit).iter().all(Piece::is_clean), run.bytes));
         let mut picked_bytes = 0;
         units.retain(|(_, unit)| {
             let is_needed = picked_bytes < wanted_bytes;
@@ -83,16 +69,11 @@ impl Cache {
     }
 
     /// Gives the driver `wanted_bytes` or more if it can, clean memory first. Returns how many.
-    pub(super) fn release(
-        &'static self,
-        entered: &BesideCaptures,
-        survey: &Survey,
-        wanted_bytes: usize,
-    ) -> Status<usize> {
-        let claims = self.claim_some(survey, self.lanes.spare(), |survey| {
-            Self::pick_spans(&self.source.hold(), survey, &survey.runs(|_| true), wanted_bytes, Piece::is_clean)
-        });
-        self.release_claimed(entered, claims)
+    pub(super) fn release(&self, entered: &BesideCaptures, survey: &Survey, wanted_bytes: usize) -> Status<usize> {
+        self.release_claimed(
+            entered,
+            Claim::some(survey, self.lanes.spare(), |survey| self.pick_spans(survey, wanted_bytes)),
+        )
     }
 
     /// Waits until no work uses these segments or pages, and gives them to the driver. Returns how many bytes.
@@ -103,62 +84,25 @@ impl Cache {
     ) -> Status<usize> {
         let waits: Vec<_> = claims.iter().flat_map(|(claim, _)| claim.waits.iter().copied()).collect();
         self.wait_on_host(entered, &waits)?;
-        // A page's memory is free only once it has no address at all.
-        self.unmap_retired(entered);
         let mut released = 0;
-        for (claim, span) in claims {
-            if claim.waits.iter().all(|point| point.has_passed()) {
-                let extent = claim.finish();
-                released += if extent.backing == Backing::Pages {
-                    self.unmap(entered, extent, span)
-                } else {
-                    self.free_segment(entered, extent)
-                };
-            }
+        for (claim, span) in claims.into_iter().filter(|(claim, _)| claim.waits.iter().all(|point| point.has_passed()))
+        {
+            let extent = claim.finish();
+            let gone = self.source.release(entered, extent, span);
+            released += gone.len();
+            extent.around(gone).for_each(|rest| self.keep_spare(rest));
         }
         Ok(released)
     }
 
-    fn keep_spare(&self, clean: Extent) {
-        self.lanes.spare().arena.hold().heap(Class::Large).adopt(clean, 0);
-    }
-
-    /// Unmaps the pages in `span`, which lies in a clean extent, and keeps the rest of that. Gives the bytes freed.
-    fn unmap(&self, entered: &BesideCaptures, extent: Extent, span: Range<usize>) -> usize {
-        let pages = self.source.hold().pages_within(span.clone());
-        let is_unmapped = |page: &&Range<usize>| self.unmap_page(entered, page).is_ok();
-        let count = free_lock::holding(|| pages.iter().take_while(is_unmapped).count());
-        let gone = if count == 0 { span.start..span.start } else { pages[0].start..pages[count - 1].end };
-        self.counters.shrank(gone.len());
-        {
-            let source = &mut *self.source.hold();
-            for page in &pages[..count] {
-                source.remove_page(page.start);
-                source.vacate(page.clone());
-            }
-        }
-        for rest in extent.around(gone.clone()) {
-            self.keep_spare(rest);
-        }
-        gone.len()
-    }
-
-    /// The driver waits for the device. Gives the bytes freed.
-    fn free_segment(&self, entered: &BesideCaptures, segment: Extent) -> usize {
-        // Off the books first, as the driver may give the address to another thread at once.
-        let known = self.source.hold().remove_segment(segment.address).expect("segments are on the books");
-        if free_lock::holding(|| entered.driver().free(known.allocation.address)).is_err() {
-            self.source.hold().add_segment(segment.address, known);
-            self.keep_spare(segment);
-            return 0;
-        }
-        self.counters.shrank(segment.bytes);
-        segment.bytes
+    pub(super) fn keep_spare(&self, clean: Extent) {
+        let spare = self.lanes.spare();
+        spare.adopt(&mut spare.arena.hold(), Class::Large, clean, 0);
     }
 
     /// Waits for the device, as `cudaFree` did in THC, and gives the driver everything that is neither live nor
     /// held. Does nothing during a capture.
-    pub fn empty(&'static self) -> Status {
+    pub fn empty(&self) -> Status {
         if self.counters.reserved() == 0 || self.lanes.any_capturing() {
             return Ok(());
         }
@@ -167,19 +111,21 @@ impl Cache {
     }
 
     /// Gives idle memory back until at most `keep_bytes` are reserved, or none is left. Returns how much.
-    pub fn trim(&'static self, keep_bytes: usize) -> Status<usize> {
+    pub fn trim(&self, keep_bytes: usize) -> Status<usize> {
         let entered = self.life.enter_beside_captures()?;
         let _one_at_a_time = self.pressure.hold();
         if self.counters.reserved() <= keep_bytes || self.lanes.any_capturing() {
             return Ok(0);
         }
-        self.forget_contention();
-        if self.held_bytes().all() > 0 {
+        self.forget_overlaps();
+        if self.lanes.held_bytes() != (0, 0) {
             entered.driver().wait_for_graph_flags();
         }
         if keep_bytes == 0 {
             // So that pending blocks which share a segment with live ones become cached, at least.
-            self.wait_on_host(&entered, &self.awaited())?;
+            let survey = Survey::of_all(self.lanes, self.lanes.spare());
+            let pending = survey.pieces.iter().filter(|piece| piece.is_pending);
+            self.wait_on_host(&entered, &Vec::from_iter(pending.flat_map(|piece| piece.waits.iter().copied())))?;
         }
         let survey = self.survey_all(self.lanes.spare());
         self.release(&entered, &survey, self.counters.reserved().saturating_sub(keep_bytes))

@@ -5,6 +5,13 @@ use crate::sync::{Lock, Ranked, rank};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::*};
 
+static ANY_SEEN: AtomicBool = AtomicBool::new(false);
+
+/// In any context.
+pub fn has_any_been_seen() -> bool {
+    ANY_SEEN.load(Relaxed)
+}
+
 pub struct Graph {
     life: &'static ContextLife,
     gone: Arc<AtomicBool>,
@@ -22,6 +29,7 @@ impl Graph {
     }
 
     pub fn of(entered: &BesideCaptures, capture: Capture) -> Status<Self> {
+        ANY_SEEN.store(true, Relaxed);
         let graph = Self::unknown(entered.life);
         entered.driver().flag_when_gone(capture.graph, graph.gone.clone())?;
         Ok(graph)

@@ -1,13 +1,12 @@
 //! Which branch belongs to which capture and stream, and how the branches of one capture are ordered.
 
-use super::registry::Lanes;
-use super::{Lane, LanePoint};
+use super::graph::Graph;
 use crate::driver::{BesideCaptures, Capture, Entered, RawNode, RawStream, Status};
 use crate::memory::Epoch;
-use crate::memory::graph::Graph;
+use crate::memory::lane::{Lane, LanePoint, Lanes};
 use crate::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::sync::{Lock, Ranked, rank, thread_number};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -31,8 +30,8 @@ struct Tenancy {
     thread: u64,
     /// What stands for fences in a capture: an epoch, and the stream's frontier when it ended.
     marks: Vec<(Epoch, Vec<RawNode>)>,
-    /// The nodes that are known to come before the stream's later work.
-    earlier_nodes: BTreeSet<RawNode>,
+    /// The nodes that are known to start before the stream's later work, and whether they also end before it.
+    earlier_nodes: BTreeMap<RawNode, bool>,
 }
 
 #[derive(Default)]
@@ -77,8 +76,8 @@ impl Captures {
         let vacant = tenancies.find(|(_, old)| old.lane.is_vacant_branch() && !is_listed(old.lane)).map(|old| *old.0);
         let reused = vacant.and_then(|old| registry.tenancies.remove(&old)).map(|old| old.lane);
         let Some(lane) = reused.or_else(|| lanes.add_branch()) else { return Ok(lanes.of_unknown_graphs()) };
-        lane.become_branch(graph, origin, stream);
-        let tenancy = Tenancy { lane, thread: thread_number(), marks: Vec::new(), earlier_nodes: BTreeSet::new() };
+        lane.become_branch(Some(graph), origin, stream);
+        let tenancy = Tenancy { lane, thread: thread_number(), marks: Vec::new(), earlier_nodes: BTreeMap::new() };
         registry.tenancies.insert(key, tenancy);
         Ok(lane)
     }
@@ -146,7 +145,7 @@ impl Captures {
         add_with_ancestors(entered, &mut earlier_nodes, frontier);
         for (_, sibling) in registry.tenancies.range_mut(keys_of(capture_id)).filter(|(other, _)| **other != key) {
             sibling.mark_if_reachable(entered, capture_id);
-            let is_earlier = |nodes: &[RawNode]| nodes.iter().all(|node| earlier_nodes.contains(node));
+            let is_earlier = |nodes: &[RawNode]| nodes.iter().all(|node| earlier_nodes.get(node) == Some(&true));
             let count = sibling.marks.partition_point(|(_, nodes)| is_earlier(nodes));
             if let Some((epoch, _)) = sibling.marks[..count].last().filter(|(_, nodes)| is_earlier(nodes)) {
                 branch.note_that_it_follows(LanePoint { lane: sibling.lane, epoch: *epoch });
@@ -182,10 +181,12 @@ impl Tenancy {
 }
 
 /// Stops at the nodes that are known, so each is visited once in a whole capture.
-fn add_with_ancestors(entered: &Entered, known: &mut BTreeSet<RawNode>, mut open: Vec<RawNode>) {
-    while let Some(node) = open.pop() {
-        if known.insert(node) {
+fn add_with_ancestors(entered: &Entered, known: &mut BTreeMap<RawNode, bool>, frontier: Vec<RawNode>) {
+    let mut open: Vec<_> = frontier.into_iter().map(|node| (node, true)).collect();
+    while let Some((node, has_ended)) = open.pop() {
+        if !known.contains_key(&node) {
             open.extend(entered.driver().node_dependencies(node).unwrap_or_default());
         }
+        *known.entry(node).or_default() |= has_ended;
     }
 }

@@ -1,0 +1,39 @@
+//! Memory follows the work in flight, also on streams that are another library's.
+
+use crate::{MIB, filled, in_caching_modes};
+use thc::testing::{self, Pinned};
+use thc::{Device, Storage, Stream};
+
+const WORDS: usize = MIB;
+
+#[test]
+fn a_wrapped_stream_for_each_request_needs_the_memory_of_a_few() {
+    in_caching_modes(|controls| {
+        let table = filled(&Stream::default_of(0).unwrap(), WORDS, 1);
+        for _ in 0..100 {
+            let native = controls.create_stream(0, false);
+            {
+                let _current = testing::wrap_stream(0, native).unwrap().make_current().unwrap();
+                Storage::<i32>::new(WORDS).unwrap().copy_from(&table).unwrap();
+            }
+            // As the program would wait, with no word to us.
+            while controls.step() {}
+            controls.destroy_stream(native);
+        }
+        let reserved = Device::memory_stats(0).unwrap().peak_reserved;
+        assert!(reserved <= 20 * MIB, "{reserved}");
+    });
+}
+
+#[test]
+fn uploads_on_an_external_stream_reuse_their_pinned_block() {
+    in_caching_modes(|controls| {
+        let _current = testing::external_stream(0, controls.create_stream(0, false)).unwrap().make_current().unwrap();
+        let target = Storage::<i32>::new(WORDS).unwrap();
+        for _ in 0..6 {
+            Pinned::new(WORDS).unwrap().copy_async(&target, true).unwrap();
+            while controls.step() {}
+        }
+        assert_eq!(Pinned::stats().unwrap().peak_reserved, 4 * WORDS);
+    });
+}
