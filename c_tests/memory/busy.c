@@ -109,6 +109,23 @@ TEST(other_threads_cannot_starve_a_request_that_fits) {
   CHECK_EQUAL(loaders_refusals, 0);
 }
 
+TEST(a_thread_that_launches_faster_than_its_stream_runs_is_held_back) {
+  if (on_gpu()) skip("the depth of a queue is the driver's affair");
+  THCEvent *first_done = THCEvent_new(0);
+  THCStream *stream = use_new_stream();
+  bool was_held = false;
+  /* The host backend lets go of it if the stream stands still, which a loaded machine can cause. */
+  for (int attempt = 0; attempt < 10 && !was_held; attempt++) {
+    THC_sleep(NULL, LONG_WAIT_CYCLES / 4);
+    THCEvent_record(first_done, stream);
+    for (int launch = 0; launch < 3000; launch++) THC_sleep(NULL, 1);
+    was_held = THCEvent_query(first_done);
+    THCStream_synchronize(stream);
+  }
+  CHECK(was_held);
+  THCEvent_free(first_done);
+}
+
 static void *outgrow_the_cache(void *unused) {
   (void)unused;
   free_block(new_block_on(getStreamFromPool(false, 0), 20 * MiB));

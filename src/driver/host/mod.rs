@@ -153,8 +153,9 @@ impl HostBackend {
     /// Like a kernel, work needs the context of its stream to be current.
     fn launch_lasting(&self, stream: RawStream, lasts: Duration, work: impl FnMut() + Send + 'static) -> Status {
         self.scheduler.spend(costs::LAUNCH);
-        let (mut state, id) = self.stream(stream)?;
-        if state.queues.queue(id).device != self.live_context(RawContext::NONE)?.0 {
+        let (state, id) = self.stream(stream)?;
+        let mut state = self.scheduler.wait_for_room(state, id);
+        if state.queues.find(id).ok_or(Code::INVALID_HANDLE)?.device != self.live_context(RawContext::NONE)?.0 {
             return Err(Code::INVALID_HANDLE);
         }
         self.scheduler.submit(&mut state, id, None, lasts, Box::new(work)).map(drop)

@@ -14,6 +14,9 @@ use std::time::{Duration, Instant};
 /// How long a stream's thread outlives its work.
 const LINGER: Duration = Duration::from_millis(200);
 
+/// How long a launch waits for a full queue to move.
+const PATIENCE: Duration = Duration::from_millis(100);
+
 thread_local!(static IN_STREAM: Cell<bool> = const { Cell::new(false) });
 
 /// When queued work runs. Only the first has threads; the others repeat exactly.
@@ -87,6 +90,19 @@ impl Scheduler {
             state = self.run(state, id, work);
         }
         state.now = state.now.max(until);
+        state
+    }
+
+    /// As on a GPU, a thread that launches faster than its stream runs is held back.
+    pub fn wait_for_room<'a>(&'a self, mut state: Locked<'a>, id: QueueId) -> Locked<'a> {
+        if state.pace == Pace::Threads && state.queues.is_full_and_moving(id) && !IN_STREAM.get() {
+            let woken = self.changed.wait_timeout_while(state, PATIENCE, |state| state.queues.is_full_and_moving(id));
+            let waited;
+            (state, waited) = woken.unwrap_or_else(PoisonError::into_inner);
+            if waited.timed_out() {
+                state.queues.queue(id).is_stalled = true;
+            }
+        }
         state
     }
 

@@ -80,8 +80,10 @@ impl LanePoint {
         let event = self.lane.timeline.hold().fence_after(self.epoch).map(|fence| fence.event.clone());
         if let Some(event) = event
             && let Ok(entered) = self.lane.life.enter_beside_captures()
+            && entered.driver().synchronize_event(event.raw).is_ok()
         {
-            let _ = entered.driver().synchronize_event(event.raw);
+            // A newer fence may have replaced this one meanwhile.
+            self.lane.timeline.hold().mark_clean(self.epoch);
         }
         self.poll()
     }

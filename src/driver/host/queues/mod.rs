@@ -39,6 +39,8 @@ pub struct Queue {
     pub position: Option<Position>,
     /// Wakes its thread, if it has one, when that has nothing to do.
     pub worker: Option<Arc<Condvar>>,
+    /// Whether it has made no room for a long time, as when the program holds it back.
+    pub is_stalled: bool,
     is_null_stream: bool,
     destroyed: bool,
     waiting: VecDeque<Operation>,
@@ -195,6 +197,10 @@ impl Queues {
         ready.map(|(id, queue)| (id, queue.waiting[0].due)).min_by_key(|(_, due)| *due)
     }
 
+    pub fn is_full_and_moving(&self, id: QueueId) -> bool {
+        self.queues.get(&id).is_some_and(|queue| queue.waiting.len() >= QUEUE_DEPTH && !queue.is_stalled)
+    }
+
     /// If the queue is full: when it will have room.
     pub fn full_until(&self, id: QueueId) -> Option<Duration> {
         let waiting = &self.queues[&id].waiting;
@@ -226,7 +232,8 @@ impl Queues {
     }
 
     pub fn finish(&mut self, id: QueueId) {
-        self.queue(id).completed += 1;
+        let queue = self.queue(id);
+        (queue.completed, queue.is_stalled) = (queue.completed + 1, false);
         if self.is_idle(id) {
             self.busy.remove(&id);
         }
