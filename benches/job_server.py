@@ -19,7 +19,7 @@ class Allocator(Protocol):
         """Gives back all that is cached, and forgets the peaks."""
 
     def peaks(self) -> list[int]:
-        """The most bytes reserved, and then the most bytes live where that is known."""
+        """The most bytes reserved, and then the most bytes live."""
 
 
 class Native:
@@ -38,6 +38,7 @@ class Plugged:
         # The plug links libTHC, so its handle finds those functions too.
         self.library = ctypes.CDLL(plug)
         self.library.THCCachingAllocator_maxMemoryCached.restype = ctypes.c_uint64
+        self.library.THCCachingAllocator_maxMemoryAllocated.restype = ctypes.c_uint64
         # Only a stream that libTHC has been told of can give its idle memory to others.
         for stream in whole_jobs.streams():
             self.library.THCStream_wrap(ctypes.c_void_p(stream.cuda_stream), 0)
@@ -47,7 +48,10 @@ class Plugged:
         self.library.THCCachingAllocator_resetPeaks(0)
 
     def peaks(self) -> list[int]:
-        return [self.library.THCCachingAllocator_maxMemoryCached(0)]
+        return [
+            self.library.THCCachingAllocator_maxMemoryCached(0),
+            self.library.THCCachingAllocator_maxMemoryAllocated(0),
+        ]
 
 
 def milliseconds(one_pass: Callable[[], None]) -> float:

@@ -29,7 +29,6 @@ class Outcome:
     cold_ms: float | None = None
     warm_ms: float | None = None
     reserved_bytes: float | None = None
-    # Only PyTorch's own allocators say.
     live_bytes: float | None = None
 
 
@@ -47,9 +46,8 @@ def run_job(lineup: Lineup, job: str) -> dict[str, Outcome]:
 
 
 def add_rows(report: Report, job: str, outcomes: dict[str, Outcome]) -> None:
-    live_bytes = next((outcome.live_bytes for outcome in outcomes.values() if outcome.live_bytes), None)
-    # Without a peer, nobody has counted the live bytes.
-    unit, unit_bytes = (OVER_LIVE, live_bytes) if live_bytes else ("MiB", 1 << 20)
+    # One unit for all. With several threads, each run has a peak of its own.
+    live_bytes = next((outcomes[name].live_bytes for name in (PYTORCH, *outcomes) if name in outcomes), None)
     for name, mode in MODES.items():
         ours, has_all_bars = outcomes.get(name, Outcome()), name == EXPANDABLE
         peers = {peer: outcomes.get(peer, Outcome()) for peer in (RIVALS[name], *RIVALS.values(), MALLOC_ASYNC)}
@@ -57,15 +55,17 @@ def add_rows(report: Report, job: str, outcomes: dict[str, Outcome]) -> None:
         report.add(relative(f"{job}: warm, {mode}", ours.warm_ms, "ms", warm, 1.03))
         cold = {peer: outcome.cold_ms for peer, outcome in peers.items()}
         report.add(relative(f"{job}: cold, {mode}", ours.cold_ms, "ms", cold, 1.15 if has_all_bars else None))
-        memory = {peer: quotient(outcome.reserved_bytes, unit_bytes) for peer, outcome in peers.items()}
-        reserved = quotient(ours.reserved_bytes, unit_bytes)
-        report.add(relative(f"{job}: reserved, {mode}", reserved, unit, memory, 1 if has_all_bars else None))
+        memory = {peer: quotient(outcome.reserved_bytes, live_bytes) for peer, outcome in peers.items()}
+        reserved = quotient(ours.reserved_bytes, live_bytes)
+        report.add(relative(f"{job}: reserved, {mode}", reserved, OVER_LIVE, memory, 1 if has_all_bars else None))
 
     ours, rival = outcomes.get(TARGETED, Outcome()), outcomes.get(PYTORCH_EXPANDABLE, Outcome())
     mode = f"expandable with a target of {TARGET}"
     report.add(relative(f"{job}: warm, {mode}", ours.warm_ms, "ms", {PYTORCH_EXPANDABLE: rival.warm_ms}, 1.05))
-    memory = {PYTORCH_EXPANDABLE: quotient(rival.reserved_bytes, unit_bytes)}
-    report.add(relative(f"{job}: reserved, {mode}", quotient(ours.reserved_bytes, unit_bytes), unit, memory, None))
+    memory = {PYTORCH_EXPANDABLE: quotient(rival.reserved_bytes, live_bytes)}
+    report.add(relative(f"{job}: reserved, {mode}", quotient(ours.reserved_bytes, live_bytes), OVER_LIVE, memory, None))
+    kept = quotient(ours.reserved_bytes, ours.live_bytes)
+    report.add(relative(f"{job}: reserved over its own peak, {mode}", kept, OVER_LIVE, {"the target": TARGET}, None))
 
 
 def jobs(lineup: Lineup, report: Report) -> None:

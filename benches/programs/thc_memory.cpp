@@ -14,11 +14,12 @@ static THCMemoryStats memory_stats() {
   return stats;
 }
 
+// For the functions that a baseline may lack, which would keep the program from starting.
+#define OPTIONAL(name) reinterpret_cast<decltype(name) *>(dlsym(RTLD_DEFAULT, #name))
+
 struct Thc {
   THCDeviceAllocator *table = THCCachingAllocator_get();
   std::vector<THCStream *> streams{THCStream_defaultStream(0)};
-  // A baseline may lack the call, and is never given a target.
-  bool has_target = false;
 
   Thc() { stream(POOL_STREAMS); }
 
@@ -38,7 +39,7 @@ struct Thc {
 
   void reset(size_t) {
     THCCachingAllocator_setLimit(0, 0);
-    if (has_target) THCCachingAllocator_setTarget(0, 0);
+    if (auto set_target = OPTIONAL(THCCachingAllocator_setTarget)) set_target(0, 0);
     THCCachingAllocator_emptyCache();
     THCCachingAllocator_resetPeaks(0);
     if (uint64_t left = memory_stats().reserved)
@@ -167,7 +168,7 @@ static void add_busy_streams(Commands &commands, Thc &allocator) {
     return std::unique_ptr<THCudaByteStorage, decltype(free_storage)>(storage, free_storage);
   });
   commands["host_waits"] = [](Arguments &) { return Reply{double(THCCachingAllocator_hostWaits(0))}; };
-  commands["stream_waits"] = [](Arguments &) { return Reply{double(THCCachingAllocator_streamWaits(0))}; };
+  commands["stream_waits"] = [](Arguments &) { return Reply{double(OPTIONAL(THCCachingAllocator_streamWaits)(0))}; };
 }
 
 // A caller's allocator that passes each call on to the table in its context.
@@ -283,9 +284,8 @@ int main() {
     THCCachingAllocator_setLimit(0, arguments.next<size_t>());
     return Reply{};
   };
-  commands["target"] = [&](Arguments &arguments) {
-    allocator.has_target = true;
-    THCCachingAllocator_setTarget(0, arguments.next<double>());
+  commands["target"] = [](Arguments &arguments) {
+    OPTIONAL(THCCachingAllocator_setTarget)(0, arguments.next<double>());
     return Reply{};
   };
   commands["miss"] = [&](Arguments &arguments) { return Reply{ns_a_miss(allocator, arguments.next<size_t>())}; };
