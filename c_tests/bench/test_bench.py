@@ -62,7 +62,7 @@ class Allocator:
             self.reserved += self.growth
             self.waits += self.waits_a_pass
             return None if self.fails else [self.ms, self.reserved]
-        return {"bare_pass": [100], "host_waits": [self.waits]}.get(word, [])
+        return {"bare_pass": [100], "host_waits": [self.waits], "stream_waits": [self.waits]}.get(word, [])
 
 
 class BusyBars(unittest.TestCase):
@@ -72,13 +72,19 @@ class BusyBars(unittest.TestCase):
         lineup.workers = {CACHING: Allocator(), EXPANDABLE: expandable, **peers}
         busy.add_rows(report, "job", TRACE, busy.replay_each(lineup, TRACE, busy.USUAL_RATE))
         self.assertEqual([line.met() for line in report.lines if "caching" in line.figure], [True] * 4)
-        return [line.figure for line in report.lines if not line.met()]
+        return [line.figure for line in report.lines if line.met() is False]
 
     def test_each_fault_misses_its_own_bar(self):
         self.assertEqual(self.missed(Allocator()), [])
         self.assertEqual(self.missed(Allocator(ms=106)), ["job: a warm pass, expandable"])
         self.assertEqual(self.missed(Allocator(growth=2)), ["job: reserved after 16 passes, expandable"])
         self.assertEqual(self.missed(Allocator(reserved=420)), ["job: reserved, expandable"])
+
+    def test_a_target_is_held_against_the_same_mode_without_one(self):
+        lineup, report = Lineup(True, Path(), []), Report(True, {})
+        lineup.workers = {EXPANDABLE: Allocator(ms=120, reserved=150, waits_a_pass=20)}
+        busy.with_target(lineup, report, "job", TRACE, {EXPANDABLE: busy.Outcome(reserved=[6], warm_ms=[100])})
+        self.assertEqual([line.ratio for line in report.lines], [0.25, 1.2, 0.02])
 
     def test_a_contender_that_fails_loses_only_its_own_figures(self):
         self.assertEqual(len(self.missed(Allocator(fails=True))), 3)
