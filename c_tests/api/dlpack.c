@@ -100,6 +100,8 @@ TEST(a_long_chain_of_imports_is_given_back_whole) {
     THCudaTensor_free(NULL, tensor);
     tensor = THCudaTensor_fromDLPack(NULL, managed);
   }
+  /* The last address of all belongs to no import. */
+  THCCachingAllocator_recordStream((void *)-1, getStreamFromPool(false, 0));
   THCudaTensor_free(NULL, tensor);
   CHECK_EQUAL(device_stats(0).allocated, 0);
 }

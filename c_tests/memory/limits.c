@@ -134,6 +134,26 @@ TEST(the_environment_sets_a_limit_on_each_device) {
   free_block(blocks[1]);
 }
 
+TEST(small_requests_take_idle_large_memory_with_no_wait_on_the_host) {
+  THCStream *busy = getStreamFromPool(false, 0);
+  Block *blocks[100];
+  Gate *gate;
+  FAIL_IF_STUCK();
+  THCCachingAllocator_setLimit(0, 200 * MiB);
+  use_stream(busy);
+  for (int index = 0; index < 20; index++) blocks[index] = new_block(10 * MiB);
+  gate = gate_close(busy);
+  for (int index = 0; index < 20; index++) free_block(blocks[index]);
+  for (int index = 0; index < 100; index++) {
+    if (index == 50) use_stream(getStreamFromPool(false, 0));
+    blocks[index] = new_block(KiB);
+  }
+  CHECK_EQUAL(THCCachingAllocator_hostWaits(0), 0);
+  gate_open(gate);
+  THCDevice_synchronize(0);
+  for (int index = 0; index < 100; index++) free_block(blocks[index]);
+}
+
 TEST(a_percentage_is_of_the_devices_memory) {
   size_t free_bytes, total_bytes;
   setenv("THC_MEMORY_LIMIT", "1%", 1);

@@ -24,15 +24,38 @@ struct Span {
 }
 
 /// Names one import. A tensor that goes back and forth between libraries makes a chain of them with one span.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Import {
     span: Span,
-    /// A later one has a higher number.
+    /// Counts the imports of the span.
     number: u64,
 }
 
-/// A use is noted only with the latest import of each span, and counts for the earlier ones too.
-static LIVE: Mutex<BTreeMap<Import, Users>> = Mutex::new(BTreeMap::new());
+/// With more sets of users than this, a span merges its two oldest.
+const MOST_USER_SETS: usize = 8;
+
+/// The imports of one span.
+#[derive(Default)]
+struct Chain {
+    live_imports: usize,
+    last_number: u64,
+    /// Each set counts for the imports up to its number. The numbers rise.
+    users: Vec<(u64, Users)>,
+}
+
+impl Chain {
+    fn latest_users(&mut self) -> &mut Users {
+        if self.users.last().is_none_or(|(number, _)| *number != self.last_number) {
+            self.users.push((self.last_number, Users::default()));
+        }
+        if self.users.len() > MOST_USER_SETS {
+            let (_, oldest) = self.users.remove(0);
+            self.users[0].1.add_all(&oldest);
+        }
+        &mut self.users.last_mut().expect("one was added").1
+    }
+}
+
+static LIVE: Mutex<BTreeMap<Span, Chain>> = Mutex::new(BTreeMap::new());
 /// A bit for each class that has a live import.
 static CLASSES: AtomicU64 = AtomicU64::new(0);
 /// Freed ones that a graph holds, with the allocator and the address by which each goes back.
@@ -40,13 +63,12 @@ static HELD: Mutex<Vec<(LastUses, Allocator, usize)>> = Mutex::new(Vec::new());
 
 impl Import {
     pub fn start(start: usize, bytes: usize, producers_device: Option<usize>) -> Self {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
         let (span, live) =
             (Span { class: bytes.max(1).ilog2(), start, end: start + bytes, producers_device }, &mut *LIVE.hold());
-        let import = Self { span, number: COUNT.fetch_add(1, Relaxed) };
-        live.insert(import, Users::default());
+        let chain = live.entry(span).or_default();
+        (chain.live_imports, chain.last_number) = (chain.live_imports + 1, chain.last_number + 1);
         CLASSES.fetch_or(1 << span.class, Relaxed);
-        import
+        Self { span, number: chain.last_number }
     }
 
     /// For a storage whose memory is no longer the import's to give back.
@@ -54,15 +76,16 @@ impl Import {
         self.take();
     }
 
-    fn take(self) -> Option<Users> {
+    fn take(&self) -> Option<Users> {
         let (live, class) = (&mut *LIVE.hold(), self.span.class);
-        let mut users = live.remove(&self)?;
-        if let Some((_, earlier)) = live.range_mut(self.span.first()..self).next_back() {
-            earlier.add_all(&users);
+        let (chain, mut users) = (live.get_mut(&self.span)?, Users::default());
+        chain.users.iter().filter(|(number, _)| *number >= self.number).for_each(|(_, set)| users.add_all(set));
+        chain.live_imports -= 1;
+        if chain.live_imports == 0 {
+            live.remove(&self.span);
         }
-        live.range(self..Self { number: u64::MAX, ..self }).for_each(|(_, later)| users.add_all(later));
-        let first_of_class = live.range(Span { class, ..Span::default() }.first()..).next();
-        if first_of_class.is_none_or(|(other, _)| other.span.class != class) {
+        let first_of_class = live.range(Span { class, ..Span::default() }..).next();
+        if first_of_class.is_none_or(|(other, _)| other.class != class) {
             CLASSES.fetch_and(!(1 << class), Relaxed);
         }
         Some(users)
@@ -91,10 +114,6 @@ impl Import {
 }
 
 impl Span {
-    fn first(self) -> Import {
-        Import { span: self, number: 0 }
-    }
-
     fn add_user(self, users: &mut Users, lane: &'static Lane) {
         if !(self.producers_device == Some(lane.life().device) && lane.is_known_elsewhere()) {
             users.add(lane);
@@ -118,13 +137,11 @@ pub(super) fn add_user_of(address: usize, lane: &'static Lane) {
 fn add_user_to_each(address: usize, lane: &'static Lane) {
     let (live, classes) = (&mut *LIVE.hold(), CLASSES.load(Relaxed));
     for class in (0..u64::BITS).filter(|class| classes >> class & 1 == 1) {
-        let from = |start| Span { class, start, ..Span::default() }.first();
-        let (lowest, mut below) = (from(address.saturating_sub(2 << class)), from(address + 1));
-        while let Some((Import { span, .. }, users)) = live.range_mut(lowest..below).next_back() {
+        let from = |start| Span { class, start, ..Span::default() };
+        for (span, chain) in live.range_mut(from(address.saturating_sub(2 << class))..from(address.saturating_add(1))) {
             if address < span.end {
-                span.add_user(users, lane);
+                span.add_user(chain.latest_users(), lane);
             }
-            below = span.first();
         }
     }
 }

@@ -65,7 +65,7 @@ impl Storage {
             };
         }
         // At exit a caller's allocator may still have something to clean up, while an import's producer may be gone.
-        match self.has_outside_memory.load(Relaxed).then(|| *self.import.hold()).flatten() {
+        match self.has_outside_memory.load(Relaxed).then(|| self.import.hold().take()).flatten() {
             Some(import) if process::is_running() => import.give_back(context, allocator),
             None if !process::is_forked() => {
                 if let Some(context) = context.filter(|_| process::is_running()) {

@@ -27,6 +27,7 @@ use crate::memory::extent::{Backing, Extent};
 use crate::memory::lane::LanePoint;
 use crate::sync::Lock;
 use crate::sync::atomic::Ordering::Relaxed;
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
 /// For each lane that was at work at once, so many may keep their memory.
@@ -84,7 +85,7 @@ impl Request {
         let (lane, own) = (piece.lane, if self.lane.is_branch() { self.lane.origin() } else { self.lane });
         let is_ready = || piece.waits.iter().all(|point| point.is_behind(self.lane));
         let is_kept = |point: &LanePoint| point.lane.is(lane) && point.epoch > lane.keeps_after.load(Relaxed);
-        (piece.block.class == self.class || lane.is_spare())
+        (self.class == Class::Small || piece.block.class == Class::Large)
             && match reach {
                 Reach::Own => is_ready() && (lane.is(own) || !lane.is_ordered()),
                 Reach::Spared => is_ready() && (lane.is(own) || !piece.waits.iter().any(is_kept) || lane.is_closed()),
@@ -159,15 +160,10 @@ impl Cache {
     ) -> Status<Option<usize>> {
         let mut runs = survey.runs(|piece| request.can_take(piece, reach));
         runs.retain(|run| !self.is_kept_for_larger(run, request.bytes));
-        let delay = |piece: &Piece| request.delay(piece).unwrap_or(u64::MAX);
-        let best_place = |runs: &[Extent], bytes| survey.best_place(runs, bytes, request.lane, delay);
-        let place = match request.class {
-            Class::Large => best_place(&runs, request.bytes),
-            // Scraps of pages would seldom merge again.
-            Class::Small => best_place(&Vec::from_iter(runs.iter().map(first_page)), PAGE_BYTES)
-                .or_else(|| best_place(&runs, request.bytes).filter(|_| self.room_bytes() < PAGE_BYTES)),
+        let Some(place) = Self::choose_place(request, survey, &runs, self.room_bytes() < PAGE_BYTES) else {
+            return Ok(None);
         };
-        let Some(place) = place else { return Ok(None) };
+        let delay = |piece: &Piece| request.delay(piece).unwrap_or(u64::MAX);
         let longest_delay = survey.overlapping(&place).iter().map(delay).max();
         let takes_all = request.class == Class::Large && request.lane.is_ordered() && reach != Reach::Spared;
         self.gather(entered, request, survey, reach, |piece| {
@@ -175,6 +171,22 @@ impl Cache {
             if is_all { piece.extent } else { piece.extent.part(place.clone()) }
         })?;
         Ok(self.take_own(request.lane, request.class, request.bytes))
+    }
+
+    pub(super) fn choose_place(
+        request: Request,
+        survey: &Survey,
+        runs: &[Extent],
+        takes_scraps: bool,
+    ) -> Option<Range<usize>> {
+        let delay = |piece: &Piece| request.delay(piece).unwrap_or(u64::MAX);
+        let best_place = |runs: &[Extent], bytes| survey.best_place(runs, bytes, request.lane, delay);
+        match request.class {
+            Class::Large => best_place(runs, request.bytes),
+            // Scraps of pages would seldom merge again.
+            Class::Small => best_place(&Vec::from_iter(runs.iter().map(first_page)), PAGE_BYTES)
+                .or_else(|| best_place(runs, request.bytes).filter(|_| takes_scraps)),
+        }
     }
 
     /// Gives the request's lane the `part` of each piece within reach, unless that has been used since the survey.
@@ -187,10 +199,8 @@ impl Cache {
         part: impl Fn(&Piece) -> Extent,
     ) -> Status {
         let (lane, mut has_waited) = (request.lane, false);
-        let pieces = survey
-            .pieces
-            .iter()
-            .filter(|piece| (piece.is_pending || !piece.lane.is(lane)) && request.can_take(piece, reach));
+        let is_at_hand = |piece: &Piece| piece.lane.is(lane) && piece.block.class == request.class && !piece.is_pending;
+        let pieces = survey.pieces.iter().filter(|piece| !is_at_hand(piece) && request.can_take(piece, reach));
         let parts = pieces.map(part).filter(|part| part.bytes > 0);
         for claim in parts.filter_map(|part| Claim::new(survey, part.addresses())) {
             let (is_clean, mut is_ready) = (claim.waits.iter().all(|point| point.has_passed()), true);

@@ -11,6 +11,8 @@ use std::ops::Range;
 const LARGEST_BLOCKS: usize = 64;
 /// And so many of those that fit best.
 const FITTING_BLOCKS: usize = 4;
+/// Judging a place takes a look at each of its pieces, so no more are tried.
+const PLACES_IN_A_RUN: usize = 64;
 
 /// Memory of one lane, all of it last used at the same time.
 pub struct Piece {
@@ -121,8 +123,9 @@ impl Survey {
     ) -> Option<Range<usize>> {
         let delays: Vec<_> = self.pieces.iter().map(delay).collect();
         let places = runs.iter().filter(|run| run.bytes >= bytes).flat_map(|run| {
-            let starts =
-                self.overlapping(&run.addresses()).iter().map(|piece| piece.extent.address.min(run.end() - bytes));
+            let pieces = self.overlapping(&run.addresses());
+            let tried = pieces.iter().step_by(pieces.len().div_ceil(PLACES_IN_A_RUN).max(1));
+            let starts = tried.map(|piece| piece.extent.address.min(run.end() - bytes));
             starts.map(|start| (start..start + bytes, run.bytes))
         });
         let best = places.min_by_key(|(place, run_bytes)| {

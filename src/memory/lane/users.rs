@@ -123,8 +123,8 @@ static ANY_UNSEEN: AtomicBool = AtomicBool::new(false);
 pub fn note_unseen_operands(entered: &Entered, lane: &'static Lane, stream: RawStream) -> Status {
     let point = lane.fenced_point(entered, stream)?;
     let mut unseen = UNSEEN.hold();
-    unseen.retain(|earlier| !earlier.is_on_lane_of(point));
-    unseen.push(point);
+    // Another thread may have noted a later point of the same lane meanwhile.
+    *unseen = LanePoint::latest_of(unseen.iter().copied().chain([point]));
     ANY_UNSEEN.store(true, Relaxed);
     Ok(())
 }

@@ -71,11 +71,14 @@ impl Blocks {
 
     /// A caller's context takes what it pinned with it when it is destroyed, so that serves no other.
     pub fn take_idle(&mut self, bytes: usize, user: &ContextLife) -> Option<usize> {
+        let is_too_large = |other_bytes: usize| other_bytes / MOST_BLOCKS_A_SEGMENT > bytes;
         let suits = |segment: &Arc<PinnedMemory>| {
             (segment.life.number == segment.life.device || std::ptr::eq(segment.life, user))
-                && segment.addresses().len() / MOST_BLOCKS_A_SEGMENT <= bytes
+                && !is_too_large(segment.addresses().len())
         };
-        let node = self.heap.best_fit(bytes, |node| self.segment_at(node.extent.address).is_some_and(suits))?;
+        let ends_search = |idle: Extent| is_too_large(idle.bytes) || self.segment_at(idle.address).is_some_and(suits);
+        let node = self.heap.best_fit(bytes, |node| ends_search(node.extent));
+        let node = node.filter(|node| !is_too_large(self.extent(*node).bytes))?;
         let life = self.segment_at(self.extent(node).address)?.life;
         if life.was_reset() {
             self.forget(life);

@@ -76,8 +76,7 @@ impl Drop for PinnedUse {
     fn drop(&mut self) {
         let fenced = self.lane.life().enter().and_then(|entered| self.lane.fenced_point(&entered, self.stream));
         if let Some(LiveBlock { points, .. }) = self.cache.blocks.hold().live_at(self.address) {
-            points.retain(|point| !point.has_passed() && !point.lane.is(self.lane));
-            points.push(fenced.unwrap_or(self.lane.point()));
+            *points = LanePoint::latest_of(points.drain(..).chain([fenced.unwrap_or(self.lane.point())])).into();
         }
     }
 }
