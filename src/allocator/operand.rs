@@ -116,14 +116,15 @@ impl Work {
         } else {
             add_user(self.stream.context, block, address, self.lane)
         };
-        self.last_owner.set(if owner == Owner::Caller && !self.waits { self.use_if_pinned(block) } else { owner });
+        let is_pinned = owner != Owner::Cache && !self.waits && self.use_if_pinned(block);
+        self.last_owner.set(if is_pinned { Owner::PinnedCache } else { owner });
         Ok(earlier_life.order_before(self.lane, self.raw())?)
     }
 
     #[inline(never)]
-    fn use_if_pinned(&self, address: usize) -> Owner {
+    fn use_if_pinned(&self, address: usize) -> bool {
         let Some(runtime) = runtime::for_freeing().filter(|runtime| runtime.pinned.holds(address)) else {
-            return Owner::Caller;
+            return false;
         };
         if self.lane.is_raw() {
             self.pinned_uses.borrow_mut().push(PinnedUse {
@@ -135,7 +136,7 @@ impl Work {
         } else {
             runtime.pinned.add_user_of(address, self.lane);
         }
-        Owner::PinnedCache
+        true
     }
 
     #[inline]
@@ -232,17 +233,19 @@ fn add_user(home: &'static Context, block: usize, address: usize, lane: &'static
 
 #[inline(never)]
 fn add_user_elsewhere(home: &'static Context, block: usize, lane: &'static Lane) -> (Owner, EarlierLife) {
+    let mut owner = Owner::Caller;
     for context in runtime::latest_contexts() {
         if !context.is(home)
             && let Some(earlier_life) = context.cache.add_user_of(block, lane)
         {
             return (Owner::Cache, earlier_life);
         }
+        // The program may have given the block to `cudaFree`, so the address can have a later owner too.
         if context.plain().add_user_of(block, lane) {
-            return (Owner::Plain, EarlierLife::OVER);
+            owner = Owner::Plain;
         }
     }
-    (Owner::Caller, EarlierLife::OVER)
+    (owner, EarlierLife::OVER)
 }
 
 #[inline]
@@ -271,7 +274,7 @@ pub fn record_stream(block: usize, address: usize, stream: &Stream) -> Result<()
     let (stream, _entered) = stream.enter()?;
     if block != 0 {
         let lane = stream.lane.branch_for_work().unwrap_or(stream.lane);
-        if add_user(stream.context, block, address, lane).0 == Owner::Caller {
+        if add_user(stream.context, block, address, lane).0 != Owner::Cache {
             runtime::get()?.pinned.add_user_of(block, lane);
         }
     }

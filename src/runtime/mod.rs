@@ -110,7 +110,7 @@ impl Runtime {
                 (host, Some(host))
             }
         };
-        let pinned = &*Box::leak(Box::new(PinnedCache::new(are_streams_idle)));
+        let pinned = &*Box::leak(Box::new(PinnedCache::new(are_streams_idle, notice_resets)));
         pinned.set_idle_limit(config.pinned_idle_limit_bytes);
         let device = |index| -> Result<DeviceSlot> {
             let info = driver.device_info(index)?;

@@ -1,7 +1,7 @@
 //! A device that is reset, or that a kernel has faulted.
 
 use crate::{MIB, SIZES, assert_holds, assert_no_memory_is_left, filled, in_caching_modes, in_every_mode, in_modes};
-use thc::testing::Pinned;
+use thc::testing::{self, Pinned};
 use thc::{Device, ErrorKind, Event, EventOptions, Storage, Stream};
 
 #[test]
@@ -51,6 +51,24 @@ fn the_limit_and_the_stream_pool_work_after_a_reset() {
             assert_eq!(Storage::<u8>::new(5 * MIB).err().map(|error| error.kind()), Some(ErrorKind::OutOfMemory));
             controls.reset_device(0);
         }
+    });
+}
+
+#[test]
+fn a_pinned_block_at_an_address_from_before_a_reset_is_kept_for_its_copy() {
+    in_every_mode(|controls| {
+        let stream = Stream::new(0, 0).unwrap();
+        let (target, _current) = (filled(&stream, MIB / 2, 0), stream.make_current().unwrap());
+        let old = filled(&Stream::default_of(1).unwrap(), MIB / 2, 1);
+        let old_address = testing::address_of(&old);
+        controls.reset_device(1);
+        Device::set_current(0).unwrap();
+        let staged = Pinned::new(MIB / 2).unwrap();
+        let reuses_address = staged.address() == old_address;
+        crate::keep_busy(controls, 0, stream.native());
+        staged.copy_async(&target, true).unwrap();
+        drop((staged, old));
+        assert_eq!(Pinned::stats().unwrap().pending, 2 * MIB, "at the old address: {reuses_address}");
     });
 }
 

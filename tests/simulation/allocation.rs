@@ -315,7 +315,9 @@ impl World {
         } else {
             self.note(format!("{bytes} are reserved on device {device}"));
             let outcome = Device::reserve_memory(device, bytes);
-            assert!(outcome.is_ok() || bytes > self.devices[device].limit_bytes, "{outcome:?}");
+            let fills_device =
+                bytes.next_multiple_of(2 * MIB) + self.uncounted_bytes() > self.devices[device].total_bytes;
+            assert!(outcome.is_ok() || bytes > self.devices[device].limit_bytes || fills_device, "{outcome:?}");
             assert!(
                 self.controls.used_bytes(device)
                     <= self.devices[device].limit_bytes.max(before) + self.uncounted_bytes()

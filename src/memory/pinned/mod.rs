@@ -21,6 +21,8 @@ const LEAST_STRANDED_BYTES: usize = 32 << 20;
 pub struct PinnedCache {
     /// Whether every stream that we know of has run all its work, and none is being captured.
     are_streams_idle: fn() -> bool,
+    /// As in the settings of a device's cache.
+    notice_resets: fn(),
     started: Instant,
     /// Lets a program that does not use this cache skip the lock.
     has_had_blocks: AtomicBool,
@@ -82,9 +84,9 @@ impl Drop for PinnedUse {
 }
 
 impl PinnedCache {
-    pub fn new(are_streams_idle: fn() -> bool) -> Self {
+    pub fn new(are_streams_idle: fn() -> bool, notice_resets: fn()) -> Self {
         let (has_had_blocks, blocks, releasing) = Default::default();
-        Self { are_streams_idle, started: Instant::now(), has_had_blocks, blocks, releasing }
+        Self { are_streams_idle, notice_resets, started: Instant::now(), has_had_blocks, blocks, releasing }
     }
 
     /// `requested` must not be 0.
@@ -106,6 +108,7 @@ impl PinnedCache {
         if let Some(address) = reuse().or_else(|| self.wait_for_stranded(bytes).then(reuse)?) {
             return Ok(address);
         }
+        (self.notice_resets)();
         let entered = life.enter_beside_captures()?;
         // An exact segment would be outgrown too.
         let generous_bytes = if self.blocks.hold().has_outgrown(bytes) { 2 * bytes } else { bytes };
