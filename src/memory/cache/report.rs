@@ -4,7 +4,7 @@ use super::Cache;
 use crate::config::CacheMode;
 use crate::driver::free_lock;
 use crate::error::{Bytes, Error};
-use crate::memory::{Class, Lane, MemoryStats};
+use crate::memory::{Class, MemoryStats};
 use crate::sync::Lock;
 
 impl Cache {
@@ -50,13 +50,14 @@ impl Cache {
 
     pub fn largest_free_bytes(&self) -> usize {
         self.drain_every_shelf();
-        let largest_in = |lane: &Lane, class| {
-            let mut arena = lane.arena.hold();
-            let heap = arena.heap(class);
-            heap.largest_free().next().or_else(|| heap.all_free().pop()).map(|node| heap.node(node).extent.bytes)
-        };
-        let lanes = self.lanes.all().filter(|lane| !lane.has_live_graph());
-        lanes.flat_map(|lane| Class::BOTH.map(|class| largest_in(lane, class))).flatten().max().unwrap_or(0)
+        let mut largest_bytes = 0;
+        for lane in self.lanes.all().filter(|lane| !lane.has_live_graph()) {
+            let arena = &mut *lane.arena.hold();
+            for class in Class::BOTH {
+                largest_bytes = largest_bytes.max(arena.heap(class).largest_free_bytes());
+            }
+        }
+        largest_bytes
     }
 
     /// `held_plain_bytes` is what graphs own of the plain allocator's blocks.

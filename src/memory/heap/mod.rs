@@ -314,6 +314,11 @@ impl Heap {
         self.bins.largest()
     }
 
+    pub fn largest_free_bytes(&self) -> usize {
+        let largest = self.largest_free().next().or_else(|| self.all_free().pop());
+        largest.map_or(0, |id| self.node(id).extent.bytes)
+    }
+
     /// Whether no block is used, or was after `epoch`.
     pub fn is_idle_since(&self, epoch: Epoch) -> bool {
         self.used_addresses().next().is_none() && self.all_free().iter().all(|id| self.node(*id).freed_in <= epoch)
