@@ -9,19 +9,22 @@ const WORDS: usize = MIB;
 #[test]
 fn a_wrapped_stream_for_each_request_needs_the_memory_of_a_few() {
     in_caching_modes(|controls| {
-        let table = filled(&Stream::default_of(0).unwrap(), WORDS, 1);
-        for _ in 0..100 {
+        let table = filled(&Stream::default_of(0).unwrap(), 1000, 1);
+        // More than there are lanes for.
+        for _ in 0..5000 {
             let native = controls.create_stream(0, false);
             {
-                let _current = testing::wrap_stream(0, native).unwrap().make_current().unwrap();
-                Storage::<i32>::new(WORDS).unwrap().copy_from(&table).unwrap();
+                let wrapped = testing::wrap_stream(0, native).unwrap();
+                let _current = wrapped.make_current().unwrap();
+                testing::record_stream(testing::address_of(&table), &wrapped).unwrap();
+                drop(testing::RawBlock::new(4 * WORDS, native).unwrap());
             }
             // As the program would wait, with no word to us.
             while controls.step() {}
             controls.destroy_stream(native);
         }
         let reserved = Device::memory_stats(0).unwrap().peak_reserved;
-        assert!(reserved <= 20 * MIB, "{reserved}");
+        assert!(reserved <= 32 * MIB, "{reserved}");
     });
 }
 
