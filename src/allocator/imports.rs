@@ -76,9 +76,9 @@ impl Import {
         self.take();
     }
 
-    fn take(&self) -> Option<Users> {
+    fn take(&self) -> Users {
         let (live, class) = (&mut *LIVE.hold(), self.span.class);
-        let (chain, mut users) = (live.get_mut(&self.span)?, Users::default());
+        let (chain, mut users) = (live.get_mut(&self.span).expect("an import ends once"), Users::default());
         chain.users.iter().filter(|(number, _)| *number >= self.number).for_each(|(_, set)| users.add_all(set));
         chain.live_imports -= 1;
         if chain.live_imports == 0 {
@@ -88,12 +88,12 @@ impl Import {
         if first_of_class.is_none_or(|(other, _)| other.class != class) {
             CLASSES.fetch_and(!(1 << class), Relaxed);
         }
-        Some(users)
+        users
     }
 
     /// `context` is the one that the memory was last known to be in.
     pub fn give_back(self, context: Option<&'static Context>, allocator: Allocator) {
-        let Some(mut users) = self.take() else { return };
+        let mut users = self.take();
         if let Some(context) = context.filter(|context| !context.life.was_reset()) {
             let (on_own_device, on_current_device) = current_lanes(context);
             for lane in [Some(on_own_device), on_current_device].into_iter().flatten() {

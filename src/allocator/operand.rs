@@ -55,29 +55,19 @@ impl Work {
 
     #[inline]
     pub fn entered(stream: ResolvedStream, entered: Entered) -> Result<Self> {
-        let lane = stream.lane.lane_for_work()?;
-        Ok(Self {
-            stream,
-            pinned_uses: RefCell::default(),
-            entered,
-            lane,
-            waits: false,
-            last_owner: Cell::new(Owner::Caller),
-        })
+        Ok(Self::on_lane(stream, entered, stream.lane.lane_for_work()?, false))
+    }
+
+    #[inline(always)]
+    fn on_lane(stream: ResolvedStream, entered: Entered, lane: &'static Lane, waits: bool) -> Self {
+        Self { stream, pinned_uses: RefCell::default(), entered, lane, waits, last_owner: Cell::new(Owner::Caller) }
     }
 
     /// For `work` that waits for all that it has queued, unless it fails.
     #[inline]
     pub fn waiting<T>(stream: ResolvedStream, entered: Entered, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         stream.announce_wait();
-        let own = Self {
-            stream,
-            pinned_uses: RefCell::default(),
-            entered,
-            lane: stream.lane,
-            waits: true,
-            last_owner: Cell::new(Owner::Caller),
-        };
+        let own = Self::on_lane(stream, entered, stream.lane, true);
         stream.lane.clean_by(|| work(&own)).inspect_err(|_| own.wait_after_failure())
     }
 

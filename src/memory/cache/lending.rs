@@ -34,6 +34,8 @@ use std::sync::atomic::AtomicBool;
 const KEEPERS_A_WORKER: usize = 3;
 /// No stream is made to wait for the sake of less.
 const LEAST_TARGET_BYTES: usize = 2 * SHARED_SEGMENT_BYTES;
+/// The delay of memory whose last use no fence follows.
+const UNFENCED: u64 = u64::MAX;
 
 static IS_LEGACY_PROGRAM: AtomicBool = AtomicBool::new(false);
 
@@ -72,13 +74,24 @@ impl Request {
         if can_wait { Reach::Fenced } else { Reach::Clean }
     }
 
-    /// 0 if the piece is ready, and else the later the work that it waits for, the more. `None` if no fence follows that.
-    pub(super) fn delay(self, piece: &Piece) -> Option<u64> {
-        let mut open = piece.waits.iter().filter(|point| !point.is_behind(self.lane));
-        open.try_fold(0, |delay: u64, point| {
-            let number = point.fence_number()?;
-            Some(delay.max(if self.lane.is_known_to_follow(*point) { 1 } else { number }))
-        })
+    /// 0 if the piece is ready, and else the later the work that it waits for, the more.
+    fn delay(self, piece: &Piece) -> u64 {
+        let delay_by = |point: &LanePoint| match point.fence_number() {
+            None => UNFENCED,
+            Some(_) if self.lane.is_known_to_follow(*point) => 1,
+            Some(number) => number,
+        };
+        piece.waits.iter().filter(|point| !point.is_behind(self.lane)).map(delay_by).max().unwrap_or(0)
+    }
+
+    /// A small request takes a whole page, as scraps would seldom merge again. With `takes_scraps` those come second.
+    pub(super) fn choose_place(self, survey: &Survey, runs: &[Extent], takes_scraps: bool) -> Option<Range<usize>> {
+        let best_place = |runs: &[Extent], bytes| survey.best_place(runs, bytes, self.lane, |piece| self.delay(piece));
+        match self.class {
+            Class::Large => best_place(runs, self.bytes),
+            Class::Small => best_place(&Vec::from_iter(runs.iter().map(first_page)), PAGE_BYTES)
+                .or_else(|| takes_scraps.then(|| best_place(runs, self.bytes))?),
+        }
     }
 
     pub(super) fn can_take(self, piece: &Piece, reach: Reach) -> bool {
@@ -90,7 +103,7 @@ impl Request {
                 Reach::Own => is_ready() && (lane.is(own) || !lane.is_ordered()),
                 Reach::Spared => is_ready() && (lane.is(own) || !piece.waits.iter().any(is_kept) || lane.is_closed()),
                 Reach::Clean => is_ready(),
-                Reach::Fenced => self.delay(piece).is_some(),
+                Reach::Fenced => self.delay(piece) != UNFENCED,
             }
     }
 }
@@ -160,33 +173,16 @@ impl Cache {
     ) -> Status<Option<usize>> {
         let mut runs = survey.runs(|piece| request.can_take(piece, reach));
         runs.retain(|run| !self.is_kept_for_larger(run, request.bytes));
-        let Some(place) = Self::choose_place(request, survey, &runs, self.room_bytes() < PAGE_BYTES) else {
+        let Some(place) = request.choose_place(survey, &runs, self.room_bytes() < PAGE_BYTES) else {
             return Ok(None);
         };
-        let delay = |piece: &Piece| request.delay(piece).unwrap_or(u64::MAX);
-        let longest_delay = survey.overlapping(&place).iter().map(delay).max();
+        let longest_delay = survey.overlapping(&place).iter().map(|piece| request.delay(piece)).max();
         let takes_all = request.class == Class::Large && request.lane.is_ordered() && reach != Reach::Spared;
         self.gather(entered, request, survey, reach, |piece| {
-            let is_all = takes_all && !piece.lane.is_spare() && Some(delay(piece)) <= longest_delay;
+            let is_all = takes_all && !piece.lane.is_spare() && Some(request.delay(piece)) <= longest_delay;
             if is_all { piece.extent } else { piece.extent.part(place.clone()) }
         })?;
         Ok(self.take_own(request.lane, request.class, request.bytes))
-    }
-
-    pub(super) fn choose_place(
-        request: Request,
-        survey: &Survey,
-        runs: &[Extent],
-        takes_scraps: bool,
-    ) -> Option<Range<usize>> {
-        let delay = |piece: &Piece| request.delay(piece).unwrap_or(u64::MAX);
-        let best_place = |runs: &[Extent], bytes| survey.best_place(runs, bytes, request.lane, delay);
-        match request.class {
-            Class::Large => best_place(runs, request.bytes),
-            // Scraps of pages would seldom merge again.
-            Class::Small => best_place(&Vec::from_iter(runs.iter().map(first_page)), PAGE_BYTES)
-                .or_else(|| best_place(runs, request.bytes).filter(|_| takes_scraps)),
-        }
     }
 
     /// Gives the request's lane the `part` of each piece within reach, unless that has been used since the survey.

@@ -12,7 +12,8 @@ use crate::memory::{Class, UNIT_BYTES};
 const STREAMS_ASKED: usize = 32;
 
 impl Cache {
-    /// The whole ladder. Steps 1 to 4 cost the same however large the cache is, and only step 6 waits on the host.
+    /// The whole ladder. Steps 1 to 4 cost the same however many blocks and streams there are. The host waits in step 6,
+    /// and in step 3 if that gives outgrown segments back.
     #[cold]
     pub(super) fn serve_miss(&self, requested: usize, requester: Requester) -> Result<usize> {
         let (Requester { lane, stream, .. }, bytes) = (requester, requested.next_multiple_of(UNIT_BYTES));

@@ -79,7 +79,7 @@ impl Cache {
     ) -> Status<Option<usize>> {
         let mut claims = Claim::some(survey, request.lane, |survey| {
             let runs: Vec<_> = survey.runs(|_| true).into_iter().filter(&suits).collect();
-            Vec::from_iter(Self::choose_place(request, survey, &runs, true))
+            Vec::from_iter(request.choose_place(survey, &runs, true))
         });
         let Some((mut claim, _)) = claims.pop() else { return Ok(None) };
         claim.waits.retain(|point| !point.is_behind(request.lane));

@@ -5,6 +5,7 @@ use crate::memory::lane::arena::{Arena, Block};
 use crate::memory::lane::{Lane, LanePoint, Lanes, Points};
 use crate::memory::{Class, NodeId, SMALL_BYTES};
 use crate::sync::Lock;
+use std::cell::LazyCell;
 use std::ops::Range;
 
 /// A sample has up to so many of a lane's largest free blocks, and as many of its pending ones.
@@ -121,7 +122,8 @@ impl Survey {
         own: &Lane,
         delay: impl Fn(&Piece) -> u64,
     ) -> Option<Range<usize>> {
-        let delays: Vec<_> = self.pieces.iter().map(delay).collect();
+        // They take locks, and a request that goes on to grow has no place to judge.
+        let delays = LazyCell::new(|| Vec::from_iter(self.pieces.iter().map(delay)));
         let places = runs.iter().filter(|run| run.bytes >= bytes).flat_map(|run| {
             let pieces = self.overlapping(&run.addresses());
             let tried = pieces.iter().step_by(pieces.len().div_ceil(PLACES_IN_A_RUN).max(1));
