@@ -72,7 +72,7 @@ class BusyBars(unittest.TestCase):
         lineup.workers = {CACHING: Allocator(), EXPANDABLE: expandable, **peers}
         busy.add_rows(report, "job", TRACE, busy.replay_each(lineup, TRACE, busy.USUAL_RATE))
         self.assertEqual([line.met() for line in report.lines if "caching" in line.figure], [True] * 4)
-        return [line.figure for line in report.lines if line.met() is False]
+        return [line.figure for line in report.lines if line.bar and not line.met()]
 
     def test_each_fault_misses_its_own_bar(self):
         self.assertEqual(self.missed(Allocator()), [])

@@ -19,6 +19,8 @@ TEST(streams_that_take_turns_settle_on_memory_of_their_own) {
       starts[index] = start;
     }
   }
+  const char *mode = getenv("THC_ALLOCATOR");
+  if (mode != NULL && strcmp(mode, "expandable") == 0) CHECK_EQUAL(device_stats(0).reserved, STREAMS * 24 * MiB);
   /* A segment may be twice its block. */
   CHECK_AT_MOST(device_stats(0).reserved, STREAMS * 2 * 24 * MiB);
   gate_open(gate);
