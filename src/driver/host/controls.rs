@@ -69,7 +69,7 @@ impl Controls {
         (address, words): (usize, usize),
         mut kernel: impl FnMut(&mut [i32]) + Send + 'static,
     ) {
-        // SAFETY: tests are trusted as the safe layers are: see Note: trusted addresses.
+        // SAFETY: like the layers above, a test keeps the address live until its queued work has run.
         let work = move || kernel(bytemuck::cast_slice_mut(unsafe { super::work::bytes_at(address, 4 * words) }));
         let state = &mut *self.0.scheduler.lock();
         let id = state.queues.resolve(RawStream(stream), Ok(device)).expect("a live stream");

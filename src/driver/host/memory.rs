@@ -164,7 +164,7 @@ impl Memory {
     pub fn map_page(&mut self, address: usize, bytes: usize, device: usize) -> Status {
         self.check_unmapped(address, bytes)?;
         let id = self.next_id();
-        // SAFETY: nothing is mapped there. That it lies in a range is trusted: see Note: trusted addresses.
+        // SAFETY: nothing is mapped there. The layers above pass only addresses in a range that they have reserved.
         let place = || unsafe { replace(address, bytes, libc::PROT_NONE, libc::MAP_SHARED) };
         self.add(Mapping { bytes, kind: MappingKind::Page, device, id }, place).map(drop)
     }
