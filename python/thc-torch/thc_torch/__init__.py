@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 __all__ = ["get_compile_args", "get_include", "get_link_args"]
@@ -27,3 +28,10 @@ def get_link_args() -> list[str]:
 def _classic_folders() -> list[str]:
     """The headers for code of PyTorch 0.3 and 0.4: libTHC's, behind those that add what is forwarded to PyTorch."""
     return [str(_PACKAGE / name) for name in ("ffi/include", "classic", "classic/THC")]
+
+
+# Also for a notebook, whose Python started before the variable was set. A compiler's helper needs no mends.
+if os.environ.get("THC_TORCH") and not os.environ.get("_THC_TORCH_INSIDE_COMPILER"):
+    from thc_torch._startup.activate import activate
+
+    activate()

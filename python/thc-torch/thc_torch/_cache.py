@@ -1,4 +1,4 @@
-"""Shared libraries that are compiled on first use, because they depend on this machine's Python or PyTorch."""
+"""Libraries and objects that are compiled on first use, because they depend on this machine's Python or PyTorch."""
 
 from __future__ import annotations
 
@@ -13,21 +13,22 @@ from thc_torch._report import report
 from thc_torch._settings import INSIDE_COMPILER
 
 
-def compiled(name: str, command: list[str], depends: Iterable[Path], notice: str = "") -> Path:
-    """Return the library that `command` writes, compiling it unless that was done for the same `depends`."""
-    digest = hashlib.sha256(repr((os.uname().machine, command)).encode())
-    for path in depends:
-        digest.update(path.read_bytes())
+def cache_folder(key: bytes) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")).absolute()
-    library = cache / "thc-torch" / digest.hexdigest()[:16] / name
-    if library.exists():
-        return library
+    folder = cache / "thc-torch" / hashlib.sha256(key).hexdigest()[:16]
     try:
-        library.parent.mkdir(parents=True, exist_ok=True)
-        lock = (library.parent / "lock").open("w")
+        folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise OSError(f"{error}; set XDG_CACHE_HOME to a folder that can be written") from None
-    with lock:
+    return folder
+
+
+def compiled(name: str, command: list[str], depends: Iterable[Path], notice: str = "") -> Path:
+    """Return the file that `command` writes, compiling it unless that was done for the same `depends`."""
+    library = cache_folder(repr((os.uname().machine, command)).encode() + b"".join(map(Path.read_bytes, depends))) / name
+    if library.exists():
+        return library
+    with (library.parent / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not library.exists():
             if notice:
@@ -39,7 +40,7 @@ def compiled(name: str, command: list[str], depends: Iterable[Path], notice: str
 def _compile(command: list[str], library: Path) -> None:
     partial = library.with_suffix(".part")
     result = subprocess.run(
-        [*command, "-shared", "-fPIC", "-o", str(partial)],
+        [*command, "-fPIC", "-o", str(partial)],
         env={**os.environ, INSIDE_COMPILER: "1"},
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from thc_torch import _PACKAGE
-from thc_torch._settings import prepend_path
+from thc_torch._settings import WRITTEN_FOR, prepend_path, written_for
 from thc_torch._startup.children import prepare_children
 
 
@@ -23,11 +23,19 @@ def main() -> NoReturn:
     run.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND...")
     check = commands.add_parser("check", help="list what a project needs; exit with 1 if something will not be mended")
     check.add_argument("folder", type=Path, metavar="FOLDER")
+    for action in (run, check):
+        action.add_argument("--written-for", metavar="VERSION", help="the project's PyTorch, such as 1.4, or today")
     options = parser.parse_args()
+    if options.written_for is not None:
+        os.environ[WRITTEN_FOR] = options.written_for
+    try:
+        written_for()
+    except ValueError as error:
+        parser.error(str(error))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
     if options.action == "check":
-        from thc_torch._check.findings import print_findings
+        from thc_torch._check.command import print_findings
 
         folder = Path(os.path.expanduser(options.folder))
         if not folder.is_dir():
@@ -35,7 +43,10 @@ def main() -> NoReturn:
         sys.exit(print_findings(folder))
 
     # From sys.argv, because some versions of argparse drop a -- inside the command.
-    command = sys.argv[3:] if sys.argv[2:3] == ["--"] else sys.argv[2:]
+    command = sys.argv[2:]
+    while command and command[0].startswith("--w"):
+        command = command[1 if "=" in command[0] else 2 :]
+    command = command[1:] if command[:1] == ["--"] else command
     if not command:
         run.error("a command is required")
     _run(command)

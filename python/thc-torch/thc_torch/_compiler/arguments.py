@@ -8,8 +8,9 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from thc_torch import _classic_folders, get_compile_args, get_include, get_link_args
+from thc_torch import _classic_folders, get_compile_args, get_include
 from thc_torch._compiler.architectures import mend_architectures
+from thc_torch._compiler.links import mend_link
 from thc_torch._compiler.options import Option, find_options
 from thc_torch._compiler.standards import raise_standard, standard_of
 from thc_torch._report import report
@@ -31,7 +32,7 @@ def mend(compiler: str, given: list[str]) -> list[str]:
     arguments = _add_project_folders(expanded)
     if "nvcc" in os.path.basename(compiler):
         arguments = mend_architectures(compiler, arguments)
-    arguments = _add_state(_mend_for_headers(compiler, arguments))
+    arguments = mend_link(_mend_for_headers(compiler, arguments))
     return given if arguments == expanded else arguments
 
 
@@ -102,16 +103,3 @@ def _includes_th(sources: list[Path], folders: list[Path]) -> bool:
             pending += found - seen
             seen |= found
     return False
-
-
-def _add_state(arguments: list[str]) -> list[str]:
-    """Give state.ld to the link of code that was, or is now, compiled with the headers."""
-    (script,) = get_link_args()
-    if {"-c", "-E", "-S", "-M", "-MM", "-r", "-dc", "-dlink", "-ptx", "-lib", script} & set(arguments):
-        return arguments
-    outputs = {option.value for option in find_options(arguments, "-o")}
-    inputs = [word for word in arguments if word not in outputs]
-    objects = [Path(word) for word in inputs if word.endswith((".o", ".a")) and os.path.isfile(word)]
-    if get_compile_args()[-1] in arguments or any(b"thc_torch_state" in path.read_bytes() for path in objects):
-        return [*arguments, "-Xlinker", script]
-    return arguments

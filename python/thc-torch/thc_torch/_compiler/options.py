@@ -18,7 +18,7 @@ class Option(NamedTuple):
 
 
 def find_options(arguments: list[str], *names: str) -> list[Option]:
-    """Find ``NAME VALUE`` and ``NAME=VALUE``, and for an include folder also ``NAMEVALUE``."""
+    """Find ``NAME VALUE`` and ``NAME=VALUE``, and for a folder also ``NAMEVALUE``."""
     found = []
     for at, word in enumerate(arguments):
         if at > 0 and arguments[at - 1] in _PASSED_ON:
@@ -28,6 +28,6 @@ def find_options(arguments: list[str], *names: str) -> list[Option]:
                 found.append(Option(name, arguments[at + 1], at, at + 2))
             elif word.startswith(f"{name}="):
                 found.append(Option(name, word[len(name) + 1 :], at, at + 1))
-            elif word.startswith(name) and name in ("-I", "-isystem"):
+            elif word.startswith(name) and name in ("-I", "-isystem", "-L"):
                 found.append(Option(name, word[len(name) :], at, at + 1))
     return found

@@ -14,10 +14,10 @@ from thc_torch._report import report
 def mend(_: Any) -> None:
     function: Any = torch.autograd.Function
     function.__call__ = _call
-    _restore_index(torch.Tensor)
 
 
-def _restore_index(tensor_class: Any) -> None:
+def restore_index(_: Any) -> None:
+    tensor_class: Any = torch.Tensor
     # Some versions have a new method of this name, which needs two arguments.
     new_method = getattr(tensor_class, "index", None)
 

@@ -24,7 +24,8 @@ def _preload(compiler: str) -> None:
     source = _PACKAGE / "_compiler/preload.c"
     paths = {"PYTHON": os.path.realpath(sys.executable), "SCRIPT": str(_PACKAGE / "_compiler/__main__.py")}
     defines = [f"-D{name}={','.join(map(str, os.fsencode(path)))}" for name, path in paths.items()]
-    library = compiled("libthc_torch_preload.so", [compiler, "-std=gnu99", "-O1", *defines, str(source)], [source])
+    command = [compiler, "-shared", "-std=gnu99", "-O1", *defines, str(source)]
+    library = compiled("libthc_torch_preload.so", command, [source])
     if re.search(r"\s", str(library)):
         # LD_PRELOAD is split at spaces, and the search path is not.
         prepend_path("LD_LIBRARY_PATH", str(library.parent))

@@ -55,7 +55,7 @@ def _compile() -> Path:
         f"-std=c++{standard_of(root / 'include')}",
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch._C._GLIBCXX_USE_CXX11_ABI)}",
         # One head is read through the handle types of every element type.
-        *("-O2", "-DNDEBUG", "-fno-strict-aliasing"),
+        *("-shared", "-O2", "-DNDEBUG", "-fno-strict-aliasing"),
         *(f"-I{folder}" for folder in (*_classic_folders(), root / "include", python_headers)),
         str(_PACKAGE / "ffi/bridge/bridge.cpp"),
         *(f"-L{root / 'lib'}", "-lc10", "-ltorch_cpu", "-ldl", f"-Wl,-soname,{_SONAME}"),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from thc_torch import _classic_folders
+from thc_torch._compiler.toolkit import find_toolkit
 from thc_torch.ffi._bridge import load_bridge
 from thc_torch.ffi._calls import TYPES
 
@@ -60,7 +61,7 @@ def create_extension(
     module = "_" + name.rpartition(".")[2]
     folder = _write_package(base, name, module)
 
-    cuda = _toolkit() if with_cuda else None
+    cuda = find_toolkit() if with_cuda else None
     ours = {
         "include_dirs": _classic_folders(),
         "extra_compile_args": [*_COMPILE_FLAGS, *(_cuda_headers(cuda) if cuda else [])],
@@ -102,20 +103,6 @@ def _write_package(base: Path, name: str, module: str) -> Path:
         (folder / "__init__.py").touch()
     (folder / "__init__.py").write_text(_PACKAGE_SOURCE.format(module=module))
     return folder
-
-
-def _toolkit() -> Path:
-    nvcc = shutil.which("nvcc")
-    # The kernels were compiled by the nvcc on the PATH, and old scripts set CUDA_PATH to versions that are long gone.
-    homes = [
-        nvcc and Path(nvcc).resolve().parents[1],
-        *map(os.environ.get, ("CUDA_HOME", "CUDA_PATH")),
-        "/usr/local/cuda",
-    ]
-    for home in homes:
-        if home and Path(home, "include/cuda_runtime.h").exists():
-            return Path(home)
-    raise OSError("with_cuda=True needs the CUDA toolkit: put its nvcc on the PATH, or set CUDA_HOME")
 
 
 def _cuda_headers(cuda: Path) -> list[str]:

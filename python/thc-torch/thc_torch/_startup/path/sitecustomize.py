@@ -14,7 +14,3 @@ if sys.version_info >= (3, 8):  # noqa: UP036
         if spec and spec.loader:
             sys.modules[spec.name] = util.module_from_spec(spec)
             spec.loader.exec_module(sys.modules[spec.name])
-
-    from thc_torch._startup.activate import activate
-
-    activate()

@@ -1,0 +1,54 @@
+"""Adds to a link what its inputs need: PyTorch's old global state, and waits around the NULL stream."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from thc_torch import get_compile_args, get_link_args
+from thc_torch._cache import compiled
+from thc_torch._compiler.options import find_options
+from thc_torch._compiler.standards import standard_of
+from thc_torch._compiler.toolkit import find_toolkit
+from thc_torch._report import report
+
+_NO_LINK = {"-c", "-E", "-S", "-M", "-MM", "-r", "-dc", "-dlink", "-ptx", "-lib"}
+_NULL_STREAM = Path(__file__).with_name("null_stream.cpp")
+
+
+def mend_link(arguments: list[str]) -> list[str]:
+    if _NO_LINK & set(arguments):
+        return arguments
+    outputs = {option.value for option in find_options(arguments, "-o")}
+    inputs = [word for word in arguments if word not in outputs]
+    objects = [Path(word).read_bytes() for word in inputs if word.endswith((".o", ".a")) and os.path.isfile(word)]
+    return [*arguments, *_state(arguments, objects), *_null_stream(inputs, objects)]
+
+
+def _state(arguments: list[str], objects: list[bytes]) -> list[str]:
+    """For code that was, or is now, compiled with the headers."""
+    (script,) = get_link_args()
+    has_headers = get_compile_args()[-1] in arguments or any(b"thc_torch_state" in code for code in objects)
+    return ["-Xlinker", script] if has_headers and script not in arguments else []
+
+
+def _null_stream(arguments: list[str], objects: list[bytes]) -> list[str]:
+    folders = [Path(option.value) for option in find_options(arguments, "-L")]
+    folders += [Path(word).parent for word in arguments if word.endswith(".so")]
+    libraries = next((folder.absolute() for folder in folders if (folder / "libc10_cuda.so").is_file()), None)
+    names = re.findall(r"(?m)^WRAP\((\w+)", _NULL_STREAM.read_text())
+    calls = re.compile("|".join(names).encode())
+    if not libraries or not (any(word.endswith(".cu") for word in arguments) or any(map(calls.search, objects))):
+        return []
+    headers = libraries.parent / "include"
+    command = [
+        *shlex.split(os.environ.get("CXX") or "c++"),
+        *(f"-std=c++{standard_of(headers)}", "-O2", "-c", f"-I{headers}", f"-I{find_toolkit(folders)}/include"),
+        str(_NULL_STREAM),
+    ]
+    waits = compiled("null_stream.o", command, [_NULL_STREAM, headers / "c10/cuda/CUDAStream.h"])
+    report("ordering the extension's work on the NULL stream with PyTorch's current stream")
+    wraps = [word for name in names for word in ("-Xlinker", f"--wrap={name}")]
+    return [str(waits), *wraps, f"-L{libraries}", "-lc10_cuda", "-lc10"]

@@ -1,0 +1,72 @@
+"""NumPy."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy
+
+from thc_torch._mends import UNCHANGED, argument
+
+
+def _is_ragged(error: Exception) -> bool:
+    return "inhomogeneous shape" in str(error)
+
+
+def ragged_as_objects(new: Any, error: Exception, items: Any, /, *arguments: Any, **options: Any) -> Any:
+    if not _is_ragged(error) or argument(arguments, options, 0, "dtype") is not None:
+        return UNCHANGED
+    return new(items, object, *arguments[1:], **{name: value for name, value in options.items() if name != "dtype"})
+
+
+def first_as_objects(new: Any, error: Exception, items: Any, /, *arguments: Any, **options: Any) -> Any:
+    return new(numpy.array(items, object), *arguments, **options) if _is_ragged(error) else UNCHANGED
+
+
+def copy_if_needed(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
+    return new(*arguments, **{**options, "copy": None}) if options.get("copy") is False else UNCHANGED
+
+
+def count_as_integer(new: Any, _: Exception, start: Any, stop: Any, num: Any = 50, *rest: Any, **options: Any) -> Any:
+    is_float = isinstance(num, (float, numpy.floating)) and math.isfinite(num)
+    return new(start, stop, int(num), *rest, **options) if is_float else UNCHANGED
+
+
+def sum_a_generator(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
+    return sum(arguments[0]) if len(arguments) == 1 and inspect.isgenerator(arguments[0]) else UNCHANGED
+
+
+def stack_any_iterable(new: Any, error: Exception, arrays: Any, /, *arguments: Any, **options: Any) -> Any:
+    is_iterable = isinstance(arrays, Iterable) and '"sequence" type' in str(error)
+    return new(list(arrays), *arguments, **options) if is_iterable else UNCHANGED
+
+
+def read_bytes(new: Any, error: Exception, string: Any, dtype: Any = float, count: int = -1, sep: str = "") -> Any:
+    return UNCHANGED if sep else numpy.frombuffer(string, dtype, count).copy()
+
+
+def only_element(new: Any, _: Exception, array: Any) -> Any:
+    return new(array.reshape(())) if array.size == 1 and array.ndim and type(array) is not numpy.matrix else UNCHANGED
+
+
+def unlike_shapes_differ(new: Any, error: Exception, array: Any, other: Any) -> Any:
+    return new.__name__ == "__ne__" if "could not be broadcast" in str(error) else UNCHANGED
+
+
+def asscalar(array: Any) -> Any:
+    return array.item()
+
+
+def asfarray(items: Any, dtype: Any = float) -> Any:
+    return numpy.asarray(items, dtype if numpy.issubdtype(dtype, numpy.inexact) else float)
+
+
+def in1d(items: Any, among: Any, assume_unique: bool = False, invert: bool = False) -> Any:
+    return numpy.isin(items, among, assume_unique, invert).ravel()
+
+
+def tostring(array: Any, order: str = "C") -> Any:
+    return array.tobytes(order)

@@ -1,0 +1,117 @@
+"""Layouts, views, indices and Variables."""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from typing import Any
+
+import torch
+
+from thc_torch._mends import UNCHANGED, Quiet, argument
+
+# By the id of each living result of `.data`: that result, and the tensor that it came from.
+_owners: dict[int, tuple[Any, Any]] = {}
+
+
+def note_owner_of_data(new: Any, tensor: Any) -> Any:
+    alias = new(tensor)
+    key = id(alias)
+    _owners[key] = weakref.ref(alias, functools.partial(_owners.pop, key)), weakref.ref(tensor)
+    return Quiet(alias)
+
+
+def reshape_owner_too(new: Any, alias: Any, /, *arguments: Any, **options: Any) -> Any:
+    owner = _owners[id(alias)][1]() if id(alias) in _owners else None
+    if owner is None:
+        return UNCHANGED
+    new(alias, *arguments, **options)
+    owner.data = alias
+    return alias
+
+
+def _is_scattered(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and value.layout is torch.strided and not value.is_contiguous()
+
+
+def pack_result(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    """Old kernels ignore strides, and took these results to be contiguous."""
+    if not any(map(_is_scattered, arguments[:2])) or "memory_format" in options or "out" in options:
+        return UNCHANGED
+    result = new(*arguments, **options)
+    return result.contiguous() if result is not arguments[0] and _is_scattered(result) else result
+
+
+def view_as_reshape(new: Any, error: Exception, tensor: Any, /, *shape: Any) -> Any:
+    if "view size is not compatible" not in str(error):
+        return UNCHANGED
+    return new(tensor.contiguous(), *shape)
+
+
+def _older_index(tensor: Any, index: Any, error: Exception) -> Any:
+    if isinstance(index, tuple):
+        parts = [_on_device_of(tensor, part) for part in index]
+        return tuple(parts) if any(after is not before for after, before in zip(parts, index)) else index
+    is_mask = isinstance(index, torch.Tensor) and index.dtype in (torch.bool, torch.uint8)
+    if is_mask and isinstance(error, IndexError) and index.shape != tensor.shape and index.numel() == tensor.numel():
+        return index.reshape(tensor.shape)
+    return _on_device_of(tensor, index)
+
+
+def _on_device_of(tensor: Any, index: Any) -> Any:
+    is_elsewhere = isinstance(index, torch.Tensor) and index.is_cuda and index.device != tensor.device
+    return index.to(tensor.device) if is_elsewhere else index
+
+
+def read_with_older_index(new: Any, error: Exception, tensor: Any, index: Any) -> Any:
+    older = _older_index(tensor, index, error)
+    return UNCHANGED if older is index else new(tensor, older)
+
+
+def write_with_older_index(new: Any, error: Exception, tensor: Any, index: Any, value: Any) -> Any:
+    older = _older_index(tensor, index, error)
+    return UNCHANGED if older is index else new(tensor, older, value)
+
+
+def write_other_type(new: Any, _: Exception, tensor: Any, index: Any, value: Any) -> Any:
+    if not isinstance(value, torch.Tensor) or (value.dtype, value.device) == (tensor.dtype, tensor.device):
+        return UNCHANGED
+    return new(tensor, index, value.to(tensor))
+
+
+def write_to_leaf(new: Any, error: Exception, tensor: Any, index: Any, value: Any) -> Any:
+    # A value that needs a gradient would not get it.
+    if "leaf Variable" not in str(error) or getattr(value, "requires_grad", False):
+        return UNCHANGED
+    with torch.no_grad():
+        return new(tensor, index, value)
+
+
+def first_of_scalar(new: Any, _: Exception, tensor: Any, index: Any) -> Any:
+    return tensor.item() if tensor.dim() == 0 and isinstance(index, int) and index == 0 else UNCHANGED
+
+
+def first_of_scalar_as_tensor(new: Any, tensor: Any, index: Any) -> Any:
+    return tensor if type(index) is int and index == 0 and tensor.dim() == 0 else UNCHANGED
+
+
+def let_parts_change(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    if not getattr(argument(arguments, options, 0, "input"), "requires_grad", False) or not torch.is_grad_enabled():
+        return UNCHANGED
+    parts = new(*arguments, **options)
+    autograd = torch._C._autograd
+    for part in parts:
+        if part._is_view() and autograd._get_creation_meta(part) == autograd.CreationMeta.MULTI_OUTPUT_NODE:
+            autograd._set_creation_meta(part, autograd.CreationMeta.DEFAULT)
+    return parts
+
+
+def copy_functions_view(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    """Changing the view itself would drop the Function's own backward."""
+    result = new(*arguments, **options)
+    is_view = isinstance(result, torch.Tensor) and result.requires_grad and result._is_view()
+    return result.clone() if is_view and all(result is not given for given in arguments) else Quiet(result)
+
+
+def hundred_steps(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
+    return new(*arguments, steps=100, **options) if len(arguments) < 3 and "steps" not in options else UNCHANGED

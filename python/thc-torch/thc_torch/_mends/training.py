@@ -1,0 +1,145 @@
+"""Optimisers and schedulers."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+
+from thc_torch._mends import UNCHANGED
+
+
+def leave_zeros(new: Any, owner: Any, /, *arguments: Any, **options: Any) -> Any:
+    return UNCHANGED if arguments or options else new(owner, set_to_none=False)
+
+
+def norm_is_a_number(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    return float(new(*arguments, **options))
+
+
+def _around_each_step(change: Callable[[Any], Iterator[None]]) -> Callable[..., Any]:
+    """A mend of the optimiser's construction, so it holds whoever takes the step: a scaler, say."""
+
+    def mend(new: Any, optimizer: Any, /, *arguments: Any, **options: Any) -> Any:
+        new(optimizer, *arguments, **options)
+        # Loading a state comes here again.
+        changes = vars(optimizer).setdefault("_thc_torch_changes", [])
+        if not changes:
+            undo = contextlib.ExitStack()
+            optimizer.register_step_pre_hook(lambda stepped, *_: _begin(stepped, changes, undo))
+            optimizer.register_step_post_hook(lambda *_: undo.close())
+        if change not in changes:
+            changes.append(change)
+
+    return mend
+
+
+def _begin(optimizer: Any, changes: list[Any], undo: contextlib.ExitStack) -> None:
+    # After a step that raised, or from the step of a subclass.
+    undo.close()
+    for change in changes:
+        undo.enter_context(contextlib.contextmanager(change)(optimizer))
+
+
+def _early_epsilon(optimizer: Any) -> Iterator[None]:
+    groups = optimizer.param_groups
+    optimizer.param_groups = [
+        {**group, "params": weights, "eps": group["eps"] / math.sqrt(1 - group["betas"][1] ** (steps + 1))}
+        for group in groups
+        for steps, weights in _by_steps(optimizer, group["params"]).items()
+    ]
+    yield
+    optimizer.param_groups = groups
+
+
+def _by_steps(optimizer: Any, weights: list[Any]) -> dict[float, list[Any]]:
+    found = collections.defaultdict(list)
+    for weight in weights:
+        found[float(optimizer.state.get(weight, {}).get("step", 0))].append(weight)
+    return found
+
+
+def _decay_in_gradient(optimizer: Any) -> Iterator[None]:
+    decaying = []
+    for group in optimizer.param_groups:
+        weights = [weight for weight in group["params"] if weight.grad is not None] if group["weight_decay"] else []
+        if weights and not group.get("decoupled_weight_decay") and not group.get("maximize"):
+            with torch.no_grad():
+                torch._foreach_add_([weight.grad for weight in weights], weights, alpha=group["weight_decay"])
+            decaying.append((group, group["weight_decay"]))
+            group["weight_decay"] = 0
+    yield
+    for group, decay in decaying:
+        group["weight_decay"] = decay
+
+
+def _unseen_by_autograd(optimizer: Any) -> Iterator[None]:
+    weights = tuple(weight for group in optimizer.param_groups for weight in group["params"])
+    versions = tuple(weight._version for weight in weights)
+    yield
+    set_counter = torch._C._autograd._unsafe_set_version_counter
+    if torch.__version__ >= "2.7":
+        set_counter(weights, versions)
+    else:
+        for weight, version in zip(weights, versions):
+            set_counter(weight, version)
+
+
+add_epsilon_early = _around_each_step(_early_epsilon)
+leave_decay_in_gradient = _around_each_step(_decay_in_gradient)
+step_unseen_by_autograd = _around_each_step(_unseen_by_autograd)
+
+
+def betas_as_floats(new: Any, error: Exception, optimizer: Any, /, *arguments: Any, **options: Any) -> Any:
+    if "betas must be" not in str(error):
+        return UNCHANGED
+    named = inspect.signature(new).bind(optimizer, *arguments, **options)
+    named.arguments["betas"] = tuple(map(float, named.arguments["betas"]))
+    return new(*named.args, **named.kwargs)
+
+
+def begin_before_first_epoch(new: Any, scheduler: Any, /, *arguments: Any, **options: Any) -> None:
+    new(scheduler, *arguments, **options)
+    scheduler.last_epoch -= 1
+
+
+def rates_from_epoch(new: Any, scheduler: Any) -> Any:
+    return scheduler._get_closed_form_lr()
+
+
+def step_to_epoch(new: Any, scheduler: Any, epoch: int | None = None) -> None:
+    scheduler.last_epoch = scheduler.last_epoch + 1 if epoch is None else epoch
+    scheduler._get_lr_called_within_step = True
+    scheduler._last_lr = list(scheduler.get_lr())
+    for group, rate in zip(scheduler.optimizer.param_groups, scheduler._last_lr):
+        group["lr"] = rate
+
+
+def drop_verbose(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
+    """It was the last argument."""
+    if not isinstance(error, TypeError):
+        return UNCHANGED
+    if "verbose" in options:
+        return new(*arguments, **{name: value for name, value in options.items() if name != "verbose"})
+    is_extra = len(arguments) == len(inspect.signature(new).parameters) + 1 and isinstance(arguments[-1], bool)
+    return new(*arguments[:-1], **options) if is_extra else UNCHANGED
+
+
+def drop_plateaus_verbose(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    """It stood where the threshold, a float, does now."""
+    if len(arguments) <= 5 or not isinstance(arguments[5], bool):
+        return UNCHANGED
+    return new(*arguments[:5], *arguments[6:], **options)
+
+
+def zero_gradients(value: Any) -> None:
+    if not isinstance(value, torch.Tensor):
+        for item in value:
+            zero_gradients(item)
+    elif value.grad is not None:
+        value.grad.detach_().zero_()
