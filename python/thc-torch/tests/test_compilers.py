@@ -88,6 +88,16 @@ class Compilers(Project):
         self.write("ours.a", "thc_torch_state")
         self.assertEqual(self.mended("cc ours.a"), f"ours.a {STATE}")
 
+    def test_kernels_are_linked_with_waits_around_the_null_stream(self):
+        import torch
+
+        self.write("kernels.o", "cudaLaunchKernel")
+        self.write("host.o", "")
+        link = f"-L{torch.__path__[0]}/lib -lc10"
+        self.assertRegex(self.mended(f"cc kernels.o {link}"), "null_stream.o -Xlinker --wrap=cudaLaunchKernel ")
+        self.assertEqual(self.mended(f"cc host.o {link}"), f"host.o {link}")
+        self.assertEqual(self.mended("cc kernels.o"), "kernels.o")
+
     def test_classic_headers_are_given_to_code_that_includes_them(self):
         self.write("old.c", '#include "old.h"')
         self.write("old.h", '#include "old.c"\n# include <THC/THC.h>')

@@ -140,7 +140,7 @@ _TENSORS = [
     Row(
         "`loss.data[0]` of a scalar gives its number",
         Retry(_TENSOR, "__getitem__", "tensors.first_of_scalar"),
-        sign=r"\b\w*(loss|err|prec)\w*(\.\w+\(\))?\.data\[0\]",
+        sign=r"\.data\[0\]",
     ),
     Row(
         "an index may be on another device, and a mask of another shape if it has as many elements",
@@ -162,14 +162,14 @@ _TENSORS = [
     ),
     Row(
         "a `volatile` Variable turns autograd off for all that is computed from it",
-        Call("torch:autograd.variable.VariableMeta", "__call__", "variables.make_volatile"),
+        Call("torch.autograd.variable:VariableMeta", "__call__", "variables.make_volatile"),
         sign=r"\bvolatile *= *(?!False)",
         versions="..0.3",
     ),
     Row(
         "`type(x) == Variable` holds for a tensor",
-        Call("torch:autograd.variable.VariableMeta", "__eq__", "variables.is_type_of_tensors"),
-        sign=r"\btype\(\w+\) *== *[\w.]*Variable\b",
+        Call("torch.autograd.variable:VariableMeta", "__eq__", "variables.is_type_of_tensors"),
+        sign=r"\btype\(.*\) *== *[\w.]*Variable\b",
         versions="..0.3",
     ),
     Row(
@@ -256,6 +256,7 @@ _LAYERS = [
         versions="..1.6",
     ),
     Row("a convolution gives a contiguous tensor", Call(_F, _CONVOLVE, "layers.convolve_packed"), versions="..1.4"),
+    Row("a convolution on the CPU gives a contiguous tensor", Call(_F, _CONVOLVE, "layers.convolve_packed_on_the_cpu"), versions="1.5..1.11"),
     Row(
         "the loss is 0, not NaN, when every target is ignored",
         Call(_F, "cross_entropy nll_loss", "layers.zero_if_all_ignored"),
@@ -278,7 +279,7 @@ _LAYERS = [
         "`cosine_similarity` applies its epsilon to the product of the norms",
         Call(_F, "cosine_similarity", "layers.cosine_clamps_the_product"),
         sign=r"\bcosine_similarity\(|\bCosineSimilarity\(",
-        versions="..1.10",
+        versions="..1.11",
     ),
     Row("`pack_padded_sequence` takes lengths on a GPU", Retry("torch:nn.utils.rnn", "pack_padded_sequence", "layers.lengths_on_the_cpu")),
 ]
@@ -322,8 +323,17 @@ _TRAINING = [
     Row(
         "a scheduler computes the rate from the epoch, and not from the last rate",
         Call(f"{_SCHEDULERS}.{_CLOSED_FORMS}", "get_lr", "training.rates_from_epoch"),
-        Call(f"{_SCHEDULERS}.LRScheduler", "step", "training.step_to_epoch"),
         versions="..1.0 1.2..1.3",
+    ),
+    Row(
+        "a scheduler's `step(epoch)` asks its `get_lr`, also a subclass's",
+        Call(f"{_SCHEDULERS}.LRScheduler", "step", "training.step_to_epoch"),
+        versions="..1.3",
+    ),
+    Row(
+        "a scheduler that is given `last_epoch` begins at that epoch",
+        Call(f"{_SCHEDULERS}.LRScheduler", "__init__", "training.resume_at_last_epoch"),
+        versions="1.1..1.3",
     ),
     Row(
         "a scheduler takes `verbose`, and ignores it",
@@ -344,7 +354,7 @@ _TRAINING = [
     Row(
         "a loader's iterator has `next`",
         Restore("torch:utils.data.dataloader._BaseDataLoaderIter", {"next": "builtins:next"}),
-        sign=r"(?i:iter)\w*(\([\w.]+\))?\.next\(\)",
+        sign=r"(?i:iter).*\.next\(\)",
     ),
     Row(
         "the private `_get_stream` takes a device's number",
@@ -460,9 +470,17 @@ _NUMPY = [
     ),
     Row(
         "Cython's default language level is 2, for a project written for PyTorch 2.0 or earlier",
-        Setup("Cython.Compiler.Main", "cython.default_to_python_2"),
+        Call("Cython.Compiler.Main:Context", "parse", "cython.default_to_python_2", for_libraries=True),
         sign=r"\bprint [\"'\w]",
         seen_in=CYTHON,
+    ),
+    Row(
+        "Cython compiles `str(x)` where bytes are declared, and checks the type when that line runs",
+        Call("Cython.Compiler.ExprNodes:SimpleCallNode", "coerce_to", "cython.check_str_at_run_time", for_libraries=True),
+    ),
+    Row(
+        "Cython passes over a missing file in a `# distutils: sources` comment",
+        Call("Cython.Build.Dependencies:DistutilsInfo", "__init__", "cython.skip_missing_sources", for_libraries=True),
     ),
 ]
 

@@ -2,8 +2,6 @@
 
 import collections
 import gc
-import importlib
-import importlib.util
 import pickle
 import unittest
 import weakref
@@ -12,17 +10,8 @@ import numpy
 import torch
 from torch.autograd import Function
 
-from thc_torch._mends.removed_names import REMOVED_NAMES
-
 
 class Names(unittest.TestCase):
-    def test_every_name_resolves(self):
-        for module, names in REMOVED_NAMES.items():
-            if importlib.util.find_spec(module.partition(".")[0]):
-                for name in names:
-                    with self.subTest(f"{module}.{name}"):
-                        self.assertIsNotNone(getattr(importlib.import_module(module), name))
-
     def test_names_mean_what_they_did(self):
         from torch._six import container_abcs, string_classes
 

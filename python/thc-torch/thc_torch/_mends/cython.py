@@ -11,7 +11,6 @@ from thc_torch._cache import cache_folder
 from thc_torch._mends import UNCHANGED, Quiet
 from thc_torch._project.owners import version_of_file
 from thc_torch._project.versions import parse
-from thc_torch._report import report
 
 _FIRST_WITH_CYTHON_3 = parse("2.1.0")
 _TYPES = {"int_t": "npy_long", "uint_t": "npy_ulong", "long_t": "npy_longlong", "ulong_t": "npy_ulonglong"}
@@ -36,14 +35,30 @@ def declare_old_types(new: Any, context: Any, name: str, /, *arguments: Any, **o
     return str(copy)
 
 
-def default_to_python_2(main: Any) -> None:
+def default_to_python_2(new: Any, context: Any, source: Any, /, *arguments: Any, **options: Any) -> Any:
     """By the project of the source, as its setup.py may be far up the stack."""
-    run_pipeline = main.run_pipeline
+    file = getattr(source, "filename", "")
+    if context.language_level is not None or not file.endswith(".pyx") or version_of_file(file) >= _FIRST_WITH_CYTHON_3:
+        return UNCHANGED
+    context.set_language_level(2)
+    return new(context, source, *arguments, **options)
 
-    def run(source: str, options: Any, *arguments: Any, **rest: Any) -> Any:
-        if options.language_level is None and version_of_file(source) < _FIRST_WITH_CYTHON_3:
-            report("compiling Cython with the language level 2 that was its default")
-            options.language_level = 2
-        return run_pipeline(source, options, *arguments, **rest)
 
-    main.run_pipeline = run
+def check_str_at_run_time(new: Any, call: Any, wanted: Any, scope: Any) -> Any:
+    """Code for Python 2 keeps the result of str() as bytes, in functions that a project may never call."""
+    from Cython.Compiler import Builtin, PyrexTypes
+
+    if wanted is not Builtin.bytes_type or getattr(call.function, "name", None) != "str":
+        return UNCHANGED
+    call.type = PyrexTypes.py_object_type
+    return new(call, wanted, scope)
+
+
+def skip_missing_sources(new: Any, settings: Any, /, *arguments: Any, **options: Any) -> Any:
+    """Cython's build_ext did not read these comments, so copies of a file kept the paths of its first home."""
+    new(settings, *arguments, **options)
+    sources = settings.values.get("sources", [])
+    if all(map(os.path.exists, sources)):
+        return Quiet(None)
+    settings.values["sources"] = list(filter(os.path.exists, sources))
+    return None

@@ -148,6 +148,10 @@ def convolve_packed(new: Any, /, *arguments: Any, **options: Any) -> Any:
     return new(arguments[0].contiguous(), *arguments[1:], **options)
 
 
+def convolve_packed_on_the_cpu(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    return convolve_packed(new, *arguments, **options) if arguments and not arguments[0].is_cuda else UNCHANGED
+
+
 _has_turned_tf32_off = False
 
 

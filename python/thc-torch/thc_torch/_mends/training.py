@@ -108,6 +108,10 @@ def begin_before_first_epoch(new: Any, scheduler: Any, /, *arguments: Any, **opt
     scheduler.last_epoch -= 1
 
 
+def resume_at_last_epoch(new: Any, scheduler: Any, optimizer: Any, last_epoch: int = -1, *_: Any) -> Any:
+    return UNCHANGED if last_epoch < 0 else new(scheduler, optimizer, last_epoch - 1)
+
+
 def rates_from_epoch(new: Any, scheduler: Any) -> Any:
     return scheduler._get_closed_form_lr()
 

@@ -79,8 +79,32 @@ def _functional(module: str, name: str, version: Any = LIBRARY) -> Any:
     return function_for(homes[0], name, version)
 
 
+def _method(layer: Any, name: str) -> Any:
+    """For a layer that keeps a method of another. The file cannot call it."""
+    function = getattr(type(layer), name, None)
+    if not isinstance(layer, torch.nn.Module) or not isinstance(function, types.FunctionType) or name.startswith("__"):
+        raise _refuse(f"the attribute {name} of a {type(layer).__name__}")
+    return types.MethodType(function, layer)
+
+
+def _tensor_with_attributes(maker: Any, kind: Any, arguments: Any, state: Any) -> Any:
+    return torch._tensor._rebuild_from_type_v2(_call, kind, (maker, arguments), state)
+
+
+def _call(maker: Any, arguments: tuple[Any, ...]) -> Any:
+    if id(maker) not in _MAKER_IDS and not any(maker is known for known in _makers().values()):
+        raise _refuse(f"a call of {getattr(getattr(maker, 'kind', maker), '__name__', 'an object')}")
+    return maker(*arguments)
+
+
+def _makers() -> dict[str, Any]:
+    return {**_weights_only_unpickler._get_user_allowed_globals(), **_MAKERS}
+
+
 _MAKERS = {
     **_weights_only_unpickler._get_allowed_globals(),
+    "torch._tensor._rebuild_from_type_v2": _tensor_with_attributes,
+    "builtins.getattr": _method,
     **{f"{kind.__module__}.{kind.__name__}": kind for kind in (*_INERT, *_INERT_TOO)},
     **{"builtins.unicode": str, "builtins.long": int, "builtins.object": None, "builtins.xrange": range},
     **{"pathlib.PosixPath": pathlib.PosixPath, "pathlib._local.PosixPath": pathlib.PosixPath},
@@ -94,6 +118,7 @@ _MAKERS = {
     "torch.nn.backends.thnn._get_thnn_function_backend": lambda: None,
     "thc_torch._startup.choices.function_for": _functional,
 }
+_MAKER_IDS = set(map(id, _MAKERS.values()))
 
 
 def _is_library(module: Any) -> bool:
@@ -124,13 +149,15 @@ class Unpickler(pickle._Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         path = f"{_PYTHON_2_MODULES.get(module, module)}.{name}"
-        makers = {**_weights_only_unpickler._get_user_allowed_globals(), **_MAKERS}
+        makers = _makers()
         if path in makers:
             return makers[path]
         return _functional(module, name) if module in ("torch.nn.functional", "torch._C._nn") else _record(module, name)
 
     def _load_new_object(self) -> None:
         arguments, kind = self.stack.pop(), self.stack.pop()
+        if not isinstance(kind, (type, _Record)):
+            raise _refuse("an object of an unknown kind")
         self.stack.append(_allocate(kind) if isinstance(kind, _Record) else kind.__new__(kind, *arguments))
 
     def _load_call(self) -> None:
@@ -154,10 +181,21 @@ class Unpickler(pickle._Unpickler):
     def _load_persistent(self) -> None:
         key = self.stack.pop()
         # The class of a layer came with its source, to compare.
-        if isinstance(key, tuple) and isinstance(key[0], _Record):
-            self.stack.append(key[0])
-        else:
-            self.stack.append(key[1] if isinstance(key, tuple) and isinstance(key[1], _Record) else self.persistent_load(key))
+        records = [part for part in key if isinstance(part, _Record)] if isinstance(key, tuple) else []
+        self.stack.append(records[0] if records else self.persistent_load(key))
+
+    def _load_item(self) -> None:
+        self._extend([self.stack.pop()])
+
+    def _load_items(self) -> None:
+        self._extend(self.pop_mark())
+
+    def _extend(self, items: list[Any]) -> None:
+        # pickle would call whatever the target has as its `extend`.
+        target = self.stack[-1]
+        if type(target) not in (list, collections.deque, set):
+            raise _refuse(f"a changed {type(target).__name__}")
+        (target.update if isinstance(target, set) else target.extend)(items)
 
     def _load_nothing(self) -> None:
         raise _refuse("an object of an unknown kind")
@@ -165,14 +203,10 @@ class Unpickler(pickle._Unpickler):
     dispatch[pickle.NEWOBJ[0]] = _load_new_object
     dispatch[pickle.REDUCE[0]] = _load_call
     dispatch[pickle.BUILD[0]] = _load_state
+    dispatch[pickle.APPEND[0]] = _load_item
+    dispatch[pickle.APPENDS[0]] = dispatch[pickle.ADDITEMS[0]] = _load_items
     dispatch[pickle.BINPERSID[0]] = _load_persistent
     dispatch.update(dict.fromkeys(pickle.INST + pickle.OBJ + pickle.NEWOBJ_EX + pickle.EXT1 + pickle.EXT2 + pickle.EXT4, _load_nothing))
-
-
-def _call(maker: Any, arguments: tuple[Any, ...]) -> Any:
-    if isinstance(maker, (_Record, torch.nn.Module)):
-        raise _refuse(f"a call of {getattr(maker, 'kind', type(maker)).__name__}")
-    return maker(*arguments)
 
 
 def load(file: Any, **options: Any) -> Any:

@@ -67,7 +67,7 @@ def flip_by_pythons_generator(new: Any, flip: Any, picture: Any) -> Any:
 
 
 def jitter_as_transform(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    return Quiet(_Jitter(new(*arguments, **options)))
+    return _Jitter(new(*arguments, **options))
 
 
 class _Jitter(tuple):  # type: ignore[type-arg]

@@ -141,8 +141,8 @@ def _statements(name: str, text: str) -> list[tuple[Weight, Clue]]:
 
 
 def _weight(name: str, match: re.Match[str]) -> Weight:
-    before = re.split(r"[(),;\n]|[.!] ", match.string[max(0, match.start() - 200) : match.start()])[-1]
-    after = re.split(r"[(),;\n]|[.!] ", match.string[match.end() : match.end() + 200])[0]
+    before = re.split(r"[();\n]|[.!] ", match.string[max(0, match.start() - 200) : match.start()])[-1]
+    after = re.split(r"[();\n]|[.!] ", match.string[match.end() : match.end() + 200])[0]
     between = match["between"]
     if _ASIDE.search(f"{before} {after}") or "<" in between:
         return Weight.ASIDE

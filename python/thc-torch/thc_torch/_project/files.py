@@ -20,6 +20,10 @@ _PYTHON_COMMENT_OR_STRING = re.compile(
 def files_in(root: Path, enters: Callable[[Path], bool], unreadable: Callable[[OSError], None]) -> Iterator[Path]:
     """In order, and a folder's files before `enters` is asked about the folders in it."""
     for parent, folders, names in os.walk(root, onerror=unreadable):
+        if parent != str(root) and (parent.endswith("-packages") or any(name.endswith(".dist-info") for name in folders)):
+            # pip has installed these.
+            folders.clear()
+            continue
         yield from (Path(parent, name) for name in sorted(names) if _is_read(name))
         inside = (Path(parent, name) for name in sorted(folders))
         folders[:] = [folder.name for folder in inside if enters(folder) and not _is_foreign(folder)]

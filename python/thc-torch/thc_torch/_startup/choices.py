@@ -40,8 +40,18 @@ def _stand_in(new: Any, mends: list[Mend], version: Version) -> Any:
     for mend in reversed(mends):
         if mend.applies(version):
             wrap = _after_error if mend.after_error else _instead
-            new = functools.wraps(new)(wrap(new, mend.load(), mend.says))
+            new = _looking_like(new, wrap(new, mend.load(), mend.says))
     return new
+
+
+def _looking_like(original: Any, function: Any) -> Any:
+    import inspect
+
+    functools.update_wrapper(function, original)
+    # Programs make their options from an optimiser's arguments, by means that do not look behind a wrapper.
+    if inspect.isfunction(inspect.unwrap(original)):
+        function.__signature__ = inspect.signature(original)
+    return function
 
 
 def _instead(new: Callable[..., Any], mend: Callable[..., Any], says: str) -> Callable[..., Any]:

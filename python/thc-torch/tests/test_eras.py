@@ -1,0 +1,120 @@
+"""The table's rows give what the real old versions gave, and each row has a case, a sign that is seen, and its line in the manual."""
+
+import json
+import os
+import shutil
+import unittest
+from pathlib import Path
+
+from support import Project
+
+from thc_torch._project.versions import parse
+from thc_torch._rows import MENDED, Call, Restore, expand
+from thc_torch._table import ROWS, SECTIONS
+
+ERAS = Path(__file__).with_name("eras")
+MANUAL = Path(__file__).resolve().parents[3] / "docs/mends.md"
+ANSWERS = json.loads((ERAS / "answers.json").read_text())
+VERSIONS = ANSWERS.pop("versions")
+# The table lists all but the last two as not mended.
+EXCEPTIONS = """
+    max_tie_index sort_tie_order topk_tie_order unique_order numpy_sort_ties max_all_tie_gradient max_pair_tie_gradient
+    seeded_shuffle worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient numpy_scalar_promotion
+    numpy_byte_scalar_overflow numpy_byte_array_and_large numpy_scalar_text numpy_index_with_list comparison_type
+    vision_version_parse
+""".split()  # noqa: SIM905
+# Faults of one release, and a Pillow that was older than the one of its day.
+ACCIDENTS = {("dropout2d_of_3d", "1.11.0"), ("vision_grid_range", "1.13.1"), ("vision_renamed_arguments", "1.0.0"), ("pillow_default_filter", "1.4.0")}
+# One process, as importing PyTorch takes longer than all the cases. Each version is a project of its own.
+DRIVER = """
+    import pathlib, runpy, sys, warnings
+    warnings.simplefilter("ignore")
+    for folder in sorted(pathlib.Path().glob("for-*")):
+        version = folder.name[4:]
+        sys.stdout = open(folder / "printed", "w", buffering=1)
+        if (folder / "probes.py").exists():
+            runpy.run_path(f"{folder}/probes.py")["main"]([])
+        for case in runpy.run_path(f"{folder}/unrecorded.py")["CASES"].get(version, ()):
+            case()
+"""
+NEED_A_GPU = ("cuDNN", "lengths on a GPU", "on the GPU by default")
+# test_reach.py and test_builds.py have these.
+NEED_A_PROJECT = ("Cython", "`async`")
+
+
+class Eras(Project):
+    def test_old_answers_and_a_case_for_each_row(self):
+        self.write("driver/main.py", DRIVER)
+        for version in (*VERSIONS, "0.3", "0.4.0", "0.4", "1.0", "1.4", "today"):
+            folder = self.write(f"for-{version}/README.md", f"Requires PyTorch {version}.").parent
+            # A file that tests the version is no evidence of one, so the cases can use newer names.
+            for name in ("unrecorded.py", *(["probes.py"] if version in VERSIONS else [])):
+                (folder / name).write_text((ERAS / name).read_text() + "\nassert torch.__version__\n")
+        devices = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
+        printed = self.shell("thc-torch run python driver/main.py", CUDA_VISIBLE_DEVICES=devices)[1]
+
+        for version in VERSIONS:
+            lines = (self.folder / f"for-{version}/printed").read_text().splitlines()
+            got = dict(line.split(": ", 1) for line in lines)
+            for name, answers in ANSWERS.items():
+                wanted = [answer for first, answer in answers.items() if parse(first) <= parse(version)][-1]
+                if wanted != "raises" and name not in EXCEPTIONS and (name, version) not in ACCIDENTS:
+                    with self.subTest(name, version=version):
+                        self.assertEqual(got[name], wanted)
+        elsewhere = NEED_A_PROJECT if shutil.which("nvidia-smi") else NEED_A_PROJECT + NEED_A_GPU
+        called = [row.says for row in ROWS if any(isinstance(action, Call) for action in row.actions)]
+        self.maxDiff = None
+        self.assertEqual([says for says in called if says not in printed and not any(map(says.count, elsewhere))], [])
+
+    def test_training_reaches_the_old_losses(self):
+        for program in ERAS.glob("*_*_*.py"):
+            self.write("README.md", "Requires PyTorch {}.{}.".format(*program.stem.split("_")[1:]))
+            for file in (program, ERAS / "common.py"):
+                shutil.copy(file, self.folder)
+            losses = self.shell(f"thc-torch run python {program.name}")[0].split()
+            wanted = program.with_suffix(".txt").read_text().split()
+            self.assertEqual(len(losses), len(wanted))
+            for loss, old in zip(losses, wanted):
+                self.assertAlmostEqual(float(loss) / float(old), 1, 4)
+
+    def test_each_row_names_things_that_exist(self):
+        lines = ["from thc_torch._startup.restoring import find"]
+        for action in (action for row in ROWS for action in row.actions):
+            if isinstance(action, (Call, Restore)):
+                names = action.names.split() if isinstance(action, Call) else action.homes
+                for owner in expand(action.owner):
+                    lines += [f"getattr(find({owner!r}), {name!r})" for name in names if "IPython" not in owner]
+        self.write("all.py", "\n".join(lines))
+        self.shell("thc-torch run python all.py")
+
+
+def manual():
+    parts = [MANUAL.read_text().partition("\n## ")[0]]
+    for title, rows in SECTIONS.items():
+        with_versions = any(row.versions for row in rows)
+        lines = ["| Under thc-torch | For PyTorch |", "|---|---|"] if with_versions else []
+        for row in rows:
+            says = row.says[0].upper() + row.says[1:] if row.says.split()[0] not in LOWER_CASE else row.says
+            names = [name for action in row.actions if isinstance(action, Restore) for name in action.homes]
+            if len(names) > 1:
+                says += ": " + ", ".join(f"`{name}`" for name in dict.fromkeys(names))
+            spans = ", ".join(map(in_words, row.versions)) or "any"
+            verdict = "" if row.verdict == MENDED else f" (*{row.verdict.value}*)"
+            lines.append(f"| {says} | {spans} |" if with_versions else f"- {says}{verdict}.")
+        parts.append("\n".join([f"## {title}", "", *lines, ""]))
+    return "\n".join(parts)
+
+
+LOWER_CASE = ("cuDNN", "torchvision", "pip's")
+
+
+def in_words(span):
+    first, last = span.split("..")
+    return last if first == last else f"{first or 'up'} to {last}"
+
+
+class Manual(unittest.TestCase):
+    def test_lists_the_table(self):
+        if os.environ.get("THC_UPDATE_MANUAL"):
+            MANUAL.write_text(manual())
+        self.assertEqual(MANUAL.read_text(), manual(), "run this test with THC_UPDATE_MANUAL=1")
