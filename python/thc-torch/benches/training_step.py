@@ -1,4 +1,4 @@
-"""Times a step of ResNet-18 as an old project, over the same work in a process with no mends. Run it outside thc-torch."""
+"""Times a step of ResNet-18 as an old project, over the same work with no mends. Run it outside thc-torch."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ ROUNDS, STEPS = 30, 10
 BATCHES = ((8, 32), (64, 224))
 
 
-class Block(nn.Module):  # type: ignore[misc]
+class Block(nn.Module):
     """The project's own, since torchvision's would get no mends."""
 
     def __init__(self, before: int, after: int, stride: int) -> None:

@@ -131,12 +131,17 @@ class Check(Project):
         self.assertEqual(set(re.findall(r"(?m)^(\S+):(\d+): ([a-z ]+):", output)), expected)
 
     def test_only_what_is_not_mended_fails(self):
-        (self.folder / "model.py").write_bytes(b"\xef\xbb\xbfimport numpy as np  # caf\xe9\r\nF.grid_sample(np.float(1), b)\r\n")
+        (self.folder / "model.py").write_bytes(
+            b"\xef\xbb\xbfimport numpy as np  # caf\xe9\r\nF.grid_sample(np.float(1), b)\r\n"
+        )
         (self.folder / "dangling.py").symlink_to("nowhere")
         self.write("env/pyvenv.cfg", "")
         self.write("env/two.py", "print 1")
         output = self.shell("thc-torch check .")[0]
-        self.assertIn("model.py:2: silently differs: for PyTorch 1.3 or earlier, give --written-for, so that `grid_sample`", output)
+        self.assertIn(
+            "model.py:2: silently differs: for PyTorch 1.3 or earlier, give --written-for, so that `grid_sample`",
+            output,
+        )
         self.assertIn("will be mended: 1, silently differs: 1, will not be mended: 0", output)
 
     def test_what_was_not_read_is_said(self):

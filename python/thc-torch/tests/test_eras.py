@@ -1,4 +1,4 @@
-"""The table's rows give what the real old versions gave, and each row has a case, a sign that is seen, and its line in the manual."""
+"""The table's rows give what the real old versions gave. Each has a case, and its line in the manual."""
 
 import json
 import os
@@ -24,7 +24,12 @@ EXCEPTIONS = """
     vision_version_parse
 """.split()  # noqa: SIM905
 # Faults of one release, and a Pillow that was older than the one of its day.
-ACCIDENTS = {("dropout2d_of_3d", "1.11.0"), ("vision_grid_range", "1.13.1"), ("vision_renamed_arguments", "1.0.0"), ("pillow_default_filter", "1.4.0")}
+ACCIDENTS = {
+    ("dropout2d_of_3d", "1.11.0"),
+    ("vision_grid_range", "1.13.1"),
+    ("vision_renamed_arguments", "1.0.0"),
+    ("pillow_default_filter", "1.4.0"),
+}
 # One process, as importing PyTorch takes longer than all the cases. Each version is a project of its own.
 DRIVER = """
     import pathlib, runpy, sys, warnings

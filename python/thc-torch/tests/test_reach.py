@@ -58,7 +58,8 @@ class Reach(Project):
                 assert feeder.other.__doc__ == "async=" and sys.argv == ["a.py", "word"]
                 feeder.fill(torch.ones(1)).to("cpu", async=True)
                 for kind in ("fork", "spawn"):
-                    print(*torch.utils.data.DataLoader([0], collate_fn=own.half, num_workers=1, multiprocessing_context=kind))
+                    options = {"collate_fn": own.half, "num_workers": 1, "multiprocessing_context": kind}
+                    print(*torch.utils.data.DataLoader([0], **options))
         """
         output, errors = self.printed(code, "python a.py word")
         self.assertEqual(output, "1\n1\n")
@@ -114,7 +115,8 @@ class Reach(Project):
             """
             import numpy, setuptools, Cython.Distutils
             boxes = setuptools.Extension("boxes", ["boxes.pyx"], [numpy.get_include()], extra_compile_args=["-O0"])
-            setuptools.setup(name="old", py_modules=[], ext_modules=[boxes], cmdclass={"build_ext": Cython.Distutils.build_ext})
+            commands = {"build_ext": Cython.Distutils.build_ext}
+            setuptools.setup(name="old", py_modules=[], ext_modules=[boxes], cmdclass=commands)
             """,
         )
         self.shell("cd old; thc-torch run python setup.py build_ext --inplace")

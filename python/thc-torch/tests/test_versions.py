@@ -42,7 +42,9 @@ class Versions(Project):
 
     def test_history_goes_by_the_middle_commit(self):
         commit = "git -c user.name=a -c user.email=a@example.org commit -qam change --date"
-        history = f"git init -q; git add a.py; for d in 2020-02 2020-03 2026-01; do echo >>a.py; {commit} $d-09T12:00; done"
+        history = (
+            f"git init -q; git add a.py; for d in 2020-02 2020-03 2026-01; do echo >>a.py; {commit} $d-09T12:00; done"
+        )
         found = self.found({"a.py": "import torch"}, f"{history}; thc-torch check .")
         self.assertEqual(found, "the results of PyTorch 1.4, as its commits date from about 2020-03")
 

@@ -25,7 +25,9 @@ def cache_folder(key: bytes) -> Path:
 
 def compiled(name: str, command: list[str], depends: Iterable[Path], notice: str = "") -> Path:
     """Return the file that `command` writes, compiling it unless that was done for the same `depends`."""
-    library = cache_folder(repr((os.uname().machine, command)).encode() + b"".join(map(Path.read_bytes, depends))) / name
+    library = (
+        cache_folder(repr((os.uname().machine, command)).encode() + b"".join(map(Path.read_bytes, depends))) / name
+    )
     if library.exists():
         return library
     with (library.parent / "lock").open("w") as lock:

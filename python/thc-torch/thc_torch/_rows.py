@@ -1,7 +1,8 @@
 """What a row of `_table` is made of.
 
 An *owner* is MODULE:PATH, the object at that path once that module is imported, and `{a,b}` in it stands for each in
-turn. A *mend* is MODULE.FUNCTION, and a *home* is MODULE:PATH or a module alone. A module of `_mends` goes by its last name.
+turn. A *mend* is MODULE.FUNCTION, and a *home* is MODULE:PATH or a module alone. A module of `_mends` goes by its
+last name.
 """
 
 from __future__ import annotations
@@ -81,7 +82,7 @@ class Row:
         seen_in: Source = PYTHON,
         verdict: Verdict = MENDED,
     ) -> None:
-        """`versions` has spans such as `..1.0 1.2..1.3`. With none, the row holds for any project: today's code raises."""
+        """`versions` has spans such as `..1.0 1.2..1.3`. With none, the row holds for any project."""
         self.says, self.actions, self.versions = says, actions, versions.split()
         self.sign, self.seen_in, self.verdict = sign, seen_in, verdict
 

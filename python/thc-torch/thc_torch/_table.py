@@ -20,8 +20,13 @@ _MASKED = "masked_fill masked_select masked_scatter where"
 _UPSAMPLE = "interpolate upsample upsample_nearest upsample_bilinear"
 _DROPOUT = "dropout dropout2d dropout3d"
 _CONVOLVE = "conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d"
+_ARGUMENT = r"(?:[^,<>()]|\((?:[^()]|\([^()]*\))*\))*"
 _CLOSED_FORMS = "{StepLR,MultiStepLR,ExponentialLR,CosineAnnealingLR}"
-_SOLVERS = {**same("linalg", "rfft irfft ifft symeig eig solve lstsq matrix_rank potrf potrs"), "gesv": "linalg:solve", "gels": "linalg:lstsq"}
+_SOLVERS = {
+    **same("linalg", "rfft irfft ifft symeig eig solve lstsq matrix_rank potrf potrs"),
+    "gesv": "linalg:solve",
+    "gels": "linalg:lstsq",
+}
 
 _ARITHMETIC = [
     Row(
@@ -32,7 +37,9 @@ _ARITHMETIC = [
         Call("torch:", "mul", "masks.as_bytes_beside_a_scalar"),
         Call(_TENSOR, "numpy __array__", "masks.share_as_bytes"),
         Call(_TENSOR, _SUMS_IN_PLACE, "masks.become_bytes"),
-        Call(_TENSOR, "__setitem__ fill_ masked_fill_ mul_ __imul__ __iand__ __ior__", "masks.become_bytes_for_a_number"),
+        Call(
+            _TENSOR, "__setitem__ fill_ masked_fill_ mul_ __imul__ __iand__ __ior__", "masks.become_bytes_for_a_number"
+        ),
         versions="..1.1",
     ),
     Row(
@@ -50,7 +57,11 @@ _ARITHMETIC = [
     ),
     Row(
         "the sum of integers is a plain number, so dividing it keeps the fraction",
-        Call(_TENSOR, "__add__ __radd__ __sub__ __rsub__ __mul__ __rmul__ __truediv__ __rtruediv__", "integers.reduction_is_a_number"),
+        Call(
+            _TENSOR,
+            "__add__ __radd__ __sub__ __rsub__ __mul__ __rmul__ __truediv__ __rtruediv__",
+            "integers.reduction_is_a_number",
+        ),
         versions="..0.3",
     ),
     Row(
@@ -70,8 +81,16 @@ _ARITHMETIC = [
         Call("torch:", "div", "integers.truncate"),
         versions="..1.5",
     ),
-    Row("a number over integers gives integers", Call(_TENSOR, "__rtruediv__", "integers.truncate_reciprocal"), versions="..1.6"),
-    Row("a power of integers gives integers", Call(_TENSOR, "pow __pow__", "integers.power_stays_whole"), versions="..1.5"),
+    Row(
+        "a number over integers gives integers",
+        Call(_TENSOR, "__rtruediv__", "integers.truncate_reciprocal"),
+        versions="..1.6",
+    ),
+    Row(
+        "a power of integers gives integers",
+        Call(_TENSOR, "pow __pow__", "integers.power_stays_whole"),
+        versions="..1.5",
+    ),
     Row(
         "`%` of integers cuts a float to an integer",
         Call(_TENSOR, "remainder __mod__", "integers.cast_scalars"),
@@ -147,7 +166,10 @@ _TENSORS = [
         Retry(_TENSOR, "__getitem__", "tensors.read_with_older_index"),
         Retry(_TENSOR, "__setitem__", "tensors.write_with_older_index"),
     ),
-    Row("`x[index] = y` takes a `y` of another type or device", Retry(_TENSOR, "__setitem__", "tensors.write_other_type")),
+    Row(
+        "`x[index] = y` takes a `y` of another type or device",
+        Retry(_TENSOR, "__setitem__", "tensors.write_other_type"),
+    ),
     Row("`x[index] = y` can fill a leaf that needs a gradient", Retry(_TENSOR, "__setitem__", "tensors.write_to_leaf")),
     Row(
         "the parts from `chunk`, `split` and `unbind` can be changed in place",
@@ -173,7 +195,8 @@ _TENSORS = [
         versions="..0.3",
     ),
     Row(
-        "an autograd Function can be instantiated and called. Its `backward` gets contiguous gradients, and cannot itself be differentiated",
+        "an autograd Function can be instantiated and called. Its `backward` gets contiguous gradients, and cannot "
+        "itself be differentiated",
         Setup("torch", "autograd.mend"),
         sign=r"(?s:^[ \t]*class \w+\([\w.]*Function\):(?:(?!staticmethod|\bclass ).)*?def forward\(self\b)",
     ),
@@ -191,7 +214,8 @@ _TENSORS = [
         sign=r"\btorch\.fft\(",
     ),
     Row(
-        "`torch.jit.script` leaves code to run as Python, so that these results hold in it. What you export is compiled, and gives today's",
+        "`torch.jit.script` leaves code to run as Python, so that these results hold in it. What you export is "
+        "compiled, and gives today's",
         Call("torch:jit", "script", "scripts.run_as_python"),
         Call("torch:jit", "script_method", "scripts.leave_as_python"),
         sign=r"\bjit\.script\b",
@@ -234,7 +258,11 @@ _LAYERS = [
         sign=r"\b(F|functional)\.dropout(2d|3d)?\((?!.*training)",
         versions="..0.4",
     ),
-    Row("the result of a ReLU can be changed in place", Call(_F, "relu", "layers.relu_keeps_its_input"), versions="..1.9"),
+    Row(
+        "the result of a ReLU can be changed in place",
+        Call(_F, "relu", "layers.relu_keeps_its_input"),
+        versions="..1.9",
+    ),
     Row(
         "the weights of batch and instance normalisation begin random",
         Call("torch:nn.modules.batchnorm._NormBase", "reset_parameters", "layers.uniform_weight"),
@@ -249,21 +277,29 @@ _LAYERS = [
         versions="..1.4",
     ),
     Row(
-        "cuDNN computes in full precision, not in TF32. That is slower, and holds for the whole process from the project's first "
+        "cuDNN computes in full precision, not in TF32. That is slower, and holds for the whole process from the "
+        "project's first"
         "convolution or RNN on a GPU; `torch.backends.cudnn.allow_tf32 = True` after that undoes it",
         Call(_F, _CONVOLVE, "layers.turn_tf32_off"),
         Call("torch:nn.RNNBase", "check_input", "layers.turn_tf32_off"),
         versions="..1.6",
     ),
     Row("a convolution gives a contiguous tensor", Call(_F, _CONVOLVE, "layers.convolve_packed"), versions="..1.4"),
-    Row("a convolution on the CPU gives a contiguous tensor", Call(_F, _CONVOLVE, "layers.convolve_packed_on_the_cpu"), versions="1.5..1.11"),
+    Row(
+        "a convolution on the CPU gives a contiguous tensor",
+        Call(_F, _CONVOLVE, "layers.convolve_packed_on_the_cpu"),
+        versions="1.5..1.11",
+    ),
     Row(
         "the loss is 0, not NaN, when every target is ignored",
         Call(_F, "cross_entropy nll_loss", "layers.zero_if_all_ignored"),
         sign=r"\bignore_index *=",
         versions="..1.10",
     ),
-    Row("binary cross entropy takes a target of another shape", Retry(_F, "binary_cross_entropy", "layers.bce_of_equal_count")),
+    Row(
+        "binary cross entropy takes a target of another shape",
+        Retry(_F, "binary_cross_entropy", "layers.bce_of_equal_count"),
+    ),
     Row(
         "binary cross entropy is 27.6, not 100, for a certain mistake, and takes any target",
         Call(_F, "binary_cross_entropy", "layers.bce_with_epsilon"),
@@ -281,7 +317,10 @@ _LAYERS = [
         sign=r"\bcosine_similarity\(|\bCosineSimilarity\(",
         versions="..1.11",
     ),
-    Row("`pack_padded_sequence` takes lengths on a GPU", Retry("torch:nn.utils.rnn", "pack_padded_sequence", "layers.lengths_on_the_cpu")),
+    Row(
+        "`pack_padded_sequence` takes lengths on a GPU",
+        Retry("torch:nn.utils.rnn", "pack_padded_sequence", "layers.lengths_on_the_cpu"),
+    ),
 ]
 
 _TRAINING = [
@@ -308,7 +347,11 @@ _TRAINING = [
         Call(f"{_OPTIM}.Optimizer", "__init__ __setstate__", "training.step_unseen_by_autograd"),
         versions="..1.4",
     ),
-    Row("Adam's `betas` may be integers", Retry(f"{_OPTIM}.Adam", "__init__", "training.betas_as_floats"), sign=r"\bbetas *= *\(0,"),
+    Row(
+        "Adam's `betas` may be integers",
+        Retry(f"{_OPTIM}.Adam", "__init__", "training.betas_as_floats"),
+        sign=r"\bbetas *= *\(0,",
+    ),
     Row(
         "`clip_grad_norm_` returns a number",
         Call("torch:nn.utils", "clip_grad_norm_ clip_grad_norm", "training.norm_is_a_number"),
@@ -338,7 +381,11 @@ _TRAINING = [
     Row(
         "a scheduler takes `verbose`, and ignores it",
         Call(f"{_SCHEDULERS}.ReduceLROnPlateau", "__init__", "training.drop_plateaus_verbose"),
-        Retry(f"{_SCHEDULERS}.{{LRScheduler,LambdaLR,CosineAnnealingWarmRestarts,OneCycleLR,ReduceLROnPlateau}}", "__init__", "training.drop_verbose"),
+        Retry(
+            f"{_SCHEDULERS}.{{LRScheduler,LambdaLR,CosineAnnealingWarmRestarts,OneCycleLR,ReduceLROnPlateau}}",
+            "__init__",
+            "training.drop_verbose",
+        ),
         Retry(f"{_SCHEDULERS}.{_CLOSED_FORMS}", "__init__", "training.drop_verbose"),
         sign=r"(LR|Plateau)\(.*\bverbose *=",
     ),
@@ -370,7 +417,8 @@ _TRAINING = [
 
 _FILES = [
     Row(
-        "`torch.load` takes options, NumPy's numbers, whole models and Python 2's text, and still runs no code from the file",
+        "`torch.load` takes options, NumPy's numbers, whole models and Python 2's text, and still runs no code "
+        "from the file",
         Call("torch:", "load", "checkpoints.load", for_libraries=True),
         sign=r"\btorch\.load\(",
     ),
@@ -403,13 +451,19 @@ _PICTURES = [
     ),
     Row(
         "random flips draw from Python's `random`",
-        Call(f"{_TRANSFORMS}.{{RandomHorizontalFlip,RandomVerticalFlip}}", "forward", "vision.flip_by_pythons_generator"),
+        Call(
+            f"{_TRANSFORMS}.{{RandomHorizontalFlip,RandomVerticalFlip}}", "forward", "vision.flip_by_pythons_generator"
+        ),
         sign=r"\btransforms\.Random\w+Flip\(",
         versions="..1.5",
     ),
     Row(
         "random crops, turns and colours follow the seed of Python's `random`, though not with the same numbers",
-        Call(f"{_TRANSFORMS}.{{RandomCrop,RandomResizedCrop,RandomRotation,RandomAffine,ColorJitter}}", "get_params", "vision.draw_from_pythons_generator"),
+        Call(
+            f"{_TRANSFORMS}.{{RandomCrop,RandomResizedCrop,RandomRotation,RandomAffine,ColorJitter}}",
+            "get_params",
+            "vision.draw_from_pythons_generator",
+        ),
         sign=r"\btransforms\.(Random(Resized)?Crop|RandomRotation|RandomAffine|ColorJitter)\b",
         versions="..1.6",
     ),
@@ -418,16 +472,28 @@ _PICTURES = [
         Call(f"{_TRANSFORMS}.ColorJitter", "get_params", "vision.jitter_as_transform"),
         sign=r"\bColorJitter\.get_params\(",
     ),
-    Row("`Normalize` takes more means than there are channels", Retry(f"{_TRANSFORMS}.functional", "normalize", "vision.normalise_first_channels")),
-    Row("`Normalize` changes its input", Call(f"{_TRANSFORMS}.functional", "normalize", "vision.normalise_in_place"), versions="..1.0"),
+    Row(
+        "`Normalize` takes more means than there are channels",
+        Retry(f"{_TRANSFORMS}.functional", "normalize", "vision.normalise_first_channels"),
+    ),
+    Row(
+        "`Normalize` changes its input",
+        Call(f"{_TRANSFORMS}.functional", "normalize", "vision.normalise_in_place"),
+        versions="..1.0",
+    ),
     Row(
         "torchvision takes `range`, `resample` and `fillcolor`",
         Call("torchvision:utils", "make_grid save_image", "vision.rename_arguments"),
         Call(f"{_TRANSFORMS}.functional", "rotate affine", "vision.rename_arguments"),
         Call(f"{_TRANSFORMS}.{{RandomRotation,RandomAffine}}", "__init__", "vision.rename_arguments"),
-        sign=r"\b(make_grid|save_image)\(.*\brange *=|\b(affine|RandomRotation|RandomAffine)\(.*\b(resample|fillcolor) *=",
+        sign=r"\b(make_grid|save_image)\(.*\brange *="
+        r"|\b(affine|RandomRotation|RandomAffine)\(.*\b(resample|fillcolor) *=",
     ),
-    Row("`make_grid` of one picture drops each dimension of size 1", Call("torchvision:utils", "make_grid", "vision.squeeze_one_picture"), versions="..1.1"),
+    Row(
+        "`make_grid` of one picture drops each dimension of size 1",
+        Call("torchvision:utils", "make_grid", "vision.squeeze_one_picture"),
+        versions="..1.1",
+    ),
     Row(
         "Pillow's `resize` takes the nearest pixel by default",
         Call("PIL.Image:Image", "resize", "images.resize_to_nearest"),
@@ -446,16 +512,31 @@ _NUMPY = [
         Retry("numpy:", "array asarray", "arrays.ragged_as_objects"),
         Retry("numpy.random:", "choice permutation", "arrays.first_as_objects"),
     ),
-    Row("`numpy.array` with `copy=False` copies if it must", Retry("numpy:", "array", "arrays.copy_if_needed"), sign=r"\.array\(.*\bcopy *= *False"),
-    Row("`numpy.linspace` takes a float as its count", Retry("numpy:", "linspace", "arrays.count_as_integer", for_libraries=True), sign=r"\.linspace\(.*round\("),
+    Row(
+        "`numpy.array` with `copy=False` copies if it must",
+        Retry("numpy:", "array", "arrays.copy_if_needed"),
+        sign=r"\.array\(.*\bcopy *= *False",
+    ),
+    Row(
+        "`numpy.linspace` takes a float as its count",
+        Retry("numpy:", "linspace", "arrays.count_as_integer", for_libraries=True),
+        sign=r"\.linspace\(.*round\(",
+    ),
     Row(
         "`numpy.sum` and `stack` take a generator",
         Retry("numpy:", "sum", "arrays.sum_a_generator"),
         Retry("numpy:", "stack hstack vstack dstack column_stack", "arrays.stack_any_iterable"),
         sign=r"\b(np|numpy)\.(sum|[hv]?stack)\([^\[\n].* for \w",
     ),
-    Row("`numpy.fromstring` reads bytes", Retry("numpy:", "fromstring", "arrays.read_bytes", for_libraries=True), sign=r"\b(np|numpy)\.fromstring\((?!.*sep)"),
-    Row("`int` and `float` take an array of one element", Retry("numpy:ndarray", "__int__ __float__", "arrays.only_element")),
+    Row(
+        "`numpy.fromstring` reads bytes",
+        Retry("numpy:", "fromstring", "arrays.read_bytes", for_libraries=True),
+        sign=r"\b(np|numpy)\.fromstring\((?!.*sep)",
+    ),
+    Row(
+        "`int` and `float` take an array of one element",
+        Retry("numpy:ndarray", "__int__ __float__", "arrays.only_element"),
+    ),
     Row(
         "arrays of unlike shapes are unequal, as in `boxes == []`",
         Retry("numpy:ndarray", "__eq__ __ne__", "arrays.unlike_shapes_differ"),
@@ -476,7 +557,9 @@ _NUMPY = [
     ),
     Row(
         "Cython compiles `str(x)` where bytes are declared, and checks the type when that line runs",
-        Call("Cython.Compiler.ExprNodes:SimpleCallNode", "coerce_to", "cython.check_str_at_run_time", for_libraries=True),
+        Call(
+            "Cython.Compiler.ExprNodes:SimpleCallNode", "coerce_to", "cython.check_str_at_run_time", for_libraries=True
+        ),
     ),
     Row(
         "Cython passes over a missing file in a `# distutils: sources` comment",
@@ -489,7 +572,12 @@ _PYTHON = [
         "`async` is read as `non_blocking`",
         Setup("sys", "syntax.mend_imports"),
         Setup("runpy", "syntax.mend_runpy"),
-        Call("IPython.core.inputtransformer2:TransformerManager", "transform_cell", "syntax.mend_cell", for_libraries=True),
+        Call(
+            "IPython.core.inputtransformer2:TransformerManager",
+            "transform_cell",
+            "syntax.mend_cell",
+            for_libraries=True,
+        ),
         sign=r"\basync *=",
     ),
     Row(
@@ -512,7 +600,8 @@ _NAMES = [
             "collections",
             same(
                 "collections.abc",
-                """AsyncGenerator AsyncIterable AsyncIterator Awaitable Callable Collection Container Coroutine Generator
+                """AsyncGenerator AsyncIterable AsyncIterator Awaitable Callable Collection Container Coroutine
+                Generator
                 Hashable ItemsView Iterable Iterator KeysView Mapping MappingView MutableMapping MutableSequence
                 MutableSet Reversible Sequence Set Sized ValuesView""",
             ),
@@ -523,10 +612,17 @@ _NAMES = [
         Restore("importlib", same("stdlib", "find_loader")),
         Restore("configparser", {"SafeConfigParser": "configparser:ConfigParser"}),
         Restore("base64", {"encodestring": "base64:encodebytes", "decodestring": "base64:decodebytes"}),
-        Restore("imp", {**same("stdlib", "load_source"), **same("importlib", "reload"), "new_module": "types:ModuleType"}, supply=True),
+        Restore(
+            "imp",
+            {**same("stdlib", "load_source"), **same("importlib", "reload"), "new_module": "types:ModuleType"},
+            supply=True,
+        ),
         Restore("pipes", same("shlex", "quote"), supply=True),
         Restore("threading:Thread", {"isAlive": "threading:Thread.is_alive"}),
-        Restore("xml.etree.ElementTree:Element", {"getchildren": "builtins:list", "getiterator": "xml.etree.ElementTree:Element.iter"}),
+        Restore(
+            "xml.etree.ElementTree:Element",
+            {"getchildren": "builtins:list", "getiterator": "xml.etree.ElementTree:Element.iter"},
+        ),
     ),
     Row(
         "names that NumPy has removed are back",
@@ -537,7 +633,12 @@ _NAMES = [
                 **same("arrays", "asscalar asfarray in1d"),
                 **dict.fromkeys(["Inf", "Infinity", "PINF", "infty"], "numpy:inf"),
                 **dict.fromkeys(["NaN", "NAN"], "numpy:nan"),
-                **{"long": "builtins:int", "unicode": "builtins:str", "float_": "numpy:float64", "bool8": "numpy:bool_"},
+                **{
+                    "long": "builtins:int",
+                    "unicode": "builtins:str",
+                    "float_": "numpy:float64",
+                    "bool8": "numpy:bool_",
+                },
                 **{"complex_": "numpy:complex128", "string_": "numpy:bytes_", "unicode_": "numpy:str_"},
                 **{"alltrue": "numpy:all", "sometrue": "numpy:any", "product": "numpy:prod", "int0": "numpy:intp"},
                 **{"cumproduct": "numpy:cumprod", "round_": "numpy:round", "row_stack": "numpy:vstack"},
@@ -555,8 +656,17 @@ _NAMES = [
             {
                 **same("six", "PY2 PY3 PY37 raise_from string_classes with_metaclass"),
                 **same("math", "inf nan"),
-                **{"builtins": "builtins", "container_abcs": "collections.abc", "queue": "queue", "imap": "builtins:map"},
-                **{"int_classes": "builtins:int", "FileNotFoundError": "builtins:FileNotFoundError", "StringIO": "io:StringIO"},
+                **{
+                    "builtins": "builtins",
+                    "container_abcs": "collections.abc",
+                    "queue": "queue",
+                    "imap": "builtins:map",
+                },
+                **{
+                    "int_classes": "builtins:int",
+                    "FileNotFoundError": "builtins:FileNotFoundError",
+                    "StringIO": "io:StringIO",
+                },
             },
             supply=True,
         ),
@@ -564,25 +674,43 @@ _NAMES = [
         Restore("torch.autograd.gradcheck", same("training", "zero_gradients")),
         Restore("torch.hub", {"_download_url_to_file": "torch.hub:download_url_to_file"}),
         Restore("torch.utils.data.dataloader", same("dataloader", "numpy_type_map")),
-        Restore("torch.utils.model_zoo", {**same("torch.hub", "HASH_REGEX urlparse"), "_download_url_to_file": "torch.hub:download_url_to_file"}),
+        Restore(
+            "torch.utils.model_zoo",
+            {**same("torch.hub", "HASH_REGEX urlparse"), "_download_url_to_file": "torch.hub:download_url_to_file"},
+        ),
     ),
     Row(
         "names that torchvision has removed are back",
         Restore("torchvision.models.utils", same("torch.hub", "load_state_dict_from_url"), supply=True),
-        Restore("torchvision.models.{alexnet,densenet,googlenet,inception,mobilenetv2,resnet,shufflenetv2,squeezenet,vgg}", same("vision", "model_urls")),
-        Restore("torchvision.transforms", {"Scale": "torchvision.transforms:Resize", "RandomSizedCrop": "torchvision.transforms:RandomResizedCrop"}),
-        Restore("torchvision.transforms.functional_tensor", same("torchvision.transforms.functional", "rgb_to_grayscale"), supply=True),
+        Restore(
+            "torchvision.models.{alexnet,densenet,googlenet,inception,mobilenetv2,resnet,shufflenetv2,squeezenet,vgg}",
+            same("vision", "model_urls"),
+        ),
+        Restore(
+            "torchvision.transforms",
+            {"Scale": "torchvision.transforms:Resize", "RandomSizedCrop": "torchvision.transforms:RandomResizedCrop"},
+        ),
+        Restore(
+            "torchvision.transforms.functional_tensor",
+            same("torchvision.transforms.functional", "rgb_to_grayscale"),
+            supply=True,
+        ),
     ),
     Row(
         "names that Pillow has removed are back",
         Restore("PIL", {"PILLOW_VERSION": "PIL:__version__"}),
-        Restore("PIL.Image", {"ANTIALIAS": "PIL.Image:LANCZOS", "LINEAR": "PIL.Image:BILINEAR", "CUBIC": "PIL.Image:BICUBIC"}),
+        Restore(
+            "PIL.Image",
+            {"ANTIALIAS": "PIL.Image:LANCZOS", "LINEAR": "PIL.Image:BILINEAR", "CUBIC": "PIL.Image:BICUBIC"},
+        ),
         Restore("PIL.ImageDraw:ImageDraw", same("images", "textsize")),
         Restore("PIL.ImageFont:{ImageFont,FreeTypeFont}", same("images", "getsize")),
     ),
     Row(
         "SciPy's image functions are back, on Pillow",
-        Restore("scipy.misc", same("images", "imread imsave imresize imrotate toimage fromimage bytescale"), supply=True),
+        Restore(
+            "scipy.misc", same("images", "imread imsave imresize imrotate toimage fromimage bytescale"), supply=True
+        ),
         Restore("scipy.ndimage", same("images", "imread")),
     ),
     Row(
@@ -596,35 +724,70 @@ _NAMES = [
 
 # `_compiler` and the headers do what has no mend here.
 _BUILDS = [
-    Row("the C++ standard is raised where PyTorch needs it", sign=r"-std[= ](c|gnu)\+\+(0x|11|1y|14)|CMAKE_(CXX|CUDA)_STANDARD +1[14]", seen_in=BUILD),
-    Row("GPU architectures that nvcc has dropped give way to yours", sign=r"\b(sm|compute)_([1-6]\d|7[0-2])(?!\d)", seen_in=BUILD),
+    Row(
+        "the C++ standard is raised where PyTorch needs it",
+        sign=r"-std[= ](c|gnu)\+\+(0x|11|1y|14)|CMAKE_(CXX|CUDA)_STANDARD +1[14]",
+        seen_in=BUILD,
+    ),
+    Row(
+        "GPU architectures that nvcc has dropped give way to yours",
+        sign=r"\b(sm|compute)_([1-6]\d|7[0-2])(?!\d)",
+        seen_in=BUILD,
+    ),
     Row(
         "the project's `TORCH_CUDA_ARCH_LIST` gives way to yours, and `include_paths` takes `cuda`",
         Setup("torch.utils.cpp_extension", "cpp_extension.mend"),
         sign=r"TORCH_CUDA_ARCH_LIST['\"]?\]? *=(?!=)|(include|library)_paths\( *(cuda *=|True|False)",
         seen_in=BUILD,
     ),
-    Row("a relative include folder is also looked for in the project", sign=r"(include_dirs *= *\[ *['\"]|['\"]-I)[\w.{]", seen_in=BUILD),
-    Row("pip's `--global-option` reaches `setup.py`", Setup("pip._internal.cli.main", "pip.mend"), sign=r"--global-option", seen_in=BUILD),
+    Row(
+        "a relative include folder is also looked for in the project",
+        sign=r"(include_dirs *= *\[ *['\"]|['\"]-I)[\w.{]",
+        seen_in=BUILD,
+    ),
+    Row(
+        "pip's `--global-option` reaches `setup.py`",
+        Setup("pip._internal.cli.main", "pip.mend"),
+        sign=r"--global-option",
+        seen_in=BUILD,
+    ),
     Row("`setup.py` can import `pkg_resources`", sign=r"^(import|from) pkg_resources\b", seen_in=BUILD),
-    Row("a package keeps its version's results once it is installed", Setup("setuptools.command.egg_info", "thc_torch._project.installed.record_in_builds")),
+    Row(
+        "a package keeps its version's results once it is installed",
+        Setup("setuptools.command.egg_info", "thc_torch._project.installed.record_in_builds"),
+    ),
     Row("`AT_CHECK` is back", sign=r"\bAT_CHECK\b", seen_in=NATIVE),
     Row("`AT_DISPATCH` takes `tensor.type()`", sign=r"\bAT_DISPATCH_\w+\([^;{\"]*?\.type\(\) *,", seen_in=NATIVE),
-    Row("`at::zeros` and `at::ones` take the type first", sign=r"\bat::(zeros|ones)\( *(at|torch)::(CUDA|CPU)\(", seen_in=NATIVE),
-    Row("a kernel that is launched with no stream is ordered with PyTorch's current one", sign=r"<<<(?:[^,<>()]|\((?:[^()]|\([^()]*\))*\))*,(?:[^,<>()]|\((?:[^()]|\([^()]*\))*\))*>>>", seen_in=NATIVE),
+    Row(
+        "`at::zeros` and `at::ones` take the type first",
+        sign=r"\bat::(zeros|ones)\( *(at|torch)::(CUDA|CPU)\(",
+        seen_in=NATIVE,
+    ),
+    Row(
+        "a kernel that is launched with no stream is ordered with PyTorch's current one",
+        sign=rf"<<<{_ARGUMENT},{_ARGUMENT}>>>",
+        seen_in=NATIVE,
+    ),
 ]
 
 _NOT_MENDED = [
     Row(
         "this tests a library's version, and may take a branch that the project never meant: read it",
-        sign=r"\b(torch|torchvision|cv2|np|numpy|PIL|scipy)\.__version__ *([=!<>]=|[<>]|in |\.startswith|\[\d\])|Version\( *torch(vision)?\.__version__|\bin +torch\.__version__",
+        sign=r"\b(torch|torchvision|cv2|np|numpy|PIL|scipy)\.__version__"
+        r" *([=!<>]=|[<>]|in |\.startswith|\[\d\])"
+        r"|Version\( *torch(vision)?\.__version__|\bin +torch\.__version__",
         verdict=DIFFERS,
     ),
     Row("which of several equal values comes first, and gets the gradient, was never promised", verdict=DIFFERS),
     Row("a seed gives another shuffle, and other random numbers on a GPU", verdict=DIFFERS),
     Row("each of a loader's workers has its own NumPy seed. Before 1.9 they shared one, by mistake", verdict=DIFFERS),
-    Row("in NumPy 2, a scalar keeps its own type: `uint8(200) + 100` is 44. Install `numpy<2` for 300", verdict=DIFFERS),
-    Row("a change in place of a tensor that overlaps itself, or of one that its gradient needs, still raises", verdict=LEFT),
+    Row(
+        "in NumPy 2, a scalar keeps its own type: `uint8(200) + 100` is 44. Install `numpy<2` for 300", verdict=DIFFERS
+    ),
+    Row(
+        "a change in place of a tensor that overlaps itself, or of one that its gradient needs, still raises",
+        verdict=LEFT,
+    ),
     Row("NumPy takes a tuple, not a list, as an index of several dimensions", sign=r"\[\[slice\(", verdict=LEFT),
     Row(
         "TensorFlow 1 does not exist for Python 3.8 or later. For logs, use `torch.utils.tensorboard`",
@@ -632,7 +795,12 @@ _NOT_MENDED = [
         seen_in=NAME,
         verdict=LEFT,
     ),
-    Row("PyTorch has removed Torch7's layers and THNN", sign=r"torch\.(legacy|_thnn|nn\._functions\.thnn)\b", seen_in=NAME, verdict=LEFT),
+    Row(
+        "PyTorch has removed Torch7's layers and THNN",
+        sign=r"torch\.(legacy|_thnn|nn\._functions\.thnn)\b",
+        seen_in=NAME,
+        verdict=LEFT,
+    ),
     Row(
         "this is a module of Python 2",
         sign=r"(cPickle|cStringIO|StringIO|urllib2|urlparse|ConfigParser|Queue|Tkinter|__builtin__)\b",
@@ -640,11 +808,31 @@ _NOT_MENDED = [
         verdict=LEFT,
     ),
     Row("Python 3.11 has removed the mode `U` of `open`: drop it", sign=r"\bopen\(.*['\"]r?U['\"]", verdict=LEFT),
-    Row("`_GLIBCXX_USE_CXX11_ABI=0` does not link with PyTorch 2.7 and later", sign=r"_GLIBCXX_USE_CXX11_ABI=0", seen_in=BUILD, verdict=LEFT),
-    Row("in C++, PyTorch 2 takes only `kBool` for a mask", sign=r"\bauto +\w*mask\w* *=[^;]*\bkByte\b", seen_in=NATIVE, verdict=LEFT),
-    Row("`tensor.type().tensor()` is gone: use `at::zeros(sizes, options)`", sign=r"\.type\(\)\.(tensor|zeros|ones)\(", seen_in=NATIVE, verdict=LEFT),
+    Row(
+        "`_GLIBCXX_USE_CXX11_ABI=0` does not link with PyTorch 2.7 and later",
+        sign=r"_GLIBCXX_USE_CXX11_ABI=0",
+        seen_in=BUILD,
+        verdict=LEFT,
+    ),
+    Row(
+        "in C++, PyTorch 2 takes only `kBool` for a mask",
+        sign=r"\bauto +\w*mask\w* *=[^;]*\bkByte\b",
+        seen_in=NATIVE,
+        verdict=LEFT,
+    ),
+    Row(
+        "`tensor.type().tensor()` is gone: use `at::zeros(sizes, options)`",
+        sign=r"\.type\(\)\.(tensor|zeros|ones)\(",
+        seen_in=NATIVE,
+        verdict=LEFT,
+    ),
     Row("CUDA 12 has removed texture references", sign=r"\btexture *<", seen_in=NATIVE, verdict=LEFT),
-    Row("from sm_70, a warp function needs its `_sync` form", sign=r"\b__(shfl(_up|_down|_xor)?|ballot|any|all)(?= *\()", seen_in=WARP, verdict=LEFT),
+    Row(
+        "from sm_70, a warp function needs its `_sync` form",
+        sign=r"\b__(shfl(_up|_down|_xor)?|ballot|any|all)(?= *\()",
+        seen_in=WARP,
+        verdict=LEFT,
+    ),
 ]
 
 SECTIONS = {

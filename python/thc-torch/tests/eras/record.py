@@ -1,5 +1,6 @@
-"""Writes answers.json from what real old versions print. Usage: record.py PYTHON..., each with one old PyTorch, oldest first.
+"""Writes answers.json from what real old versions print.
 
+Usage: record.py PYTHON..., each with one old PyTorch, the oldest first.
 An answer is listed under the first version that gives it.
 """
 

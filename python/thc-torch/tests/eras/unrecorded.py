@@ -1,4 +1,4 @@
-"""Cases with no recorded answer: for PyTorch before 1.0, which can no longer be installed, for other libraries, and for a GPU.
+"""Cases with no recorded answer: for PyTorch before 1.0, for other libraries, and for a GPU.
 
 Each names the version that it is written for.
 """

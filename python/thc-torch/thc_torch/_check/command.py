@@ -32,7 +32,9 @@ def print_findings(folder: Path) -> int:
     for verdict in Verdict:
         lines += [f"{path}:{one.line}: {verdict.value}: {one.message}" for path, one in found if one.verdict == verdict]
     counts = collections.Counter(finding.verdict for _, finding in found)
-    lines.append(", ".join([*(f"{verdict.value}: {counts[verdict]}" for verdict in Verdict), f"not read: {len(unread)}"]))
+    lines.append(
+        ", ".join([*(f"{verdict.value}: {counts[verdict]}" for verdict in Verdict), f"not read: {len(unread)}"])
+    )
     print(os.fsencode("\n".join(lines)).decode(errors="replace"))
     return 1 if counts[LEFT] else 0
 

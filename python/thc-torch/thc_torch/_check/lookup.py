@@ -56,7 +56,9 @@ def _ask(names: list[str]) -> list[list[str]]:
             command = [sys.executable, "-c", start, str(output)]
             environment = {**os.environ, "THC_TORCH": ""}
             question = json.dumps(names).encode()
-            subprocess.run(command, input=question, cwd=folder, env=environment, capture_output=True, timeout=_MOST_SECONDS)
+            subprocess.run(
+                command, input=question, cwd=folder, env=environment, capture_output=True, timeout=_MOST_SECONDS
+            )
         return [json.loads(line) for line in output.read_text().splitlines()]
 
 

@@ -30,7 +30,9 @@ _RESTORED = {
 }
 
 
-def check_python(texts: dict[Path, str], files: list[Path], age: Age, unread: list[str]) -> Iterator[tuple[Path, Finding]]:
+def check_python(
+    texts: dict[Path, str], files: list[Path], age: Age, unread: list[str]
+) -> Iterator[tuple[Path, Finding]]:
     own = _own_modules(files)
     uses: list[tuple[Path, Use]] = []
     assigned: set[str] = set()

@@ -58,9 +58,11 @@ def add_newer_attributes(new: Any, layer: Any, state: Any) -> Any:
     if isinstance(layer, torch.nn.modules.loss._Loss) and not hasattr(layer, "reduction"):
         layer.reduction = torch.nn._reduction.legacy_get_string(state.get("size_average"), state.get("reduce"), False)
     if isinstance(layer, torch.nn.modules.batchnorm._NormBase) and not hasattr(layer, "num_batches_tracked"):
-        layer.track_running_stats = state.get("track_running_stats", isinstance(layer, torch.nn.modules.batchnorm._BatchNorm))
+        layer.track_running_stats = state.get(
+            "track_running_stats", isinstance(layer, torch.nn.modules.batchnorm._BatchNorm)
+        )
         layer.register_buffer("num_batches_tracked", torch.tensor(0) if layer.track_running_stats else None)
-    for name, default in _defaults(type(layer)).items():
+    for name, default in _defaults(layer.__class__).items():
         if not hasattr(layer, name):
             setattr(layer, name, default)
     if isinstance(layer, torch.nn.modules.conv._ConvNd) and not hasattr(layer, "_reversed_padding_repeated_twice"):
@@ -72,6 +74,10 @@ def add_newer_attributes(new: Any, layer: Any, state: Any) -> Any:
 @functools.lru_cache(maxsize=None)
 def _defaults(kind: Any) -> dict[str, Any]:
     base = next(one for one in kind.__mro__ if one.__module__.startswith("torch.nn.modules."))
-    kept = {name for one in base.__mro__ for name in (*getattr(one, "__constants__", ()), *vars(one).get("__annotations__", ()))}
+    kept = {
+        name
+        for one in base.__mro__
+        for name in (*getattr(one, "__constants__", ()), *vars(one).get("__annotations__", ()))
+    }
     parameters = inspect.signature(base.__init__).parameters.values()
     return {one.name: one.default for one in parameters if one.name in kept - {"bias"} and one.default is not one.empty}

@@ -27,7 +27,10 @@ def ignore_source(new: Any, sampler: Any, /, *arguments: Any, **options: Any) ->
 
 def shuffle_on_the_cpu(new: Any, sampler: Any) -> Any:
     """Its generator is the CPU's, whatever the default type of tensors."""
-    if torch.empty(0).device.type == "cpu" or getattr(getattr(sampler.generator, "device", None), "type", "cpu") != "cpu":
+    if (
+        torch.empty(0).device.type == "cpu"
+        or getattr(getattr(sampler.generator, "device", None), "type", "cpu") != "cpu"
+    ):
         return UNCHANGED
     with torch.device("cpu"):
         return iter(list(new(sampler)))

@@ -67,7 +67,13 @@ def bytescale(data: Any, cmin: Any = None, cmax: Any = None, high: int = 255, lo
 
 
 def toimage(
-    arr: Any, high: int = 255, low: int = 0, cmin: Any = None, cmax: Any = None, mode: Any = None, channel_axis: Any = None
+    arr: Any,
+    high: int = 255,
+    low: int = 0,
+    cmin: Any = None,
+    cmax: Any = None,
+    mode: Any = None,
+    channel_axis: Any = None,
 ) -> Any:
     from PIL import Image
 

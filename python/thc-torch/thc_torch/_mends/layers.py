@@ -18,7 +18,11 @@ def align_corners(new: Any, /, *arguments: Any, **options: Any) -> Any:
 
 
 def align_linear_corners(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    return align_corners(new, *arguments, **options) if "linear" in argument(arguments, options, 3, "mode", "") else UNCHANGED
+    return (
+        align_corners(new, *arguments, **options)
+        if "linear" in argument(arguments, options, 3, "mode", "")
+        else UNCHANGED
+    )
 
 
 def size_from_scale(new: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -34,7 +38,9 @@ def size_from_scale(new: Any, /, *arguments: Any, **options: Any) -> Any:
 
 
 def dropout_is_off(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    return new(*arguments, training=False, **options) if argument(arguments, options, 2, "training") is None else UNCHANGED
+    return (
+        new(*arguments, training=False, **options) if argument(arguments, options, 2, "training") is None else UNCHANGED
+    )
 
 
 def dropout_gives_no_parameter(new: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -55,8 +61,9 @@ def zero_if_all_ignored(new: Any, /, *arguments: Any, **options: Any) -> Any:
     loss, target = new(*arguments, **options), argument(arguments, options, 1, "target")
     if loss.dim() or not target.numel() or target.is_floating_point():
         return Quiet(loss)
-    # Its gradient is zero already. A test on the host would wait for the GPU.
-    return loss.masked_fill((target == argument(arguments, options, 4, "ignore_index", -100)).all(), 0)
+    # Its gradient is zero already, so autograd need not know. A test on the host would wait for the GPU.
+    loss.data.masked_fill_(torch.eq(target, argument(arguments, options, 4, "ignore_index", -100)).all(), 0)
+    return loss
 
 
 def bce_of_equal_count(new: Any, _: Exception, input: Any, target: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -118,7 +125,7 @@ def normalise_one_element(new: Any, error: Exception, /, *arguments: Any, **opti
 
 def lengths_on_the_cpu(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
     named = by_name(new, arguments, options)
-    lengths = named.get("lengths")
+    lengths = named["lengths"]
     return new(**{**named, "lengths": lengths.cpu()}) if getattr(lengths, "is_cuda", False) else UNCHANGED
 
 
@@ -156,7 +163,7 @@ _has_turned_tf32_off = False
 
 
 def turn_tf32_off(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    """For the whole process, since the gradient is computed later and on another thread. Once, so a program can undo it."""
+    """For the whole process, as the gradient is computed later, on another thread. Once, so that it can be undone."""
     global _has_turned_tf32_off
     if _has_turned_tf32_off or not any(getattr(value, "is_cuda", False) for value in arguments[:2]):
         return UNCHANGED

@@ -1,4 +1,4 @@
-"""Renames `async`, which Python 3.7 made a keyword, to PyTorch's new name for it. Only in source that does not compile."""
+"""Renames `async`, which Python 3.7 made a keyword, to PyTorch's new name for it."""
 
 from __future__ import annotations
 

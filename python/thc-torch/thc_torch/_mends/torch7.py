@@ -32,7 +32,9 @@ class Layer(Table):
         return self.modules[position] if isinstance(position, int) else super().get(position, default)
 
     def forward(self, *_: Any) -> Any:
-        raise NotImplementedError(f"{self._typename} holds its weights, but cannot run: copy them into torch.nn's layers")
+        raise NotImplementedError(
+            f"{self._typename} holds its weights, but cannot run: copy them into torch.nn's layers"
+        )
 
 
 def load_lua(filename: str, unknown_classes: bool = True, long_size: int | None = None, **_: Any) -> Any:
@@ -40,7 +42,9 @@ def load_lua(filename: str, unknown_classes: bool = True, long_size: int | None 
         try:
             return _Reader(file, "i" if long_size == 4 else "q").value()
         except (ValueError, RuntimeError) as error:
-            raise ValueError(f"{filename} is no whole binary Torch7 file, with longs of {long_size or 8} bytes: {error}") from None
+            raise ValueError(
+                f"{filename} is no whole binary Torch7 file, with longs of {long_size or 8} bytes: {error}"
+            ) from None
 
 
 class _Reader:
@@ -81,7 +85,9 @@ class _Reader:
         index = self.number("i")
         if index not in self.seen:
             self.seen[index] = None
-            self.seen[index] = self.table(index) if kind == _TABLE else self.instance() if kind == _OBJECT else self.function()
+            self.seen[index] = (
+                self.table(index) if kind == _TABLE else self.instance() if kind == _OBJECT else self.function()
+            )
         return self.seen[index]
 
     def function(self) -> Table:

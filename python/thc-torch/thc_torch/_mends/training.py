@@ -13,6 +13,8 @@ import torch
 
 from thc_torch._mends import UNCHANGED
 
+_SETS_MANY_COUNTERS = torch.__version__ >= "2.7"
+
 
 def leave_zeros(new: Any, owner: Any, /, *arguments: Any, **options: Any) -> Any:
     return UNCHANGED if arguments or options else new(owner, set_to_none=False)
@@ -22,7 +24,7 @@ def norm_is_a_number(new: Any, /, *arguments: Any, **options: Any) -> Any:
     return float(new(*arguments, **options))
 
 
-def _around_each_step(change: Callable[[Any], Iterator[None]]) -> Callable[..., Any]:
+def _around_each_step(change: Callable[[Any], contextlib.AbstractContextManager[None]]) -> Callable[..., Any]:
     """A mend of the optimiser's construction, so it holds whoever takes the step: a scaler, say."""
 
     def mend(new: Any, optimizer: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -43,9 +45,10 @@ def _begin(optimizer: Any, changes: list[Any], undo: contextlib.ExitStack) -> No
     # After a step that raised, or from the step of a subclass.
     undo.close()
     for change in changes:
-        undo.enter_context(contextlib.contextmanager(change)(optimizer))
+        undo.enter_context(change(optimizer))
 
 
+@contextlib.contextmanager
 def _early_epsilon(optimizer: Any) -> Iterator[None]:
     groups = optimizer.param_groups
     optimizer.param_groups = [
@@ -64,6 +67,7 @@ def _by_steps(optimizer: Any, weights: list[Any]) -> dict[float, list[Any]]:
     return found
 
 
+@contextlib.contextmanager
 def _decay_in_gradient(optimizer: Any) -> Iterator[None]:
     decaying = []
     for group in optimizer.param_groups:
@@ -78,12 +82,13 @@ def _decay_in_gradient(optimizer: Any) -> Iterator[None]:
         group["weight_decay"] = decay
 
 
+@contextlib.contextmanager
 def _unseen_by_autograd(optimizer: Any) -> Iterator[None]:
-    weights = tuple(weight for group in optimizer.param_groups for weight in group["params"])
-    versions = tuple(weight._version for weight in weights)
+    weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+    versions = [weight._version for weight in weights]
     yield
     set_counter = torch._C._autograd._unsafe_set_version_counter
-    if torch.__version__ >= "2.7":
+    if _SETS_MANY_COUNTERS:
         set_counter(weights, versions)
     else:
         for weight, version in zip(weights, versions):

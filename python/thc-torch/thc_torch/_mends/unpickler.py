@@ -15,7 +15,7 @@ import pathlib
 import pickle
 import sys
 import types
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import _weights_only_unpickler
@@ -26,10 +26,23 @@ from thc_torch._startup.choices import function_for
 
 _PYTHON_2_MODULES = {"__builtin__": "builtins", "copy_reg": "copyreg"}
 _INERT = (bool, bytes, dict, float, frozenset, int, list, range, slice, str, tuple, collections.defaultdict)
-_INERT_TOO = (collections.deque, datetime.date, datetime.datetime, datetime.timedelta, decimal.Decimal, pathlib.PosixPath)
+_INERT_TOO = (
+    collections.deque,
+    datetime.date,
+    datetime.datetime,
+    datetime.timedelta,
+    decimal.Decimal,
+    pathlib.PosixPath,
+)
 # Whose layers, optimisers and dictionaries are records, beside the project's own.
 _RECORD_PACKAGES = (
-    *("torch.nn.modules.", "torch.nn.parallel.data_parallel.", "torch.optim.", "torchvision.models.", "torchvision.ops."),
+    *(
+        "torch.nn.modules.",
+        "torch.nn.parallel.data_parallel.",
+        "torch.optim.",
+        "torchvision.models.",
+        "torchvision.ops.",
+    ),
     *("easydict.", "yacs.config.", "addict.", "munch."),
 )
 _SCHEDULER = getattr(torch.optim.lr_scheduler, "LRScheduler", torch.optim.lr_scheduler._LRScheduler)
@@ -39,7 +52,7 @@ _HOOKS = ("__new__", "__setstate__", "__del__")
 
 
 class _Record:
-    def __init__(self, kind: type) -> None:
+    def __init__(self, kind: Any) -> None:
         self.kind = kind
 
 
@@ -64,7 +77,9 @@ def _numpy_type(code: str, *_: Any) -> Any:
 
 
 def _numpy_scalar(dtype: Any, data: bytes | str) -> Any:
-    return importlib.import_module("numpy").frombuffer(data.encode("latin1") if isinstance(data, str) else data, dtype)[0]
+    return importlib.import_module("numpy").frombuffer(data.encode("latin1") if isinstance(data, str) else data, dtype)[
+        0
+    ]
 
 
 def _numpy_array(*_: Any) -> Any:
@@ -74,7 +89,11 @@ def _numpy_array(*_: Any) -> Any:
 def _functional(module: str, name: str, version: Any = LIBRARY) -> Any:
     """For a layer that keeps its activation function."""
     homes = ("torch.nn.functional", "torch._C._nn")
-    if module not in homes or name.startswith("_") or getattr(getattr(torch.nn.functional, name, None), "__module__", None) not in homes:
+    if (
+        module not in homes
+        or name.startswith("_")
+        or getattr(getattr(torch.nn.functional, name, None), "__module__", None) not in homes
+    ):
         raise _refuse(f"{module}.{name}")
     return function_for(homes[0], name, version)
 
@@ -137,7 +156,9 @@ def _record(module: str, name: str) -> _Record:
 
 
 def _is_inert(kind: type) -> bool:
-    if f"{kind.__module__}.".startswith((*_RECORD_PACKAGES, "builtins.", "collections.", "argparse.", "typing.", "abc.")):
+    if f"{kind.__module__}.".startswith(
+        (*_RECORD_PACKAGES, "builtins.", "collections.", "argparse.", "typing.", "abc.")
+    ):
         return True
     module = sys.modules.get(kind.__module__)
     return bool(module) and not _is_library(module) and not vars(kind).keys() & set(_HOOKS)
@@ -145,7 +166,8 @@ def _is_inert(kind: type) -> bool:
 
 class Unpickler(pickle._Unpickler):
     stack: list[Any]
-    dispatch = dict(pickle._Unpickler.dispatch)
+    pop_mark: Any
+    dispatch: ClassVar[dict[int, Any]] = dict(pickle._Unpickler.dispatch)
 
     def find_class(self, module: str, name: str) -> Any:
         path = f"{_PYTHON_2_MODULES.get(module, module)}.{name}"
@@ -167,14 +189,17 @@ class Unpickler(pickle._Unpickler):
 
     def _load_state(self) -> None:
         state, target = self.stack.pop(), self.stack[-1]
+        kind: Any = type(target)
         numpy = sys.modules.get("numpy")
         if numpy and isinstance(target, numpy.dtype):
             # Only the order of bytes, as the rest could describe memory that is not there.
             target.__setstate__(target.newbyteorder(state[1]).__reduce__()[2])
-        elif not isinstance(target, (*_RECORD_BASES, types.SimpleNamespace, torch.Tensor, *([numpy.ndarray] if numpy else []))):
+        elif not isinstance(
+            target, (*_RECORD_BASES, types.SimpleNamespace, torch.Tensor, *([numpy.ndarray] if numpy else []))
+        ):
             raise _refuse(f"a changed {type(target).__name__}")
-        elif hasattr(type(target), "__setstate__"):
-            type(target).__setstate__(target, state)
+        elif hasattr(kind, "__setstate__"):
+            kind.__setstate__(target, state)
         else:
             vars(target).update(state)
 
@@ -206,7 +231,11 @@ class Unpickler(pickle._Unpickler):
     dispatch[pickle.APPEND[0]] = _load_item
     dispatch[pickle.APPENDS[0]] = dispatch[pickle.ADDITEMS[0]] = _load_items
     dispatch[pickle.BINPERSID[0]] = _load_persistent
-    dispatch.update(dict.fromkeys(pickle.INST + pickle.OBJ + pickle.NEWOBJ_EX + pickle.EXT1 + pickle.EXT2 + pickle.EXT4, _load_nothing))
+    dispatch.update(
+        dict.fromkeys(
+            pickle.INST + pickle.OBJ + pickle.NEWOBJ_EX + pickle.EXT1 + pickle.EXT2 + pickle.EXT4, _load_nothing
+        )
+    )
 
 
 def load(file: Any, **options: Any) -> Any:

@@ -37,7 +37,9 @@ def make_without_antialias(new: Any, transform: Any, /, *arguments: Any, **optio
     return Quiet(new(transform, *arguments, antialias=None, **options))
 
 
-def normalise_first_channels(new: Any, _: Exception, tensor: Any, mean: Any, std: Any, *rest: Any, **options: Any) -> Any:
+def normalise_first_channels(
+    new: Any, _: Exception, tensor: Any, mean: Any, std: Any, *rest: Any, **options: Any
+) -> Any:
     count = tensor.shape[0] if isinstance(tensor, torch.Tensor) and tensor.dim() == 3 else None
     if count is None or not isinstance(mean, (tuple, list)) or len(mean) <= count:
         return UNCHANGED
@@ -89,7 +91,9 @@ def squeeze_one_picture(new: Any, tensor: Any, /, *arguments: Any, **options: An
 
 
 def _addresses() -> dict[str, str]:
-    found = {name: torchvision.models.get_model_weights(name) for name in torchvision.models.list_models(torchvision.models)}
+    found = {
+        name: torchvision.models.get_model_weights(name) for name in torchvision.models.list_models(torchvision.models)
+    }
     urls = {name: weights.IMAGENET1K_V1.url for name, weights in found.items() if hasattr(weights, "IMAGENET1K_V1")}
     return {**urls, "inception_v3_google": urls["inception_v3"]}
 

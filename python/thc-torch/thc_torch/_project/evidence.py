@@ -119,7 +119,7 @@ def _texts(root: Path, with_folders: bool, only_notes: bool = False) -> Iterator
     with_code = {root}
 
     def enters(folder: Path) -> bool:
-        is_near_code = any(parent in with_code for parent in list(folder.parents)[: _MOST_FOLDERS_WITHOUT_CODE])
+        is_near_code = any(parent in with_code for parent in list(folder.parents)[:_MOST_FOLDERS_WITHOUT_CODE])
         return with_folders and is_near_code and not (folder / ".git").is_dir()
 
     for path in files_in(root, enters, lambda _: None):
@@ -136,7 +136,9 @@ def _statements(name: str, text: str) -> list[tuple[Weight, Clue]]:
     found = []
     for match in _STATEMENT.finditer(text):
         with contextlib.suppress(ValueError):
-            found.append((_weight(name, match), Clue(parse(match["version"]), f"{_place(name, match)} says {_text(match)}")))
+            found.append(
+                (_weight(name, match), Clue(parse(match["version"]), f"{_place(name, match)} says {_text(match)}"))
+            )
     return found
 
 
@@ -144,6 +146,8 @@ def _weight(name: str, match: re.Match[str]) -> Weight:
     before = re.split(r"[();\n]|[.!] ", match.string[max(0, match.start() - 200) : match.start()])[-1]
     after = re.split(r"[();\n]|[.!] ", match.string[match.end() : match.end() + 200])[0]
     between = match["between"]
+    if "=" in between:
+        after = after.partition(",")[0]
     if _ASIDE.search(f"{before} {after}") or "<" in between:
         return Weight.ASIDE
     if "/" in name and not name.startswith("requirements/"):
@@ -164,8 +168,9 @@ def _needs(name: str, code: str) -> Iterator[Clue]:
 
 
 def _from_notes(stated: list[tuple[Weight, Clue]], floor: Clue) -> Clue | None:
-    """The oldest of the weightiest statements that the code allows. It allows any lower bound."""
-    claims = sorted(pair for pair in stated if pair[0] != Weight.ASIDE) or sorted(stated)
+    """The first of the weightiest statements that the code allows. It allows any lower bound."""
+    stated = sorted(stated, key=lambda pair: (pair[0], not pair[1].source.lower().startswith(("install", "readme"))))
+    claims = [pair for pair in stated if pair[0] != Weight.ASIDE] or stated
     if not claims:
         return None
     allowed = [clue for _, clue in claims if clue.version >= floor.version or ">" in clue.source]
@@ -192,7 +197,9 @@ def _from_history(root: Path) -> Clue:
         return _NO_CLUE
     log = ["log", "--no-show-signature", "--max-count=5000", "--format=%ad", "--date=format:%Y-%m", "--", "*.py"]
     try:
-        months = sorted(subprocess.run(["git", *log], cwd=root, capture_output=True, text=True, check=True).stdout.split())
+        months = sorted(
+            subprocess.run(["git", *log], cwd=root, capture_output=True, text=True, check=True).stdout.split()
+        )
     except (OSError, subprocess.CalledProcessError):
         return Clue(TODAY, f"git cannot read its history, and {_NO_CLUE.source}")
     if not months:

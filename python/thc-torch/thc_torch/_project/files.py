@@ -9,7 +9,9 @@ from pathlib import Path
 
 NATIVE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hpp", ".cuh")
 # The files that say what to install.
-REQUIREMENTS = re.compile(r"(?i).*requirements.*\.(txt|in)|.*(env|conda).*\.ya?ml|setup\.(py|cfg)|pyproject\.toml|Pipfile")
+REQUIREMENTS = re.compile(
+    r"(?i).*requirements.*\.(txt|in)|.*(env|conda).*\.ya?ml|setup\.(py|cfg)|pyproject\.toml|Pipfile"
+)
 
 _C_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _PYTHON_COMMENT_OR_STRING = re.compile(
@@ -20,7 +22,9 @@ _PYTHON_COMMENT_OR_STRING = re.compile(
 def files_in(root: Path, enters: Callable[[Path], bool], unreadable: Callable[[OSError], None]) -> Iterator[Path]:
     """In order, and a folder's files before `enters` is asked about the folders in it."""
     for parent, folders, names in os.walk(root, onerror=unreadable):
-        if parent != str(root) and (parent.endswith("-packages") or any(name.endswith(".dist-info") for name in folders)):
+        if parent != str(root) and (
+            parent.endswith("-packages") or any(name.endswith(".dist-info") for name in folders)
+        ):
             # pip has installed these.
             folders.clear()
             continue

@@ -1,4 +1,4 @@
-"""Tells an old project that pip has installed from a library. Its notes were left behind, so its build leaves a record."""
+"""Tells an installed project from a library. Its notes are not installed, so its build leaves a record."""
 
 from __future__ import annotations
 

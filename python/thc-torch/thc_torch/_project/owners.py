@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 import sysconfig
 from pathlib import Path
@@ -35,7 +36,13 @@ def main_version() -> Version:
 
 
 def _main_root() -> Path:
-    return _scripts_root() or root_of(Path.cwd())
+    return _scripts_root() or _root_of_folder(os.getcwd())
+
+
+@functools.lru_cache(maxsize=None)
+def _root_of_folder(folder: str) -> Path:
+    """Asked at each call from a notebook, where making a Path would take longer than the call."""
+    return root_of(Path(folder))
 
 
 @functools.lru_cache(maxsize=None)

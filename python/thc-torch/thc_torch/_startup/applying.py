@@ -15,7 +15,13 @@ from thc_torch._startup.restoring import find, follow, restore
 from thc_torch._table import ROWS
 
 # A layer, an optimiser, a transform or NumPy calls these for the project. Its own arithmetic is still PyTorch's.
-_CALLED_BY_DELEGATES = ("torch:nn.", "torch:optim.", "torch:utils.data.", "torchvision:transforms.", "torch:Tensor.__array__")
+_CALLED_BY_DELEGATES = (
+    "torch:nn.",
+    "torch:optim.",
+    "torch:utils.data.",
+    "torchvision:transforms.",
+    "torch:Tensor.__array__",
+)
 # Hooks on optimisers, and the means to tell autograd about views and versions.
 _FIRST_TO_GIVE_OLD_RESULTS = "2.1"
 

@@ -3,39 +3,55 @@
 from __future__ import annotations
 
 from types import FrameType
+from typing import Any
 
 from thc_torch._project.versions import LIBRARY, Version
 
 # These modules act for whoever called them: nn.Upsample, a scheduler, Compose, and the mends themselves.
 _DELEGATES = (
     *("torch.nn.modules.", "torch.nn.parallel.", "torch.optim.", "torch.serialization", "torch.utils.data."),
-    *("torch.utils._contextlib", "torch.utils.checkpoint", "torchvision.transforms.", "torchvision.datasets.", "thc_torch."),
+    *(
+        "torch.utils._contextlib",
+        "torch.utils.checkpoint",
+        "torchvision.transforms.",
+        "torchvision.datasets.",
+        "thc_torch.",
+    ),
 )
 # These call a project's layers and transforms from another thread or process, where no frame is the project's.
 _WORKERS = ("torch.utils.data._utils.worker", "torch.nn.parallel.parallel_apply", "torch.utils.checkpoint")
 
-# By a module's file, with None for a delegate.
-_versions: dict[str | None, Version | None] = {None: None}
+# In place of a version, for their files.
+_DELEGATE: Version = (-1, 0, 0)
+_WORKER: Version = (-2, 0, 0)
+_versions: dict[str, Version] = {}
 
 
 def version_at(frame: FrameType | None, past_delegates: bool) -> Version:
     while frame:
-        names = frame.f_globals
-        file = names.get("__file__")
         try:
-            version = _versions[file]
+            version = _versions[frame.f_globals["__file__"]]
         except KeyError:
-            is_delegate = str(names.get("__name__")).startswith(_DELEGATES)
-            version = _versions[file] = None if is_delegate else _version_of(str(file))
-        if version:
+            version = _classify(frame.f_globals)
+        if version is not _DELEGATE and version is not _WORKER:
             return version
-        # A notebook's cell has no file.
-        if names.get("__name__") == "__main__" or (past_delegates and names.get("__name__") in _WORKERS):
-            return _version_of(None)
         if not past_delegates:
             break
+        if version is _WORKER:
+            return _version_of(None)
         frame = frame.f_back
     return LIBRARY
+
+
+def _classify(names: dict[str, Any]) -> Version:
+    file, name = names.get("__file__"), str(names.get("__name__"))
+    if not file:
+        # A notebook's cell, or code that a library has generated.
+        return _version_of(None) if name == "__main__" else _DELEGATE
+    _versions[file] = (
+        _WORKER if name in _WORKERS else _DELEGATE if name.startswith(_DELEGATES) else _version_of(str(file))
+    )
+    return _versions[file]
 
 
 def _version_of(file: str | None) -> Version:

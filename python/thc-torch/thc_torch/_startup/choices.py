@@ -84,7 +84,7 @@ def _after_error(new: Callable[..., Any], mend: Callable[..., Any], says: str) -
 class _MethodChoice:
     def __init__(self, original: Any, past_delegates: bool) -> None:
         # A builtin such as __new__ is static without saying so.
-        self.original = original if hasattr(original, "__get__") else staticmethod(original)
+        self.original: Any = original if hasattr(original, "__get__") else staticmethod(original)
         self.past_delegates = past_delegates
         self.mends: list[Mend] = []
         self.chosen: dict[Version, Any] = {}
@@ -160,7 +160,8 @@ class _FunctionChoice:
         if made_for is not current:
             chosen = _stand_in(current, self.mends, version)
             if chosen is not current:
-                chosen = functools.update_wrapper(_Function(chosen), current)
+                chosen = _Function(chosen)
+                functools.update_wrapper(chosen, current)
                 chosen.address = (module.__name__, self.name, version)
             self.chosen[version] = current, chosen
         return chosen

@@ -30,19 +30,19 @@ def set_on_class(owner: type, name: str, value: Any) -> None:
 
 
 def _stop_later_subclasses(owner: Any) -> None:
-    def start(subclass: Any, **options: Any) -> None:
+    def start(subclass: Any, /, **options: Any) -> None:
         super(owner, subclass).__init_subclass__(**options)
         _stop_being_sequence(subclass)
 
     owner.__init_subclass__ = classmethod(start)
 
 
-def _stop_being_sequence(owner: type) -> None:
+def _stop_being_sequence(owner: Any) -> None:
     source = next(base for base in owner.__mro__ if "__getitem__" in vars(base))
     # A subclass with a function of its own was a sequence anyway.
     if not callable(vars(source)["__getitem__"]):
         _word(_word(id(owner) + object.__basicsize__, _AS_SEQUENCE).value, _ITEM).value = 0
-        for subclass in type.__subclasses__(owner):
+        for subclass in owner.__subclasses__():
             _stop_being_sequence(subclass)
 
 
