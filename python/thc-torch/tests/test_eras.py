@@ -1,5 +1,6 @@
 """The table's rows give what the real old versions gave. Each has a case, and its line in the manual."""
 
+import importlib.metadata
 import json
 import os
 import shutil
@@ -67,6 +68,8 @@ class Eras(Project):
                     with self.subTest(name, version=version):
                         self.assertEqual(got[name], wanted)
         elsewhere = NEED_A_PROJECT if shutil.which("nvidia-smi") else NEED_A_PROJECT + NEED_A_GPU
+        if parse(importlib.metadata.version("torch")) < parse("2.12"):
+            elsewhere += ("equals its bound",)
         called = [row.says for row in ROWS if any(isinstance(action, Call) for action in row.actions)]
         self.maxDiff = None
         self.assertEqual([says for says in called if says not in printed and not any(map(says.count, elsewhere))], [])

@@ -200,6 +200,19 @@ _TENSORS = [
         Setup("torch", "autograd.mend"),
         sign=r"(?s:^[ \t]*class \w+\([\w.]*Function\):(?:(?!staticmethod|\bclass ).)*?def forward\(self\b)",
     ),
+    Row(
+        "a Function's context has `saved_variables`",
+        Setup("torch", "autograd.restore_saved_variables"),
+        sign=r"\.saved_variables\b",
+    ),
+    Row(
+        "`clamp` passes the gradient of a value that equals its bound",
+        Call(
+            _TENSOR, "clamp clamp_min clamp_max clamp_ clamp_min_ clamp_max_", "tensors.clamp_passes_gradient_at_bounds"
+        ),
+        Call("torch:", "clamp clamp_min clamp_max", "tensors.clamp_passes_gradient_at_bounds"),
+        versions="..2.11",
+    ),
     Row("`Tensor.index` takes one argument", Setup("torch", "autograd.restore_index"), sign=r"\.index\( *\([\w.]+\("),
     Row(
         "`linspace` takes 100 steps by default",
@@ -278,8 +291,7 @@ _LAYERS = [
     ),
     Row(
         "cuDNN computes in full precision, not in TF32. That is slower, and holds for the whole process from the "
-        "project's first"
-        "convolution or RNN on a GPU; `torch.backends.cudnn.allow_tf32 = True` after that undoes it",
+        "project's first convolution or RNN on a GPU; `torch.backends.cudnn.allow_tf32 = True` after that undoes it",
         Call(_F, _CONVOLVE, "layers.turn_tf32_off"),
         Call("torch:nn.RNNBase", "check_input", "layers.turn_tf32_off"),
         versions="..1.6",
@@ -669,6 +681,14 @@ _NAMES = [
                 },
             },
             supply=True,
+        ),
+        Restore(
+            "torch.jit",
+            {
+                **same("torch.jit._script", "script script_method"),
+                **same("torch.jit._trace", "trace trace_module"),
+                **same("torch.jit._serialization", "save load"),
+            },
         ),
         Restore("torch._utils", {"_accumulate": "itertools:accumulate"}),
         Restore("torch.autograd.gradcheck", same("training", "zero_gradients")),

@@ -16,6 +16,12 @@ def mend(_: Any) -> None:
     function.__call__ = _call
 
 
+def restore_saved_variables(_: Any) -> None:
+    context: Any = torch.autograd.function.BackwardCFunction
+    if not hasattr(context, "saved_variables"):
+        context.saved_variables = property(lambda one: one.saved_tensors)
+
+
 def restore_index(_: Any) -> None:
     tensor_class: Any = torch.Tensor
     # Some versions have a new method of this name, which needs two arguments.

@@ -44,7 +44,9 @@ def load(new: Any, f: Any, /, *arguments: Any, **options: Any) -> Any:
 
 def _is_refusal(error: Exception) -> bool:
     """Not of a TorchScript archive, which is code."""
-    return "Weights only load failed" in str(error) or "legacy .tar format" in str(error)
+    return any(
+        words in str(error) for words in ("Weights only load failed", ".tar format", "not in the zipfile format")
+    )
 
 
 def _is_strict() -> bool:

@@ -113,5 +113,22 @@ def copy_functions_view(new: Any, /, *arguments: Any, **options: Any) -> Any:
     return result.clone() if is_view and all(result is not given for given in arguments) else Quiet(result)
 
 
+def clamp_passes_gradient_at_bounds(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    given = argument(arguments, options, 0, "input")
+    if not getattr(given, "requires_grad", False) or not torch.is_grad_enabled() or _passes_gradient_at_bounds():
+        return UNCHANGED
+    if any(getattr(bound, "requires_grad", False) for bound in (*arguments[1:], *options.values())):
+        return UNCHANGED
+    clamped = new(given.detach().clone(), *arguments[1:], **options)
+    result = torch.where(clamped == given, given, clamped)
+    return given.copy_(result) if new.__name__.endswith("_") else result
+
+
+@functools.lru_cache(maxsize=None)
+def _passes_gradient_at_bounds() -> bool:
+    bound = torch.zeros((), device="cpu", requires_grad=True)
+    return bool(torch.autograd.grad(bound.clamp(min=0), bound)[0] == 1)
+
+
 def hundred_steps(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
     return new(*arguments, steps=100, **options) if len(arguments) < 3 and "steps" not in options else UNCHANGED

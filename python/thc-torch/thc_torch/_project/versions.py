@@ -14,7 +14,7 @@ LIBRARY: Version = (100, 0, 0)
 # "1.4" means the last release of 1.4.
 _LAST_PATCH = 99
 
-# From 2.2, nothing that is mended differs from today.
+# A project that is younger than these counts as today's.
 RELEASED = {
     **{"0.1": "2017-01", "0.2": "2017-08", "0.3": "2017-12", "0.4.0": "2018-04", "0.4": "2018-07", "1.0": "2018-12"},
     **{"1.1": "2019-05", "1.2": "2019-08", "1.3": "2019-10", "1.4": "2020-01", "1.5": "2020-04", "1.6": "2020-07"},

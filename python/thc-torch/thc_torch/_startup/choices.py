@@ -10,7 +10,7 @@ import functools
 import importlib
 import sys
 from collections.abc import Callable
-from types import ModuleType
+from types import ClassMethodDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
 from thc_torch._mends import UNCHANGED, Quiet
@@ -28,12 +28,18 @@ class Mend(NamedTuple):
 
 
 def add_mend(owner: Any, name: str, mend: Mend, past_delegates: bool) -> None:
-    """One that is added later runs further inside. A name that the installed version lacks is passed over."""
+    """One that is added later runs further inside. A method that the installed version lacks is passed over."""
     if isinstance(owner, ModuleType):
-        if name in vars(owner):
-            _function_choice(owner, name, past_delegates).mends.append(mend)
+        choice = _function_choice(owner, name)
+        choice.mends.append(mend)
+        choice.past_delegates = past_delegates
     elif hasattr(owner, name):
         _method_choice(owner, name, past_delegates).mends.append(mend)
+
+
+def add_missing(module: ModuleType, name: str, find: Callable[[], Any]) -> None:
+    if name not in vars(module):
+        _function_choice(module, name).find_missing = functools.lru_cache(maxsize=None)(find)
 
 
 def _stand_in(new: Any, mends: list[Mend], version: Version) -> Any:
@@ -102,6 +108,8 @@ class _MethodChoice:
             return self.original
         if isinstance(self.original, (staticmethod, classmethod)):
             return type(self.original)(_stand_in(self.original.__func__, self.mends, version))
+        if isinstance(self.original, ClassMethodDescriptorType):
+            return classmethod(_stand_in(self.original, self.mends, version))
         if hasattr(self.original, "__set__"):
             return property(_stand_in(self.original.__get__, self.mends, version))
         return _stand_in(self.original, self.mends, version)
@@ -141,20 +149,25 @@ class _Function(functools.partial):  # type: ignore[type-arg]
 
 
 class _FunctionChoice:
-    def __init__(self, name: str, past_delegates: bool) -> None:
+    def __init__(self, name: str) -> None:
         self.name = name
-        self.past_delegates = past_delegates
+        self.past_delegates = False
         self.mends: list[Mend] = []
+        self.find_missing: Callable[[], Any] | None = None
         self.chosen: dict[Version, tuple[Any, Any]] = {}
 
     def __get__(self, module: Any, owner: Any = None) -> Any:
-        return self if module is None else self.choose(module, version_at(sys._getframe().f_back, self.past_delegates))
+        if module is None:
+            return self
+        return self.choose(module, version_at(sys._getframe().f_back, self.past_delegates) if self.mends else LIBRARY)
 
     def choose(self, module: ModuleType, version: Version) -> Any:
         try:
             current = module.__dict__[self.name]
         except KeyError:
-            raise AttributeError(self.name) from None
+            if not self.find_missing:
+                raise AttributeError(f"module {module.__name__!r} has no attribute {self.name!r}") from None
+            current = self.find_missing()
         made_for, chosen = self.chosen.get(version, (self, None))
         # A program may put its own function there.
         if made_for is not current:
@@ -172,16 +185,16 @@ class _FunctionChoice:
         module.__dict__[self.name] = value.__wrapped__ if is_ours else value
 
     def __delete__(self, module: ModuleType) -> None:
-        del module.__dict__[self.name]
+        module.__dict__.pop(self.name, None)
 
 
-def _function_choice(module: ModuleType, name: str, past_delegates: bool) -> _FunctionChoice:
+def _function_choice(module: ModuleType, name: str) -> _FunctionChoice:
     if "_has_choices" not in vars(type(module)):
         # cloudpickle knows a module only by its exact type.
         attributes = {"_has_choices": True, "__reduce__": lambda one: (importlib.import_module, (one.__name__,))}
         module.__class__ = type("module", (type(module),), attributes)
     if name not in vars(type(module)):
-        setattr(type(module), name, _FunctionChoice(name, past_delegates))
+        setattr(type(module), name, _FunctionChoice(name))
     choice: _FunctionChoice = vars(type(module))[name]
     return choice
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import warnings
@@ -12,6 +13,8 @@ from typing import Any
 from thc_torch import _PACKAGE
 from thc_torch._report import report
 from thc_torch._rows import Restore
+from thc_torch._startup.choices import add_missing
+from thc_torch._startup.slots import set_on_class
 
 
 def find(home: str) -> Any:
@@ -25,18 +28,14 @@ def follow(start: Any, path: str) -> Any:
 
 
 def restore(action: Restore, owner: Any) -> None:
-    if isinstance(owner, ModuleType) and not action.replace:
-        _restore_when_missed(owner, action.homes)
-        return
     for name, home in action.homes.items():
-        if action.replace or not hasattr(owner, name):
-            function = _forwarding(owner.__name__, name, home)
-            if isinstance(owner, ModuleType):
-                setattr(owner, name, function)
-            else:
-                from thc_torch._startup.slots import set_on_class
-
-                set_on_class(owner, name, function)
+        if not isinstance(owner, ModuleType):
+            if action.replace or not hasattr(owner, name):
+                set_on_class(owner, name, _forwarding(owner.__name__, name, home))
+        elif action.replace:
+            setattr(owner, name, _forwarding(owner.__name__, name, home))
+        else:
+            add_missing(owner, name, functools.partial(_find_missing, owner, name, home))
 
 
 def _forwarding(owner: str, name: str, home: str) -> Callable[..., Any]:
@@ -49,30 +48,12 @@ def _forwarding(owner: str, name: str, home: str) -> Callable[..., Any]:
     return forward
 
 
-def _restore_when_missed(module: Any, homes: dict[str, str]) -> None:
-    own_getattr = vars(module).get("__getattr__")
-    restored: dict[str, Any] = {}
-
-    def getattr_or_restore(name: str) -> Any:
-        if name not in homes:
-            if own_getattr:
-                return own_getattr(name)
-            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
-        if name not in restored:
-            restored[name] = first_lookup(name)
-        return restored[name]
-
-    def first_lookup(name: str) -> Any:
-        if own_getattr:
-            # NumPy warns about some of these before it refuses them.
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", FutureWarning)
-                try:
-                    return own_getattr(name)
-                except AttributeError:
-                    pass
-        value = find(homes[name])
-        report(f"restored {module.__name__}.{name}")
-        return value
-
-    module.__getattr__ = getattr_or_restore
+def _find_missing(module: ModuleType, name: str, home: str) -> Any:
+    if "__getattr__" in vars(module):
+        # NumPy warns about some of these before it refuses them.
+        with warnings.catch_warnings(), contextlib.suppress(AttributeError):
+            warnings.simplefilter("ignore", FutureWarning)
+            return vars(module)["__getattr__"](name)
+    value = find(home)
+    report(f"restored {module.__name__}.{name}")
+    return value
