@@ -1,5 +1,5 @@
 #!/bin/sh
-# Compiles each public header alone, as C99 and as C++11.
+# Compiles each public header alone, as C99 and as C++11, and THC.h also as C++98.
 # Usage: headers.sh MODE INCLUDE_DIR CC CXX [CUDA_INCLUDE_DIR...]
 set -eu
 mode=$1 include=$2 cc=$3 cxx=$4
@@ -26,6 +26,7 @@ program() {
   for header; do
     case $header in
     THCGenerate*) printf '#define THC_GENERIC_FILE <stddef.h>\n#include <THC/%s>\n' "$header" ;;
+    *THGenerate*) printf '#define TH_GENERIC_FILE <stddef.h>\n#include <%s>\n' "$header" ;;
     # The second spelling also shows that the header can be included twice.
     *) printf '#include <THC/%s>\n#include "%s"\n' "$header" "$header" ;;
     esac
@@ -49,7 +50,7 @@ compile_each() {
   for name; do
     if [ "$(grep -c '^#' "$name")" = 1 ]; then
       aliases="$aliases $name"
-    elif [ "${name#THCGenerate*Type.h}" = '' ]; then
+    elif [ "${name#THCGenerate*Type.h}" = '' ] || [ "${name#*THGenerate}" != "$name" ]; then
       of_one_type="$of_one_type $name"
     else
       compile "$compiler" "$standard" "$language" "$name"
@@ -61,5 +62,7 @@ compile_each() {
 
 export CPATH="$include:$include/THC"
 cd "$include/THC"
-compile_each "$cc" c99 c *.h TH/TH.h
-compile_each "$cxx" c++11 c++ *.h* TH/TH.h
+compile_each "$cc" c99 c *.h TH/TH.h TH/THGenerate*
+compile_each "$cxx" c++11 c++ *.h* TH/TH.h TH/THGenerate*
+# Not pedantic: macros of any number of arguments are an extension there.
+program THC.h | "$cxx" -std=c++98 -x c++ -Wall -Wextra -Werror -fsyntax-only -

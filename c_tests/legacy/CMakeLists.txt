@@ -1,6 +1,7 @@
 # What code written for Torch7 and PyTorch 0.3 needs of the headers and the library.
 thc_test(extension.c SOURCES host_half.c LIBRARIES THC::state)
 thc_test(kernels.cu LIBRARIES THC::state)
+thc_test(device_tensor.cu NO_WRAPPER)
 thc_test(blas.c)
 thc_test(pytorch_040.c)
 thc_test(written_heads.c)
@@ -28,6 +29,8 @@ set_target_properties(tiny_th PROPERTIES OUTPUT_NAME TH SOVERSION 0)
 target_include_directories(tiny_th INTERFACE tiny tiny/TH)
 
 thc_test(host_views.c)
+thc_test(host_loops.c)
+target_include_directories(legacy_host_loops PRIVATE .)
 
 thc_test(ignoring_th.c)
 target_compile_options(legacy_ignoring_th PRIVATE

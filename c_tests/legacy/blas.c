@@ -150,6 +150,17 @@ TEST(a_result_that_is_scaled_by_0_may_hold_nan_and_one_column_needs_no_leading_d
   THCudaStorage_free(NULL, ones), THCudaStorage_free(NULL, result);
 }
 
+TEST(the_names_with_no_type_are_those_for_floats) {
+  THCudaStorage *a = THCudaStorage_newWithSize1(NULL, 3), *c = THCudaStorage_newWithSize1(NULL, 0);
+  require_blas();
+  THCudaBlas_gemm(NULL, 'n', 'n', 1, 1, 1, 1, a->data, 1, a->data, 1, 0, c->data, 1);
+  THCudaBlas_gemv(NULL, 'n', 1, 1, 2, a->data, 1, a->data, 1, 1, c->data, 1);
+  THCudaBlas_ger(NULL, 1, 1, 4, a->data, 1, a->data, 1, c->data, 1);
+  THCudaBlas_gemmBatched(NULL, 'n', 'n', 1, 1, 1, 1, NULL, 1, NULL, 1, 0, NULL, 1, 0);
+  CHECK(THCudaBlas_dot(NULL, 1, a->data, 1, c->data, 1) == 3 * 63);
+  THCudaStorage_free(NULL, a), THCudaStorage_free(NULL, c);
+}
+
 TEST(a_routine_is_queued_on_the_current_stream_and_keeps_its_blocks_from_reuse) {
   THCudaStorage *value = THCudaStorage_newWithSize1(NULL, 2), *result = THCudaStorage_newWithSize1(NULL, 0), *next;
   float *const address = value->data;

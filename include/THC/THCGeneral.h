@@ -27,6 +27,13 @@ THC_API THCDeviceAllocator THCIpcAllocator;
 #define THCAssertSameGPU(expression) \
   if (!(expression)) THError("arguments are located on different GPUs")
 
+/* The names of the float functions until June 2016. */
+#define THCudaBlas_dot THCudaBlas_Sdot
+#define THCudaBlas_gemv THCudaBlas_Sgemv
+#define THCudaBlas_ger THCudaBlas_Sger
+#define THCudaBlas_gemm THCudaBlas_Sgemm
+#define THCudaBlas_gemmBatched THCudaBlas_SgemmBatched
+
 #ifdef THC_HAS_CUDA_HEADERS
 #include "THCDeviceProperties.h"
 #endif

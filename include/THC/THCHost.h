@@ -13,6 +13,7 @@
 #include <TH/THTensor.h>
 #endif
 #else
+#include "TH/THStandInApply.h"
 #include "TH/THStandInGeneral.h"
 #endif
 

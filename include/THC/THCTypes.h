@@ -9,15 +9,19 @@
 #include "THCCuda.h"
 
 #ifdef __cplusplus
+#define THC_EXTERNC extern "C"
+#else
+#define THC_EXTERNC extern
+#endif
+
+#if defined(__cplusplus) && __cplusplus >= 201103L
 /* Classic code includes THC inside extern "C". */
 extern "C++" {
 #include <mutex>
 }
-#define THC_EXTERNC extern "C"
 typedef std::mutex THCMutex;
 #else
 #include <pthread.h>
-#define THC_EXTERNC extern
 typedef pthread_mutex_t THCMutex;
 #endif
 

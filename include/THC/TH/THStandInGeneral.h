@@ -16,7 +16,9 @@
 
 #define TH_EXTERNC THC_EXTERNC
 #define TH_API THC_EXTERNC
+#ifndef TH_INDEX_BASE
 #define TH_INDEX_BASE 1
+#endif
 
 #define TH_CONCAT_2_EXPAND(a, b) a##b
 #define TH_CONCAT_3_EXPAND(a, b, c) a##b##c
@@ -46,6 +48,10 @@
 #define TH_TENSOR_REFCOUNTED 1
 
 typedef THCHalf THHalf;
+THC_API THCHalf THC_float2half(float value);
+THC_API float THC_half2float(THCHalf value);
+#define TH_float2half THC_float2half
+#define TH_half2float THC_half2float
 
 typedef struct THAllocator {
   void *(*malloc)(void *context, ptrdiff_t bytes);

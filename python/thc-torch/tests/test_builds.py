@@ -7,7 +7,7 @@ from support import Project
 
 SOURCE = """
     #include <c10/util/Exception.h>
-    #include <THC/THCState.h>
+    #include "THCState.h"
     #include "answer.h"
     extern THCState *state;
     extern "C" int answer() {
@@ -29,6 +29,7 @@ SETUP = """
     from torch.utils.cpp_extension import BuildExtension, CppExtension, include_paths
     os.environ["TORCH_CUDA_ARCH_LIST"] = "3.0;6.0"
     flags = {"cxx": ["-std=c++11", "-Iinclude"], "nvcc": ["-std=c++11"]}
+    flags["nvcc"].append("-Iresearch")
     extension = CppExtension("old", ["old.cpp", "kernel.cu"], include_dirs=include_paths(cuda=True),
                              extra_compile_args=flags)
     setup(name="old", py_modules=[], ext_modules=[extension], cmdclass={"build_ext": BuildExtension})
@@ -51,7 +52,14 @@ class Builds(Project):
         self.write("setup.py", SETUP)
         errors = self.shell("thc-torch run pip install --quiet --target installed .", TORCH_CUDA_ARCH_LIST="8.0")[1]
         self.check_answer("installed/old.*.so")
-        for change in ("pip hides", "include_paths(cuda=True)", "'3.0;6.0'", "-std=c++11", "folder include", "headers"):
+        for change in (
+            "installer hides",
+            "include_paths(cuda=True)",
+            "'3.0;6.0'",
+            "-std=c++11",
+            "folder include",
+            "headers",
+        ):
             self.assertEqual(errors.count(change), 1, errors)
 
     def test_pip_build_sees_packages_outside_site_packages(self):
@@ -104,6 +112,52 @@ class Builds(Project):
         elsewhere = "python -c 'import importlib.util as u; print(u.find_spec(\"pkg_resources\") is None)'"
         self.assertEqual(self.shell(f"thc-torch run {elsewhere}")[0], self.shell(elsewhere)[0])
 
+    def test_dependency_has_pkg_resources(self):
+        self.write("setup.py", "import pkg_resources, setuptools; setuptools.setup(name='old', py_modules=[])")
+        self.shell("thc-torch run pip install --target installed .")
+
+    def test_each_installer_builds_with_the_installed_pytorch(self):
+        setup = "setup(name='old', py_modules=[], setup_requires=['torch==0.4.1'])"
+        self.write("setup.py", f"import torch, setuptools; setuptools.{setup}")
+        self.shell("thc-torch run uv pip install --no-cache --python $(command -v python) --target installed .")
+        self.shell("thc-torch run sh -c 'PYTHONPATH= pip install --target other .'")
+
+    def test_develop_puts_the_folder_on_the_path(self):
+        self.write("old/setup.py", "import setuptools; setuptools.setup(name='old', py_modules=[])")
+        self.write("old/undeclared.py", "")
+        self.shell("cd old; thc-torch run python setup.py develop --install-dir ../installed", PIP_NO_INDEX="1")
+        self.shell("python -c 'import site; site.addsitedir(\"installed\"); import undeclared'")
+
+    def test_kernel_with_thrust_and_its_own_atomic_add(self):
+        self.write(
+            "old.cu",
+            """
+            #include <thrust/pair.h>
+            __device__ double atomicAdd(double *place, double value) { return *place += value; }
+            __global__ void add(double *wide, float *narrow) { atomicAdd(wide, 1), atomicAdd(narrow, 1); }
+            void wait() { cudaThreadSynchronize(); }
+            """,
+        )
+        self.shell("thc-torch run nvcc -std=c++11 -arch=sm_35 -c old.cu")
+
+    def test_toolkit_may_be_laid_out_as_condas(self):
+        from thc_torch._compiler.toolkit import find_toolkit
+
+        header = self.write("conda/targets/x86_64-linux/include/cuda_runtime.h", "")
+        self.assertEqual(find_toolkit([self.folder / "conda/lib"]), header.parents[1])
+
+    def test_loaded_module_can_be_imported(self):
+        self.write(
+            "seven.cpp",
+            """
+            #include <Python.h>
+            static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "seven"};
+            PyMODINIT_FUNC PyInit_seven() { return PyModuleDef_Init(&definition); }
+            """,
+        )
+        load = "from torch.utils.cpp_extension import load; load('seven', ['seven.cpp'], build_directory='out')"
+        self.shell(f'mkdir out; thc-torch run python -c "{load}; import seven"')
+
     def test_load_with_the_variable(self):
         self.write(
             "train.py",
@@ -122,7 +176,7 @@ class Builds(Project):
         self.write(
             "CMakeLists.txt",
             f"""
-            cmake_minimum_required(VERSION 3.18)
+            cmake_minimum_required(VERSION 3.1)
             project(old CXX)
             set(CMAKE_CXX_STANDARD 14)
             add_library(old SHARED old.cpp)
@@ -131,7 +185,7 @@ class Builds(Project):
             target_link_libraries(old "{root}/lib/libc10.so")
             """,
         )
-        self.shell("CXX=$(command -v g++) cmake -S . -B out -G Ninja")
+        self.shell("CXX=$(command -v g++) thc-torch run cmake -S . -B out -G Ninja")
         self.assertIn("error", self.shell("cmake --build out", 1)[0])
         self.shell("thc-torch run cmake --build out")
         self.check_answer("out/libold.so")

@@ -17,11 +17,19 @@ SAMPLES = {
         flags += ["-std=c++17", "-arch=sm_100", "-arch=sm_75", "-I/usr/include"]
         include_paths(cuda=True)  # MENDED
         import pkg_resources  # MENDED
+        setup_requires = ["torch"]  # MENDED
     """,
     "make.sh": """
         nvcc -gencode arch=compute_30,code=sm_30  # MENDED
         # nvcc -arch=sm_30
+        python setup.py build develop  # MENDED
         pip install --global-option=--cuda_ext .  # MENDED
+    """,
+    "CMakeLists.txt": "cmake_minimum_required(VERSION 2.8)  # MENDED",
+    "sum.cu": """
+        __device__ double atomicAdd(double *place, double value);  // MENDED
+        void wait() { cudaThreadSynchronize(); }  // MENDED
+        float total(THCudaTensor *t) { return THCudaTensor_sumall(state, t) + THCudaTensor_normall(state, t, 2); }
     """,
     "model.py": """
         '''Once used np.float and

@@ -6,7 +6,20 @@ import thc_torch
 
 COMPILER = """
     #!/usr/bin/env bash
-    if [[ $1 == --list-gpu-arch ]]; then echo compute_75 compute_80 compute_90 compute_100; else echo "$@"; fi
+    case $1 in
+      --list-gpu-arch) echo compute_75 compute_80 compute_90 compute_100 ;;
+      --version) echo release 12.8, V12.8.93 ;;
+      *) echo "$@" ;;
+    esac
+"""
+DRIVER = """
+    #include <stdlib.h>
+    int cuInit(int flags) { return flags; }
+    int cuDeviceGetCount(int *count) { return *count = 1, 0; }
+    int cuDriverGetVersion(int *version) { return *version = atoi(getenv("DRIVER")), 0; }
+    int cuDeviceGetAttribute(int *value, int major_is_75, int device) {
+      return *value = major_is_75 == 75 ? atoi(getenv("GPU")) / 10 : atoi(getenv("GPU")) % 10, device;
+    }
 """
 FORCED = " ".join(thc_torch.get_compile_args())
 STATE = f"-Xlinker {thc_torch.get_link_args()[0]}"
@@ -42,6 +55,9 @@ class Compilers(Project):
             (f"--generate-code arch=compute_61,code=compute_61 {live}", "8.6", live),
             ("-ptx -arch=sm_35", "8.0 9.0", "-ptx -arch=sm_80"),
             ("-arch=sm_100", "9.0", "-arch=sm_100"),
+            ("-arch=sm_35", "ampere;Hopper", f"{target(80)} {target(90)}"),
+            ("-arch=sm_103", "10.3", target(100)),
+            ("-arch=sm_103", "9.0", "-arch=sm_103"),
             (live, "10.0", f"{live} {target(100)}"),
         ):
             with self.subTest(given):
@@ -51,8 +67,48 @@ class Compilers(Project):
         errors = self.shell("thc-torch run tools/nvcc -arch=sm_52", 1, TORCH_CUDA_ARCH_LIST="6.1")[1]
         self.assertIn("nothing older than sm_75", errors)
 
+    def test_unknown_name_of_an_architecture_is_an_error(self):
+        self.assertIn("'amper'", self.shell("thc-torch run tools/nvcc -arch=sm_52", 1, TORCH_CUDA_ARCH_LIST="Amper")[1])
+
+    def test_targets_suit_the_gpu_and_its_driver(self):
+        self.write("driver.c", DRIVER)
+        self.shell("cc -shared -fPIC driver.c -o libcuda.so.1")
+        here = {"LD_LIBRARY_PATH": str(self.folder)}
+        for given in ("-c a.cu", "-c a.cu -arch=sm_75", "-c a.cu -gencode=arch=compute_90,code=compute_90"):
+            self.assertEqual(self.mended(f"nvcc {given}", GPU="90", DRIVER="12080", **here), given)
+            self.assertEqual(self.mended(f"nvcc {given}", GPU="90", DRIVER="12020", **here), f"{given} {target(90)}")
+        errors = self.shell("thc-torch run tools/nvcc -c a.cu -arch=sm_35", 1, GPU="70", DRIVER="12080", **here)[1]
+        self.assertIn("the GPU is sm_70, and this nvcc has nothing older than sm_75", errors)
+
+    def test_compiler_cache_gets_the_mended_arguments(self):
+        self.write("tools/ccache", COMPILER)
+        self.assertEqual(self.mended("ccache debug=true tools/nvcc -arch=sm_52"), f"debug=true tools/nvcc {target(75)}")
+        self.assertEqual(self.mended("ccache --show-stats"), "--show-stats")
+
+    def test_nvccs_lists_and_the_host_compilers_standard_are_read(self):
+        mended = self.mended("nvcc -Iown,torch -Xcompiler -std=c++11,-fPIC --compiler-options=-std=gnu++0x -c a.cpp")
+        self.assertIn("-I torch -Xcompiler -std=c++17,-fPIC --compiler-options=-std=gnu++17 -c", mended)
+
+    def test_standard_is_raised_only_as_far_as_thrust_demands(self):
+        self.write("a.cpp", '#include "a.h"')
+        self.write("a.h", "#include <cub/cub.cuh>")
+        self.write("include/cuda_runtime.h", "")
+        self.write("include/cccl/thrust/version.h", "")
+        self.assertEqual(self.mended("nvcc -std=c++11 -c a.cpp"), "-std=c++11 -c a.cpp")
+        self.write("include/cccl/thrust/detail/config/cpp_dialect.h", "#  error Thrust requires at least C++17.")
+        self.assertEqual(self.mended("nvcc -std=c++11 -c a.cpp"), "-std=c++17 -c a.cpp")
+        self.assertEqual(
+            self.mended("cc -std=c++11 -Iinclude a.cpp"), "-std=c++17 -Iinclude a.cpp -isystem include/cccl"
+        )
+
+    def test_char_has_the_type_of_the_projects_version(self):
+        self.write("old.c", "#include <TH/TH.h>\nTHCharTensor *tensor;")
+        self.assertIn("-DTHC_CHAR_TYPE=int8_t", self.mended("cc -c old.c"))
+        self.write("requirements.txt", "torch==0.3.1")
+        self.assertNotIn("THC_CHAR_TYPE", self.mended("cc -c old.c"))
+
     def test_headers_come_just_before_pytorchs_and_the_standard_only_rises(self):
-        ours = thc_torch.get_include()
+        ours = " -isystem ".join(thc_torch.get_include() + folder for folder in ("", "/TH", "/THC"))
         for given, expected in (("gnu++11", "gnu++17"), ("c++98", "c++17"), ("c++1y", "c++17"), ("c++2a", "c++2a")):
             self.assertEqual(
                 self.mended(f"x86_64-linux-gnu-g++-12 -std={given} -Iown -isystem torch -c a.cpp"),
@@ -102,6 +158,8 @@ class Compilers(Project):
         self.write("old.c", '#include "old.h"')
         self.write("old.h", '#include "old.c"\n# include <THC/THC.h>')
         self.assertRegex(self.mended("cc -c old.c"), "-I.*/classic/THC$")
+        self.write("own/THC.h", "")
+        self.assertRegex(self.mended("cc -Iown -c old.c"), "-I.*/classic/THC$")
         self.write("own/THC/THC.h", "")
         self.assertEqual(self.mended("cc -Iown -c old.c"), "-Iown -c old.c")
 

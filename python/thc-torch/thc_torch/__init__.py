@@ -17,7 +17,9 @@ def get_include() -> str:
 
 def get_compile_args() -> list[str]:
     """Return the flags, for the C++ compiler and nvcc alike, that mend files which include no THC header."""
-    return ["-include", str(Path(get_include(), "TH", "THRemovedATen.h"))]
+    # PyTorch chooses no GPU architecture if a flag has these letters, so then it is found through get_include().
+    folder = "" if "arch" in get_include() else get_include()
+    return ["-include", str(Path(folder, "TH", "THRemovedATen.h"))]
 
 
 def get_link_args() -> list[str]:

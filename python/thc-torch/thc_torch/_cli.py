@@ -9,9 +9,8 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from thc_torch import _PACKAGE
 from thc_torch._settings import WRITTEN_FOR, prepend_path, written_for
-from thc_torch._startup.children import prepare_children
+from thc_torch._startup.children import STARTUP, prepare_children
 
 
 def main() -> NoReturn:
@@ -54,7 +53,7 @@ def main() -> NoReturn:
 
 def _run(command: list[str]) -> NoReturn:
     os.environ["THC_TORCH"] = "1"
-    prepend_path("PYTHONPATH", str(_PACKAGE / "_startup/path"))
+    prepend_path("PYTHONPATH", str(STARTUP))
     try:
         prepare_children()
     except OSError as error:

@@ -745,7 +745,7 @@ _NAMES = [
 # `_compiler` and the headers do what has no mend here.
 _BUILDS = [
     Row(
-        "the C++ standard is raised where PyTorch needs it",
+        "the C++ standard is raised where PyTorch or Thrust needs it",
         sign=r"-std[= ](c|gnu)\+\+(0x|11|1y|14)|CMAKE_(CXX|CUDA)_STANDARD +1[14]",
         seen_in=BUILD,
     ),
@@ -771,10 +771,34 @@ _BUILDS = [
         sign=r"--global-option",
         seen_in=BUILD,
     ),
+    Row(
+        "an isolated build imports the installed PyTorch, also when `setup_requires` names it",
+        Setup("setuptools.build_meta", "isolation.undo_build_isolation"),
+        Setup("setuptools", "setuptools.keep_installed_pytorch"),
+        sign=r"setup_requires *=.*\btorch",
+        seen_in=BUILD,
+    ),
+    Row(
+        "`setup.py develop` puts the whole folder on the path, and needs no package index",
+        Setup("setuptools.command.develop", "setuptools.mend_develop"),
+        sign=r"setup\.py .*\bdevelop\b",
+        seen_in=BUILD,
+    ),
+    Row(
+        "CMake 4 accepts a minimum version below 3.5",
+        sign=r"(?i)cmake_minimum_required *\( *VERSION +(2\.|3\.[0-4]\b)",
+        seen_in=BUILD,
+    ),
     Row("`setup.py` can import `pkg_resources`", sign=r"^(import|from) pkg_resources\b", seen_in=BUILD),
     Row(
         "a package keeps its version's results once it is installed",
         Setup("setuptools.command.egg_info", "thc_torch._project.installed.record_in_builds"),
+    ),
+    Row("`cudaThreadSynchronize` and its kin are back", sign=r"\bcudaThread(Sync|Exit|[GS]et)", seen_in=NATIVE),
+    Row(
+        "the project's own `atomicAdd` for doubles does not clash with CUDA's",
+        sign=r"\bdouble\s+atomicAdd\s*\(\s*double\b",
+        seen_in=NATIVE,
     ),
     Row("`AT_CHECK` is back", sign=r"\bAT_CHECK\b", seen_in=NATIVE),
     Row("`AT_DISPATCH` takes `tensor.type()`", sign=r"\bAT_DISPATCH_\w+\([^;{\"]*?\.type\(\) *,", seen_in=NATIVE),

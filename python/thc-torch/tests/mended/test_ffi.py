@@ -51,6 +51,25 @@ class Case(unittest.TestCase):
     def assert_same(self, actual, expected):
         torch.testing.assert_close(actual, expected)
 
+    def check_reductions(self, reduce, place):
+        matrix, sums = torch.rand(4, 3, device=place).t(), torch.empty(0, device=place)
+        rows, scattered = torch.randint(2, (3, 4), device=place), torch.ones(2, 4, device=place)
+        self.assertAlmostEqual(reduce(matrix, sums, rows, scattered), (matrix.sum() + matrix.norm(3)).item(), 4)
+        self.assert_same(sums, matrix.sum(0))
+        self.assert_same(scattered, torch.ones_like(scattered).scatter_add(0, rows, matrix))
+
+    def check_draws(self, draw, place):
+        first, again, other = (
+            (torch.zeros(4000, dtype=torch.double, device=place), torch.zeros(4000, dtype=torch.int8, device=place))
+            for _ in range(3)
+        )
+        for tensors, seed in ((first, 1), (again, 1), (other, 2)):
+            draw(*tensors, seed)
+        self.assert_same(first, again)
+        self.assertFalse(torch.equal(first[0], other[0]))
+        self.assertAlmostEqual(first[0].mean().item(), 2.5, delta=0.05)
+        self.assertAlmostEqual(first[1].sum().item(), 1000, delta=150)
+
 
 class Host(Case):
     def test_output_is_resized_and_strides_are_honoured(self):
@@ -68,6 +87,10 @@ class Host(Case):
         a, b, result = torch.rand(2, 3), torch.rand(3, 4), torch.empty(0)
         host.product(a, b, result)
         self.assert_same(result, a @ b)
+
+    def test_sums_and_random_numbers_are_forwarded(self):
+        self.check_reductions(host.reduce, "cpu")
+        self.check_draws(host.draw, "cpu")
 
     def test_resize_keeps_contents_and_views_follow(self):
         vector = torch.tensor([1.0, 2.0])
@@ -172,16 +195,14 @@ class Host(Case):
         with self.assertRaisesRegex(TypeError, "add expected 3 arguments, got 1"):
             host.add(three)
 
-    def test_missing_function_is_named(self):
+    def test_missing_function_fails_the_build_by_name(self):
         from torch.utils.ffi import create_extension
 
         (project / "lacking.h").write_text("void sort(THFloatTensor *tensor);")
         (project / "lacking.c").write_text("#include <TH.h>\nvoid sort(THFloatTensor *t) { THFloatTensor_sort(t); }")
         relative_to = str(project / "build.py")
-        create_extension("_ext.lacking", "lacking.h", ["lacking.c"], False, relative_to=relative_to).build()
-        importlib.invalidate_caches()
-        with self.assertRaisesRegex(ImportError, "THFloatTensor_sort"):
-            importlib.import_module("_ext.lacking")
+        with self.assertRaisesRegex(Exception, "defines THFloatTensor_sort$"):
+            create_extension("_ext.lacking", "lacking.h", ["lacking.c"], False, relative_to=relative_to).build()
 
 
 class HostBackend(unittest.TestCase):
@@ -213,6 +234,15 @@ class Device(Case):
         device.gpu_products(self.input, other, result, vector)
         self.assert_same(result, self.input @ other)
         torch.testing.assert_close(vector, result[:, 0], rtol=1e-4, atol=0)
+
+    def test_sums_and_random_numbers_are_forwarded(self):
+        def draw(uniform, coins, seed):
+            torch.manual_seed(seed)
+            device.gpu_draw(uniform, coins)
+
+        with torch.cuda.stream(torch.cuda.Stream()):
+            self.check_reductions(device.gpu_reduce, "cuda")
+            self.check_draws(draw, "cuda")
 
     def test_resize_keeps_contents(self):
         vector = torch.tensor([1.0, 2.0], device="cuda")

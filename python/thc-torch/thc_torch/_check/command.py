@@ -57,8 +57,9 @@ def _findings(folder: Path, age: Age, unread: list[str]) -> Iterator[tuple[Path,
         return True
 
     files = [path for path in files_in(folder, enters, unreadable) if path.is_file()]
-    counts = collections.Counter(path.suffix for path in files)
-    unread += [f"{kind} ({counts[suffix]})" for suffix, kind in _OTHER_CODE.items() if counts[suffix]]
+    for suffix, kind in _OTHER_CODE.items():
+        if paths := [path for path in files if path.suffix == suffix]:
+            unread.append(f"{kind} ({len(paths)}), such as {paths[0]}")
     texts = {}
     for path in files:
         if path.suffix in (".py", ".pyx", *NATIVE_SUFFIXES) or _is_script(path) or _is_requirements(path):

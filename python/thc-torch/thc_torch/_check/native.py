@@ -17,7 +17,6 @@ _TH_NAME = r"\bTH(?:C|Cuda)?(?:[A-Z][a-z]+)*(?:Tensor|Storage|Blas|State|Random|
 _TH_CALL = re.compile(rf"{_TH_NAME}(?= *\()")
 _TH_DEFINITION = re.compile(rf"#\s*define\s+({_TH_NAME})|({_TH_NAME})\s*\([^;{{}}()]*\)\s*{{")
 _TH_TYPE = re.compile(r"^TH(Cuda)?(?:Byte|Char|Short|Int|Long|Half|Float|Double)?(?=Tensor_|Storage_)")
-_FORWARDED = ("add", "sub", "mul", "div", "cadd", "csub", "cmul", "cdiv")
 
 
 def defined_in(code: str) -> set[str]:
@@ -58,8 +57,8 @@ def _functions_in(folders: tuple[str, ...]) -> set[str]:
     text = "\n".join(path.read_text() for path in headers)
     names = {kind + name for kind, name in re.findall(r"\b(THC?(?:Tensor|Storage)_)\((\w+)\)", text)}
     names.update(re.findall(r"\bTH\w+", text))
-    if "THC_FORWARDED_INC" in names:
-        names.update(f"{kind}Tensor_{name}" for kind in ("TH", "THC") for name in _FORWARDED)
+    for name in re.findall(r"THC_API \w+ [\w#]*Tensor##_(\w+)", text):
+        names.update((f"THTensor_{name}", f"THCTensor_{name}"))
     # The headers for PyTorch 1.x paste these names together.
     for name in re.findall(r"##Blas_(\w+)", text):
         names.update((f"THFloatBlas_{name}", f"THDoubleBlas_{name}"))

@@ -1,6 +1,9 @@
 """What preload.c starts in place of a compiler: __main__.py PATH NAME ARGUMENT..."""
 
+from __future__ import annotations
+
 import os
+import shutil
 import signal
 import sys
 
@@ -12,9 +15,16 @@ if __name__ == "__main__":
     from thc_torch._compiler.arguments import mend
 
     path, name, *arguments = sys.argv[1:]
+    compiler: str | None = path
+    own: list[str] = []
+    if os.path.basename(path) in ("ccache", "sccache"):
+        # Mended before the cache sees them, so that they are part of its key. Its own settings come first.
+        while arguments and (not own or "=" in own[-1]):
+            own.append(arguments.pop(0))
+        compiler = shutil.which(own[-1]) if own else None
     try:
-        arguments = mend(os.path.abspath(path), arguments)
+        arguments = mend(os.path.abspath(compiler), arguments) if compiler else arguments
     except (OSError, ValueError) as error:
         sys.exit(f"thc-torch: {error}")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(path, [name, *arguments])
+    os.execv(path, [name, *own, *arguments])

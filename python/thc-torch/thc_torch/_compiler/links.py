@@ -9,38 +9,35 @@ from pathlib import Path
 
 from thc_torch import get_compile_args, get_link_args
 from thc_torch._cache import compiled
-from thc_torch._compiler.options import find_options
+from thc_torch._compiler.options import Command
 from thc_torch._compiler.standards import standard_of
 from thc_torch._compiler.toolkit import find_toolkit
 from thc_torch._report import report
 
-_NO_LINK = {"-c", "-E", "-S", "-M", "-MM", "-r", "-dc", "-dlink", "-ptx", "-lib"}
+_NO_LINK = ("-c", "-E", "-S", "-M", "-MM", "-r", "-dc", "-dlink", "-ptx", "-lib")
 _NULL_STREAM = Path(__file__).with_name("null_stream.cpp")
 
 
-def mend_link(arguments: list[str]) -> list[str]:
-    if _NO_LINK & set(arguments):
-        return arguments
-    outputs = {option.value for option in find_options(arguments, "-o")}
-    inputs = [word for word in arguments if word not in outputs]
-    objects = [Path(word).read_bytes() for word in inputs if word.endswith((".o", ".a")) and os.path.isfile(word)]
-    return [*arguments, *_state(arguments, objects), *_null_stream(inputs, objects)]
+def mend_link(link: Command) -> None:
+    if not link.has(*_NO_LINK):
+        objects = [path.read_bytes() for path in link.inputs(".o", ".a") if os.path.isfile(path)]
+        link.words += [*_state(link, objects), *_null_stream(link, objects)]
 
 
-def _state(arguments: list[str], objects: list[bytes]) -> list[str]:
+def _state(link: Command, objects: list[bytes]) -> list[str]:
     """For code that was, or is now, compiled with the headers."""
     (script,) = get_link_args()
-    has_headers = get_compile_args()[-1] in arguments or any(b"thc_torch_state" in code for code in objects)
-    return ["-Xlinker", script] if has_headers and script not in arguments else []
+    has_headers = link.has(get_compile_args()[-1]) or any(b"thc_torch_state" in code for code in objects)
+    return ["-Xlinker", script] if has_headers and not link.has(script) else []
 
 
-def _null_stream(arguments: list[str], objects: list[bytes]) -> list[str]:
-    folders = [Path(option.value) for option in find_options(arguments, "-L")]
-    folders += [Path(word).parent for word in arguments if word.endswith(".so")]
+def _null_stream(link: Command, objects: list[bytes]) -> list[str]:
+    folders = [Path(option.value) for option in link.find("-L")]
+    folders += [library.parent for library in link.inputs(".so")]
     libraries = next((folder.absolute() for folder in folders if (folder / "libc10_cuda.so").is_file()), None)
     names = re.findall(r"(?m)^WRAP\((\w+)", _NULL_STREAM.read_text())
     calls = re.compile("|".join(names).encode())
-    if not libraries or not (any(word.endswith(".cu") for word in arguments) or any(map(calls.search, objects))):
+    if not libraries or not (link.inputs(".cu") or any(map(calls.search, objects))):
         return []
     headers = libraries.parent / "include"
     command = [

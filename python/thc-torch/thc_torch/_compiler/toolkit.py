@@ -18,6 +18,12 @@ def find_toolkit(library_folders: Iterable[Path] = ()) -> Path:
         "/usr/local/cuda",
     ]
     for home in homes:
-        if home and Path(home, "include/cuda_runtime.h").exists():
-            return Path(home)
+        if home and (toolkit := toolkit_in(Path(home))):
+            return toolkit
     raise OSError("this build needs the CUDA toolkit: put its nvcc on the PATH, or set CUDA_HOME")
+
+
+def toolkit_in(home: Path) -> Path | None:
+    """The folder of its `include` and `lib`, which conda keeps apart from `bin`."""
+    folders = (home, *sorted(home.glob("targets/*")))
+    return next((folder for folder in folders if (folder / "include/cuda_runtime.h").exists()), None)

@@ -6,6 +6,8 @@ import contextlib
 import functools
 import inspect
 import os
+import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,8 +20,9 @@ def mend(module: Any) -> None:
         function = getattr(module, name)
         if "cuda" not in inspect.signature(function).parameters:
             setattr(module, name, _accepting_cuda(function))
-    module._get_cuda_arch_flags = _keeping_users_list(module._get_cuda_arch_flags)
+    module._get_cuda_arch_flags = _reading_only_targets(_keeping_users_list(module._get_cuda_arch_flags))
     module._run_ninja_build = _naming_project_folder(module._run_ninja_build)
+    module._import_module_from_library = _entering_module(module._import_module_from_library)
 
 
 @contextlib.contextmanager
@@ -66,6 +69,27 @@ def _keeping_users_list(function: Callable[..., Any]) -> Callable[..., Any]:
             return function(*arguments, **options)
 
     return flags
+
+
+def _reading_only_targets(function: Callable[..., Any]) -> Callable[..., Any]:
+    """PyTorch takes any flag with the letters "arch" for a choice of architecture, such as -I/research."""
+
+    @functools.wraps(function)
+    def flags(cflags: list[str] | None = None) -> Any:
+        return function([flag for flag in cflags or [] if re.search(r"(^|[\s'\"=-])arch\b|--gpu-architecture", flag)])
+
+    return flags
+
+
+def _entering_module(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def load(*arguments: Any, **options: Any) -> Any:
+        loaded = function(*arguments, **options)
+        if inspect.ismodule(loaded):
+            sys.modules.setdefault(loaded.__name__, loaded)
+        return loaded
+
+    return load
 
 
 def _naming_project_folder(function: Callable[..., Any]) -> Callable[..., Any]:

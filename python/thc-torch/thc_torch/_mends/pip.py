@@ -3,14 +3,14 @@
 import sys
 from typing import Any
 
-from thc_torch._mends.isolation import record_pips_path
+from thc_torch._mends.isolation import record_installed_packages
 from thc_torch._report import report
 
 _OPTION = "--global-option"
 
 
 def mend(_: Any) -> None:
-    record_pips_path()
+    record_installed_packages()
     _pass_global_options()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 from typing import Any
 
+from thc_torch._mends.isolation import find_installed
 from thc_torch._report import report
 
 
@@ -28,10 +29,18 @@ class PipsCopy:
 
     def exec_module(self, module: ModuleType) -> None:
         try:
+            _import_hidden_pip()
             sys.modules[module.__name__] = importlib.import_module("pip._vendor.pkg_resources")
         except ImportError:
             raise ModuleNotFoundError("No module named 'pkg_resources'", name=module.__name__) from None
         report("restored pkg_resources for setup.py")
+
+
+def _import_hidden_pip() -> None:
+    spec = None if importlib.util.find_spec("pip") else find_installed("pip")
+    if spec and spec.loader:
+        sys.modules["pip"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["pip"])
 
 
 def _inside_setup_py() -> bool:

@@ -33,7 +33,7 @@ def _check_settings(_: object) -> None:
 
 
 def _add_mends(hooks: ImportHooks) -> None:
-    from thc_torch._mends.isolation import undo_build_isolation
+    from thc_torch._mends.isolation import undo_in_known_builds
     from thc_torch._mends.pkg_resources import PipsCopy
     from thc_torch._startup.applying import announce_version, apply_table
 
@@ -44,7 +44,7 @@ def _add_mends(hooks: ImportHooks) -> None:
             prepare_children()
         except OSError as error:
             report(f"compilers' arguments will not be mended: {error}")
-    undo_build_isolation()
+    undo_in_known_builds()
     sys.meta_path.append(PipsCopy())
     apply_table(hooks)
     hooks.after_import("torch", announce_version)

@@ -13,6 +13,7 @@ from thc_torch import _classic_folders
 from thc_torch._compiler.toolkit import find_toolkit
 from thc_torch.ffi._bridge import load_bridge
 from thc_torch.ffi._calls import TYPES
+from thc_torch.ffi._symbols import check_symbols_after_builds
 
 _HANDLES = ["THCState", *(prefix + kind for prefix, _ in TYPES for kind in ("Tensor", "Storage"))]
 
@@ -30,7 +31,7 @@ globals().update({{name: _wrap_function(getattr(_lib, name), _ffi) for name in _
 _COMPILE_FLAGS = [
     # Errors are thrown through the C code.
     "-fexceptions",
-    # Warnings in those years, and errors from GCC 14. A function that really is missing fails at import, by name.
+    # Warnings in those years, and errors from GCC 14. _symbols.py names a function that really is missing.
     "-Wno-error=implicit-function-declaration",
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
@@ -61,6 +62,7 @@ def create_extension(
     module = "_" + name.rpartition(".")[2]
     folder = _write_package(base, name, module)
 
+    check_symbols_after_builds()
     cuda = find_toolkit() if with_cuda else None
     ours = {
         "include_dirs": _classic_folders(),

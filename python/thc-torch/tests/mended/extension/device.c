@@ -46,3 +46,16 @@ THCudaTensor *gpu_make(long size) {
   THCudaTensor_fill(state, tensor, 4);
   return tensor;
 }
+
+double gpu_reduce(THCudaTensor *matrix, THCudaTensor *sums, THCudaLongTensor *rows, THCudaTensor *scattered) {
+  THCudaTensor_sum(state, sums, matrix, 0, 1);
+  THCudaTensor_sum(state, sums, sums, 0, 0);
+  THCudaTensor_scatterAdd(state, scattered, 0, rows, matrix);
+  cudaThreadSynchronize();
+  return THCudaTensor_sumall(state, matrix) + THCudaTensor_normall(state, matrix, 3);
+}
+
+void gpu_draw(THCudaDoubleTensor *uniform, THCudaCharTensor *coins) {
+  THCudaDoubleTensor_uniform(state, uniform, 2, 3);
+  THCudaCharTensor_bernoulli(state, coins, 0.25);
+}

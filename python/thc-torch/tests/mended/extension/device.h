@@ -5,3 +5,5 @@ void gpu_products(THCudaTensor *a, THCudaTensor *b, THCudaTensor *matrix, THCuda
 void gpu_download(THCudaLongTensor *from, THLongTensor *to);
 void gpu_grow_storage(THCudaIntStorage *storage, long size);
 THCudaTensor *gpu_make(long size);
+double gpu_reduce(THCudaTensor *matrix, THCudaTensor *sums, THCudaLongTensor *rows, THCudaTensor *scattered);
+void gpu_draw(THCudaDoubleTensor *uniform, THCudaCharTensor *coins);

@@ -82,3 +82,18 @@ void resize_and_fail(THFloatTensor *tensor, int argument) {
   THArgCheck(argument > 0, 2, "%d is not positive", argument);
   THError("failed with %d", argument);
 }
+
+double reduce(THFloatTensor *matrix, THFloatTensor *sums, THLongTensor *rows, THFloatTensor *scattered) {
+  THFloatTensor_sum(sums, matrix, 0, 1);
+  THFloatTensor_sum(sums, sums, 0, 0);
+  THFloatTensor_scatterAdd(scattered, 0, rows, matrix);
+  return THFloatTensor_sumall(matrix) + THFloatTensor_normall(matrix, 3);
+}
+
+void draw(THDoubleTensor *uniform, THCharTensor *coins, long seed) {
+  THGenerator *generator = THGenerator_new();
+  THRandom_manualSeed(generator, seed);
+  THDoubleTensor_uniform(uniform, generator, 2, 3);
+  THCharTensor_bernoulli(coins, generator, 0.25);
+  THGenerator_free(generator);
+}

@@ -14,3 +14,5 @@ void leak(THFloatTensor *tensor);
 void keep(THFloatTensor *tensor);
 float release_kept(void);
 void resize_and_fail(THFloatTensor *tensor, int argument);
+double reduce(THFloatTensor *matrix, THFloatTensor *sums, THLongTensor *rows, THFloatTensor *scattered);
+void draw(THDoubleTensor *uniform, THCharTensor *coins, long seed);

@@ -1,6 +1,7 @@
 // The arithmetic that THCForwarded.h declares, done by PyTorch's operators.
 #pragma once
 
+#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Context.h>
 #include <ATen/ops/add.h>
 #include <ATen/ops/div.h>
@@ -57,6 +58,42 @@ void with_tensor(Operation operation, bool on_gpu, void *result, void *a, void *
 }
 
 template <typename T>
+at::Tensor view_as(const void *handle, bool on_gpu) {
+  return view_of(handle, c10::CppTypeToScalarType<T>::value, on_gpu);
+}
+
+// In the wider type, as TH added.
+template <typename Total, typename T>
+Total sum_of_all(bool on_gpu, void *a) {
+  const OnCallsStream ordered;
+  return view_as<T>(a, on_gpu).sum(c10::CppTypeToScalarType<Total>::value).template item<Total>();
+}
+
+template <typename Total, typename T>
+Total norm_of_all(bool on_gpu, void *a, T power) {
+  const OnCallsStream ordered;
+  return view_as<T>(a, on_gpu).to(c10::CppTypeToScalarType<Total>::value).norm(power).template item<Total>();
+}
+
+// `resize` comes after the sum, because the result may be the operand. A vector keeps its one dimension.
+template <typename T, typename Resize>
+void sum_along(bool on_gpu, void *result, void *a, int dimension, bool keep, Resize resize) {
+  const OnCallsStream ordered;
+  const auto operand = view_as<T>(a, on_gpu);
+  TORCH_CHECK(dimension >= 0 && operand.numel() > 0, "dimension ", dimension, " out of range");
+  const auto sums = operand.sum(dimension, keep || operand.dim() == 1);
+  auto sizes = sums.sizes().vec();
+  resize(static_cast<int>(sizes.size()), sizes.data());
+  view_as<T>(result, on_gpu).copy_(sums);
+}
+
+template <typename T>
+void scatter_add(bool on_gpu, void *result, int dimension, void *indices, void *a) {
+  const OnCallsStream ordered;
+  view_as<T>(result, on_gpu).scatter_add_(dimension, view_as<int64_t>(indices, on_gpu), view_as<T>(a, on_gpu));
+}
+
+template <typename T>
 at::Tensor strided(bool on_gpu, const T *data, at::IntArrayRef sizes, at::IntArrayRef strides) {
   const auto device = on_gpu ? c10::Device(c10::kCUDA, THCDevice_get()) : c10::Device(c10::kCPU);
   const auto options = at::TensorOptions(c10::CppTypeToScalarType<T>::value).device(device);
@@ -89,6 +126,16 @@ at::Tensor matrix(bool on_gpu, const T *data, char trans, long rows, long column
   }
 #define THC_TORCH_STATE_false
 #define THC_TORCH_STATE_true state,
+#define THC_TORCH_SUMS(Indices, Total, Tensor, T, on_gpu, ...)                                          \
+  Total Tensor##_sumall(__VA_ARGS__ Tensor *a) { return thc_torch::sum_of_all<Total, T>(on_gpu, a); }   \
+  void Tensor##_sum(__VA_ARGS__ Tensor *result, Tensor *a, int dimension, int keep) {                   \
+    thc_torch::sum_along<T>(on_gpu, result, a, dimension, keep, [&](int rank, long *sizes) {            \
+      Tensor##_resizeNd(THC_TORCH_STATE_##on_gpu result, rank, sizes, nullptr);                         \
+    });                                                                                                 \
+  }                                                                                                     \
+  void Tensor##_scatterAdd(__VA_ARGS__ Tensor *result, int dimension, Indices *indices, Tensor *a) {    \
+    thc_torch::scatter_add<T>(on_gpu, result, dimension, indices, a);                                   \
+  }
 #define THC_TORCH_DEFINE(...)                          \
   THC_TORCH_WITH_VALUE(add, kAdd, __VA_ARGS__)         \
   THC_TORCH_WITH_VALUE(sub, kSubtract, __VA_ARGS__)    \
@@ -98,10 +145,44 @@ at::Tensor matrix(bool on_gpu, const T *data, char trans, long rows, long column
   THC_TORCH_WITH_FACTOR(csub, kSubtract, __VA_ARGS__)  \
   THC_TORCH_WITH_TENSOR(cmul, kMultiply, __VA_ARGS__)  \
   THC_TORCH_WITH_TENSOR(cdiv, kDivide, __VA_ARGS__)
-#define THC_TORCH_DEFINE_BOTH(Host, Device, T)   \
-  THC_TORCH_DEFINE(TH##Host##Tensor, T, false, ) \
-  THC_TORCH_DEFINE(TH##Device##Tensor, T, true, THCState *state, )
-THC_TORCH_ELEMENTWISE_TYPES(THC_TORCH_DEFINE_BOTH)
+#define THC_TORCH_DEFINE_BOTH(Host, Device, T, HostTotal, DeviceTotal)                                            \
+  THC_TORCH_DEFINE(TH##Host##Tensor, T, false, )                                                                  \
+  THC_TORCH_DEFINE(TH##Device##Tensor, T, true, THCState *state, )                                                \
+  THC_TORCH_SUMS(THLongTensor, HostTotal, TH##Host##Tensor, T, false, )                                           \
+  THC_TORCH_SUMS(THCudaLongTensor, DeviceTotal, TH##Device##Tensor, T, true, THCState *state __attribute__((unused)), )  \
+  void TH##Host##Tensor_bernoulli(TH##Host##Tensor *result, THGenerator *generator, double share) {               \
+    thc_torch::view_as<T>(result, false).bernoulli_(share, generator->state);                                     \
+  }                                                                                                               \
+  void TH##Device##Tensor_bernoulli(THCState *, TH##Device##Tensor *result, double share) {                       \
+    const thc_torch::OnCallsStream ordered;                                                                       \
+    thc_torch::view_as<T>(result, true).bernoulli_(share);                                                        \
+  }
+#define THC_TORCH_DEFINE_FOR_FLOATS(Host, Device, T, HostTotal, DeviceTotal)                                      \
+  HostTotal TH##Host##Tensor_normall(TH##Host##Tensor *a, T power) {                                              \
+    return thc_torch::norm_of_all<HostTotal>(false, a, power);                                                    \
+  }                                                                                                               \
+  DeviceTotal TH##Device##Tensor_normall(THCState *, TH##Device##Tensor *a, T power) {                            \
+    return thc_torch::norm_of_all<DeviceTotal>(true, a, power);                                                   \
+  }                                                                                                               \
+  void TH##Host##Tensor_uniform(TH##Host##Tensor *result, THGenerator *generator, double low, double high) {      \
+    thc_torch::view_as<T>(result, false).uniform_(low, high, generator->state);                                   \
+  }                                                                                                               \
+  void TH##Device##Tensor_uniform(THCState *, TH##Device##Tensor *result, double low, double high) {              \
+    const thc_torch::OnCallsStream ordered;                                                                       \
+    thc_torch::view_as<T>(result, true).uniform_(low, high);                                                      \
+  }
+
+struct THGenerator {
+  at::Generator state = at::detail::createCPUGenerator(c10::detail::getNonDeterministicRandom());
+};
+
+THGenerator *THGenerator_new() { return new THGenerator; }
+void THGenerator_free(THGenerator *generator) { delete generator; }
+unsigned long THRandom_seed(THGenerator *generator) { return generator->state.seed(); }
+void THRandom_manualSeed(THGenerator *generator, unsigned long seed) { generator->state.set_current_seed(seed); }
+
+THC_TORCH_ALL_TYPES(THC_TORCH_DEFINE_BOTH)
+THC_TORCH_FLOAT_TYPES(THC_TORCH_DEFINE_FOR_FLOATS)
 
 // With all of float's digits, as THC computed.
 #define THC_TORCH_DEFINE_BLAS(gemm, gemv, T, on_gpu, ...)                                                           \

@@ -6,6 +6,7 @@
 #define THC_NO_CUDA_HEADERS
 #define THC_NO_TH_HEADERS
 #define THC_NO_HALF_ALIAS
+#define THC_CHAR_TYPE int8_t
 #include <THCForwarded.h>
 
 namespace thc_torch {

@@ -4,17 +4,27 @@
 
 #include <THCTensor.h>
 
-#define THC_TORCH_ELEMENTWISE_TYPES(X)           \
-  X(Byte, CudaByte, unsigned char)               \
-  X(Char, CudaChar, signed char)                 \
-  X(Short, CudaShort, short)                     \
-  X(Int, CudaInt, int)                           \
-  X(Long, CudaLong, long)                        \
-  X(Float, Cuda, float)                          \
-  X(Double, CudaDouble, double)
+/* Each has its names on the host and the device, its element, and the type of a sum on the host and the device. */
+#define THC_TORCH_FLOAT_TYPES(X)       \
+  X(Float, Cuda, float, double, float) \
+  X(Double, CudaDouble, double, double, double)
+#define THC_TORCH_ALL_TYPES(X)                 \
+  X(Byte, CudaByte, unsigned char, long, long) \
+  X(Char, CudaChar, THC_CHAR_TYPE, long, long) \
+  X(Short, CudaShort, short, long, long)       \
+  X(Int, CudaInt, int, long, long)             \
+  X(Long, CudaLong, long, long, long)          \
+  THC_TORCH_FLOAT_TYPES(X)
+
+/* Only the host's functions take one. The device's draw on PyTorch's own. */
+typedef struct THGenerator THGenerator;
+THC_API THGenerator *THGenerator_new(void);
+THC_API void THGenerator_free(THGenerator *generator);
+THC_API unsigned long THRandom_seed(THGenerator *generator);
+THC_API void THRandom_manualSeed(THGenerator *generator, unsigned long seed);
 
 /* The rest is the state and its comma on the device, and nothing on the host. */
-#define THC_TORCH_DECLARE(Tensor, element, ...)                                                 \
+#define THC_TORCH_DECLARE(Tensor, Indices, element, total, ...)                                 \
   THC_API void Tensor##_add(__VA_ARGS__ Tensor *result, Tensor *a, element value);              \
   THC_API void Tensor##_sub(__VA_ARGS__ Tensor *result, Tensor *a, element value);              \
   THC_API void Tensor##_mul(__VA_ARGS__ Tensor *result, Tensor *a, element value);              \
@@ -22,13 +32,26 @@
   THC_API void Tensor##_cadd(__VA_ARGS__ Tensor *result, Tensor *a, element factor, Tensor *b); \
   THC_API void Tensor##_csub(__VA_ARGS__ Tensor *result, Tensor *a, element factor, Tensor *b); \
   THC_API void Tensor##_cmul(__VA_ARGS__ Tensor *result, Tensor *a, Tensor *b);                 \
-  THC_API void Tensor##_cdiv(__VA_ARGS__ Tensor *result, Tensor *a, Tensor *b);
-#define THC_TORCH_DECLARE_BOTH(Host, Device, element) \
-  THC_TORCH_DECLARE(TH##Host##Tensor, element, )      \
-  THC_TORCH_DECLARE(TH##Device##Tensor, element, THCState *state, )
-THC_TORCH_ELEMENTWISE_TYPES(THC_TORCH_DECLARE_BOTH)
+  THC_API void Tensor##_cdiv(__VA_ARGS__ Tensor *result, Tensor *a, Tensor *b);                 \
+  THC_API total Tensor##_sumall(__VA_ARGS__ Tensor *a);                                         \
+  THC_API void Tensor##_sum(__VA_ARGS__ Tensor *result, Tensor *a, int dimension, int keep);    \
+  THC_API void Tensor##_scatterAdd(__VA_ARGS__ Tensor *result, int dimension, Indices *indices, Tensor *a);
+#define THC_TORCH_DECLARE_BOTH(Host, Device, element, host_total, device_total)                             \
+  THC_TORCH_DECLARE(TH##Host##Tensor, THLongTensor, element, host_total, )                                  \
+  THC_TORCH_DECLARE(TH##Device##Tensor, THCudaLongTensor, element, device_total, THCState *state, )         \
+  THC_API void TH##Host##Tensor##_bernoulli(TH##Host##Tensor *result, THGenerator *generator, double share); \
+  THC_API void TH##Device##Tensor##_bernoulli(THCState *state, TH##Device##Tensor *result, double share);
+THC_TORCH_ALL_TYPES(THC_TORCH_DECLARE_BOTH)
 #undef THC_TORCH_DECLARE_BOTH
 #undef THC_TORCH_DECLARE
+
+#define THC_TORCH_DECLARE_BOTH(Host, Device, element, host_total, device_total)                                       \
+  THC_API host_total TH##Host##Tensor##_normall(TH##Host##Tensor *a, element power);                                  \
+  THC_API device_total TH##Device##Tensor##_normall(THCState *state, TH##Device##Tensor *a, element power);           \
+  THC_API void TH##Host##Tensor##_uniform(TH##Host##Tensor *result, THGenerator *generator, double low, double high); \
+  THC_API void TH##Device##Tensor##_uniform(THCState *state, TH##Device##Tensor *result, double low, double high);
+THC_TORCH_FLOAT_TYPES(THC_TORCH_DECLARE_BOTH)
+#undef THC_TORCH_DECLARE_BOTH
 
 /* Renamed, so that they use PyTorch's cuBLAS handle and workspace whatever libTHC has of these names. */
 #define THCudaBlas_Sgemm thc_torch_Sgemm

@@ -1,0 +1,8 @@
+/* Includes TH_GENERIC_FILE for Byte. An installed TH wins. */
+#if !defined(THC_NO_TH_HEADERS) && __has_include_next(<TH/THGenerateByteType.h>)
+#pragma GCC system_header
+#include_next <TH/THGenerateByteType.h>
+#else
+#define TH_STAND_IN_TYPES TH_STAND_IN_BYTE
+#include "THStandInGenerate.h"
+#endif

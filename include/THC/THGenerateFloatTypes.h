@@ -1,0 +1,8 @@
+/* Includes TH_GENERIC_FILE for Float and Double. An installed TH wins. */
+#if !defined(THC_NO_TH_HEADERS) && __has_include_next(<THGenerateFloatTypes.h>)
+#pragma GCC system_header
+#include_next <THGenerateFloatTypes.h>
+#else
+#define TH_STAND_IN_TYPES (TH_STAND_IN_FLOAT | TH_STAND_IN_DOUBLE)
+#include "TH/THStandInGenerate.h"
+#endif

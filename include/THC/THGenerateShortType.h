@@ -1,0 +1,8 @@
+/* Includes TH_GENERIC_FILE for Short. An installed TH wins. */
+#if !defined(THC_NO_TH_HEADERS) && __has_include_next(<THGenerateShortType.h>)
+#pragma GCC system_header
+#include_next <THGenerateShortType.h>
+#else
+#define TH_STAND_IN_TYPES TH_STAND_IN_SHORT
+#include "TH/THStandInGenerate.h"
+#endif
