@@ -28,7 +28,7 @@ test-rust:
 	$(CARGO) test --locked
 
 # The tests of the packages look for the notices.
-test-c: library notices cmake
+test-c: python-module notices cmake
 	cmake -S c_tests -B $(BUILD)/c_tests -DTHC_LIBRARY='$(abspath $(BUILD))/lib/libTHC.so.0' \
 		-DTHC_TEST_WRAPPER= $(CMAKE_FLAGS)
 	cmake --build $(BUILD)/c_tests --parallel $(JOBS)
@@ -42,6 +42,7 @@ lint-rust:
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	$(CARGO) clippy --locked --manifest-path tests/fuzz/Cargo.toml --target-dir $(TARGETS) --no-default-features \
 		-- -D warnings
+	$(CARGO) clippy --locked --manifest-path python/thc/Cargo.toml --target-dir $(TARGETS)/python -- -D warnings
 
 # Tests need no annotations. matplotlib is there for its types.
 lint-python:
@@ -61,4 +62,4 @@ clean:
 	rm -rf $(BUILD)
 	$(CARGO) clean
 
--include packaging/install.mk benches/bench.mk tests/reliability.mk python/thc-torch/wheels.mk
+-include packaging/install.mk benches/bench.mk tests/reliability.mk python/wheels.mk

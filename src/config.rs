@@ -1,6 +1,7 @@
 //! The settings, read once from the environment.
 
 use crate::error::{Error, Result};
+use crossbeam_utils::atomic::AtomicCell;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -50,6 +51,8 @@ pub(crate) struct Config {
     pub host_memory_bytes: Option<usize>,
     /// `None` leaves it to the program.
     pub allocator: Option<AllocatorMode>,
+    /// Only if the user named it.
+    pub mode: Option<CacheMode>,
     pub memory_limit: Option<Limit>,
     /// A ratio to the peak of live memory, or 0.
     pub memory_target: f64,
@@ -59,13 +62,17 @@ pub(crate) struct Config {
     pub trace: Option<PathBuf>,
 }
 
+/// What the program has asked for, where the user has not. The mode changes only while no cache has memory.
+pub(crate) static PROGRAMS_MODE: AtomicCell<CacheMode> = AtomicCell::new(CacheMode::Caching);
+pub(crate) static PROGRAMS_TARGET: AtomicCell<f64> = AtomicCell::new(0.0);
+
 const SIZE: &str = "a size such as 2GiB, 1.5 gb or 512m";
 const RATIO: &str = "a ratio of 1 or more to the peak of live memory, such as 1.5, 1.5x or 150%, or off";
 const SWITCH: &str = "on, off, true, false, yes, no, 1 or 0";
 
 impl Config {
     pub fn cache_mode(&self) -> CacheMode {
-        if let Some(AllocatorMode::Cache(mode)) = self.allocator { mode } else { CacheMode::Caching }
+        self.mode.unwrap_or_else(|| PROGRAMS_MODE.load())
     }
 
     pub fn read(lookup: &dyn Fn(&str) -> Option<OsString>) -> Result<Self> {
@@ -76,11 +83,13 @@ impl Config {
         let memory_target = setting(lookup, "THC_MEMORY_TARGET", RATIO, target)?.unwrap_or(0.0);
         // Only the cache can keep a target.
         let implied_mode = legacy_mode.or((memory_target > 0.0).then_some(AllocatorMode::Cache(CacheMode::Caching)));
+        let named = setting(lookup, "THC_ALLOCATOR", "caching, expandable or driver", allocator)?;
         Ok(Self {
             backend: setting(lookup, "THC_BACKEND", "auto, cuda or host", backend)?.unwrap_or(BackendChoice::Auto),
             host_devices: setting(lookup, "THC_HOST_DEVICES", &devices, device_count)?.unwrap_or(1),
             host_memory_bytes: setting(lookup, "THC_HOST_MEMORY", SIZE, |text| size(text).filter(|bytes| *bytes > 0))?,
-            allocator: setting(lookup, "THC_ALLOCATOR", "caching, expandable or driver", allocator)?.or(implied_mode),
+            allocator: named.or(implied_mode),
+            mode: if let Some(AllocatorMode::Cache(mode)) = named { Some(mode) } else { None },
             memory_target,
             memory_limit: setting(lookup, "THC_MEMORY_LIMIT", &limits, limit)?,
             pinned_idle_limit_bytes: setting(lookup, "THC_PINNED_IDLE_LIMIT", SIZE, size)?.unwrap_or(0),

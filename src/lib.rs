@@ -40,7 +40,11 @@ mod tensor;
 pub mod testing;
 mod transfer;
 
-pub use api::{CurrentDevice, CurrentStream, Device, Event, PinnedBuffer, Storage, Stream, View, ViewMut, backend};
+pub use api::{
+    CurrentDevice, CurrentStream, Device, Event, PinnedBuffer, PinnedView, PinnedViewMut, Storage, Stream, View,
+    ViewMut, backend,
+};
+pub use bytemuck::{Pod, Zeroable};
 pub use driver::EventOptions;
 pub use error::{Error, ErrorKind, Result};
 pub use memory::MemoryStats;

@@ -7,6 +7,7 @@ foreach(source allocators.c debug.c dlpack.c errors.c events.c every_type.c mapp
     streams.c tensors.c throwing.cpp)
   thc_test(${source} LIBRARIES api_support)
 endforeach()
+thc_test(arrays.c)
 thc_test(repeated_call.c LIBRARIES api_support)
 thc_test(states.c LIBRARIES api_support THC::state)
 

@@ -13,6 +13,7 @@ target_link_libraries(cpp_classic_unit PRIVATE THC::THC)
 
 thc_test(streams.cpp)
 thc_test(storages.cpp)
+thc_test(plain_data.cpp)
 thc_test(dialect_from_c.c LIBRARIES dialect_1x)
 thc_test(shapes_1x.c LIBRARIES dialect_1x cpp_classic_unit)
 thc_test(dialect_allocators.cpp LIBRARIES dialect_1x)

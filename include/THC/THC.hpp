@@ -1,4 +1,4 @@
-// All of libTHC's C++ interface: thc::Stream, Event, Storage<T>, DeviceGuard, StreamGuard and Error.
+// All of libTHC's C++ interface: thc::Stream, Event, Storage<T>, PinnedBuffer<T>, DeviceGuard, StreamGuard and Error.
 #ifndef THC_HPP_INC
 #define THC_HPP_INC
 
@@ -6,6 +6,7 @@
 #include "cpp/Error.hpp"
 #include "cpp/Event.hpp"
 #include "cpp/Guards.hpp"
+#include "cpp/PinnedBuffer.hpp"
 #include "cpp/Storage.hpp"
 #include "cpp/Stream.hpp"
 

@@ -153,6 +153,17 @@ typedef struct THCComplexDouble {
 #define THCTypeIdxComplexDouble 12
 #define THCTypeIdx_(type) TH_CONCAT_2(THCTypeIdx, type)
 
+/* Anybody's elements, for THC_copyArrays. With no dimensions there is one. */
+enum { THC_HOST = -2 };
+typedef struct THCArray {
+  void *data;
+  const long *size;
+  const long *stride; /* in elements; NULL means contiguous */
+  int nDimension;
+  THCScalarType scalarType;
+  int device; /* or THC_HOST */
+} THCArray;
+
 #define THC_DESC_BUFF_LEN 64
 typedef struct THCDescBuff {
   char str[THC_DESC_BUFF_LEN];

@@ -2,7 +2,7 @@
 
 use super::caller::Allocator;
 use super::{imports, in_context};
-use crate::config;
+use crate::config::{self, CacheMode};
 use crate::driver::{Status, free_lock};
 use crate::error::{Error, Result, require};
 use crate::memory::MemoryStats;
@@ -48,16 +48,38 @@ pub fn set_limit(device: i32, bytes: usize) -> Result<()> {
 pub fn set_target(device: i32, ratio: f64) -> Result<()> {
     let runtime = runtime::get()?;
     let slot = runtime.device(device)?;
-    require!(
-        config::is_target(ratio),
-        2,
-        "invalid target: {ratio} is neither a ratio of 1 or more, such as 1.5, nor 0"
-    );
+    check_target(ratio)?;
     slot.set_target(ratio);
     for guest in runtime.live_guests().filter(|guest| guest.device() == slot.index) {
         guest.cache.set_target(ratio);
     }
     Ok(())
+}
+
+fn check_target(ratio: f64) -> Result<()> {
+    require!(
+        config::is_target(ratio),
+        2,
+        "invalid target: {ratio} is neither a ratio of 1 or more, such as 1.5, nor 0"
+    );
+    Ok(())
+}
+
+/// For every device, where the environment sets none. Does not start the driver.
+pub fn set_defaults(mode: CacheMode, target: f64) -> Result<()> {
+    check_target(target)?;
+    let started = runtime::for_freeing();
+    if started.is_some_and(|runtime| runtime.config.mode.is_none() && runtime.config.cache_mode() != mode) {
+        empty_cache()?;
+        if runtime::latest_contexts().any(|context| context.cache.reserved_bytes() > 0) {
+            return Err(Error::state("the allocator's mode cannot change while device memory is allocated"));
+        }
+    }
+    config::PROGRAMS_MODE.store(mode);
+    config::PROGRAMS_TARGET.store(target);
+    let devices =
+        started.filter(|runtime| target > 0.0 && runtime.config.memory_target == 0.0).map(|runtime| &runtime.devices);
+    devices.into_iter().flatten().try_for_each(|device| set_target(device.index as i32, target))
 }
 
 pub fn reserve(device: i32, bytes: usize) -> Result<()> {

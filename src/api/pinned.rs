@@ -2,23 +2,24 @@
 
 use super::callback::{Held, admit};
 use super::uses::Uses;
-use super::{View, ViewMut, signed};
+use super::{View, ViewMut, plain, within};
 use crate::allocator::operand::Region;
 use crate::driver::ContextLife;
 use crate::error::Result;
 use crate::memory::{Access, PinnedLoan};
 use crate::runtime;
-use crate::scalar::Element;
-use crate::storage::{byte_count, check_same_size};
+use crate::storage::check_same_size;
 use crate::stream::current;
 use crate::transfer::{self, Direction};
+use bytemuck::Pod;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::{Range, RangeBounds};
 
 /// Elements in pinned host memory, which any device can copy while the CPU goes on.
 ///
 /// A copy runs on the current stream of the storage's device. The buffer may be dropped under it.
-pub struct PinnedBuffer<T: Element> {
+pub struct PinnedBuffer<T: Pod> {
     memory: Held<PinnedLoan>,
     life: &'static ContextLife,
     len: usize,
@@ -26,7 +27,7 @@ pub struct PinnedBuffer<T: Element> {
     element: PhantomData<T>,
 }
 
-impl<T: Element> PinnedBuffer<T> {
+impl<T: Pod> PinnedBuffer<T> {
     /// Filled with zeros.
     pub fn new(len: usize) -> Result<Self> {
         let mut buffer = Self::unwritten(len)?;
@@ -43,7 +44,7 @@ impl<T: Element> PinnedBuffer<T> {
 
     fn unwritten(len: usize) -> Result<Self> {
         admit()?;
-        let (bytes, runtime) = (byte_count(signed(len)?, T::SCALAR)?, runtime::get()?);
+        let (bytes, runtime) = (plain::bytes::<T>(len)?, runtime::get()?);
         let life = runtime.current_context()?.life;
         let memory = Held::new(runtime.pinned.lend(life, bytes.max(1))?);
         Ok(Self { memory, life, len, uses: Uses::default(), element: PhantomData })
@@ -79,33 +80,72 @@ impl<T: Element> PinnedBuffer<T> {
         self.uses.wait(access)
     }
 
+    /// Borrows some elements, to copy from them.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<PinnedView<'_, T>> {
+        Ok(PinnedView { buffer: self, range: within(range, self.len)? })
+    }
+
+    /// Borrows some elements, to copy into them.
+    pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<PinnedViewMut<'_, T>> {
+        self.view(range).map(PinnedViewMut)
+    }
+
     /// Copies every element to `target`, a view or a storage of the same length. Does not wait.
     pub fn copy_to<'t>(&self, target: impl Into<ViewMut<'t, T>>) -> Result<()> {
-        let target = target.into().0;
-        check_same_size(target.len(), self.len)?;
-        target.queue(Access::Write, |region| self.queue(Access::Read, region, Direction::Upload))
+        self.view(..)?.copy_to(target)
     }
 
     /// Copies every element of `source`, a view or a storage of the same length. Does not wait.
     pub fn copy_from<'s>(&mut self, source: impl Into<View<'s, T>>) -> Result<()> {
-        let source = source.into();
-        check_same_size(self.len, source.len())?;
-        source.queue(Access::Read, |region| self.queue(Access::Write, region, Direction::Download))
+        self.view_mut(..)?.copy_from(source)
+    }
+}
+
+/// Elements of a pinned buffer, borrowed to be read. Its uses are ordered as uses of the whole buffer.
+#[derive(Clone, Debug)]
+pub struct PinnedView<'a, T: Pod> {
+    buffer: &'a PinnedBuffer<T>,
+    range: Range<usize>,
+}
+
+/// Elements of a pinned buffer, borrowed to be written. Its uses are ordered as uses of the whole buffer.
+#[derive(Debug)]
+pub struct PinnedViewMut<'a, T: Pod>(PinnedView<'a, T>);
+
+impl<T: Pod> PinnedView<'_, T> {
+    /// As [`PinnedBuffer::copy_to`].
+    pub fn copy_to<'t>(&self, target: impl Into<ViewMut<'t, T>>) -> Result<()> {
+        let target = target.into().0;
+        check_same_size(target.len(), self.range.len())?;
+        target.queue(Access::Write, |region| self.queue(Access::Read, region, Direction::Upload))
     }
 
     fn queue(&self, access: Access, region: &Region, direction: Direction) -> Result<()> {
-        self.life.check_alive()?;
-        let copy = || transfer::copy_pinned(region, self.memory.address(), direction);
-        self.uses.queue(access, current::resolve(region.context)?, copy)?;
+        let PinnedBuffer { life, memory, uses, .. } = self.buffer;
+        life.check_alive()?;
+        let copy = || transfer::copy_pinned(region, memory.address() + self.range.start * size_of::<T>(), direction);
+        uses.queue(access, current::resolve(region.context)?, copy)?;
         // The CPU is to wait for the copy alone, and not for the kernels that follow it.
-        self.uses.fence();
+        uses.fence();
         Ok(())
     }
 }
 
+impl<T: Pod> PinnedViewMut<'_, T> {
+    /// As [`PinnedBuffer::copy_from`].
+    pub fn copy_from<'s>(&mut self, source: impl Into<View<'s, T>>) -> Result<()> {
+        let source = source.into();
+        check_same_size(self.0.range.len(), source.len())?;
+        source.queue(Access::Read, |region| self.0.queue(Access::Write, region, Direction::Download))
+    }
+}
+
 /// Leaves out the elements, which could be read only by waiting.
-impl<T: Element> fmt::Debug for PinnedBuffer<T> {
+impl<T: Pod> fmt::Debug for PinnedBuffer<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("PinnedBuffer").field("scalar", &T::SCALAR).field("len", &self.len).finish_non_exhaustive()
+        out.debug_struct("PinnedBuffer")
+            .field("scalar", &plain::unit::<T>())
+            .field("len", &self.len)
+            .finish_non_exhaustive()
     }
 }

@@ -1,59 +1,57 @@
 //! Storages.
 
+use super::Stream;
 use super::callback::{Held, admit};
+use super::plain::{self, unit, unit_beside, units};
 use super::uses::Uses;
-use super::{Stream, signed};
 use crate::allocator::caller::Allocator;
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::handle::Owned;
 use crate::memory::Access;
-use crate::scalar::{Element, Value};
 use crate::storage;
 use crate::stream::ResolvedStream;
 use crate::stream::{Home, current};
+use bytemuck::Pod;
 use std::fmt;
 use std::marker::PhantomData;
 
-/// Elements in device memory. Operations run on the current stream of the storage's device.
+/// Elements in device memory, of any plain type. Only THC's twelve convert to each other.
+///
+/// Operations run on the current stream of the storage's device.
 ///
 /// They take effect in the order of the calls, whichever streams and threads make them: a stream first waits for the
 /// storage's earlier work on other streams.
-pub struct Storage<T: Element> {
+pub struct Storage<T: Pod> {
     pub(crate) inner: Held<Owned<storage::Storage>>,
     pub(super) uses: Uses,
     element: PhantomData<T>,
 }
 
-impl<T: Element> Storage<T> {
+impl<T: Pod> Storage<T> {
     /// On the current device and stream. The contents are arbitrary.
     pub fn new(len: usize) -> Result<Self> {
         admit()?;
         if len == 0 {
             // It needs no context.
-            let inner = Held::new(storage::Storage::new(T::SCALAR, 0, Allocator::CACHE)?);
+            let inner = Held::new(storage::Storage::new(unit::<T>(), 0, Allocator::CACHE)?);
             return Ok(Self { inner, uses: Uses::default(), element: PhantomData });
         }
-        let bytes = Self::bytes_of(len)?;
+        let bytes = plain::bytes::<T>(len)?;
         Self::on(current::home()?, bytes, Allocator::CACHE)
     }
 
     /// As [`Self::new`], for use on `stream`.
     pub fn new_on(stream: &Stream, len: usize) -> Result<Self> {
         admit()?;
-        let bytes = Self::bytes_of(len)?;
+        let bytes = plain::bytes::<T>(len)?;
         let stream = stream.0.enter()?.0;
         Self::on(stream.home(), bytes, Allocator::CACHE)
     }
 
     #[inline(always)]
     pub(crate) fn on(home: Home, bytes: usize, allocator: Allocator) -> Result<Self> {
-        let inner = Held::new(storage::Storage::on(home, T::SCALAR, bytes, allocator)?);
+        let inner = Held::new(storage::Storage::on(home, unit::<T>(), bytes, allocator)?);
         Ok(Self { inner, uses: Uses::allocated_on(home.stream.lane), element: PhantomData })
-    }
-
-    #[inline(always)]
-    fn bytes_of(len: usize) -> Result<usize> {
-        storage::byte_count(signed(len)?, T::SCALAR)
     }
 
     /// The stream that an operation runs on.
@@ -75,7 +73,7 @@ impl<T: Element> Storage<T> {
 
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.inner.count_of(T::SCALAR)
+        self.inner.bytes() / size_of::<T>()
     }
 
     /// Whether there are no elements.
@@ -97,20 +95,26 @@ impl<T: Element> Storage<T> {
 
     /// Reads one element, and waits.
     pub fn get(&self, index: usize) -> Result<T> {
-        let value = self.waiting(Access::Read, 1, || self.inner.get(T::SCALAR, signed(index)?))?;
-        Ok(bytemuck::pod_read_unaligned(value.bytes()))
+        let mut value = [T::zeroed()];
+        self.check_index(index)?;
+        self.read(index, &mut value).map(|()| value[0])
     }
 
     /// Writes one element, and waits.
     pub fn set(&mut self, index: usize, value: T) -> Result<()> {
-        let value = Value::new(T::SCALAR, bytemuck::bytes_of(&value));
-        self.waiting(Access::Write, 1, || self.inner.set(signed(index)?, value))
+        self.check_index(index)?;
+        self.write(index, &[value])
+    }
+
+    fn check_index(&self, index: usize) -> Result<()> {
+        require!(index < self.len(), 2, "index out of bounds: {index} is not in [0, {})", self.len());
+        Ok(())
     }
 
     /// Keeps the elements that both lengths have. The memory is then on the current device.
     pub fn resize(&mut self, len: usize) -> Result<()> {
         admit()?;
-        let (bytes, home) = (Self::bytes_of(len)?, current::home()?);
+        let (bytes, home) = (plain::bytes::<T>(len)?, current::home()?);
         if len == 0 || self.is_empty() {
             self.inner.resize(bytes)?;
         } else {
@@ -121,16 +125,18 @@ impl<T: Element> Storage<T> {
     }
 
     /// Converts `values` into the elements from `offset` on, and waits.
-    pub fn write<U: Element>(&mut self, offset: usize, values: &[U]) -> Result<()> {
+    pub fn write<U: Pod>(&mut self, offset: usize, values: &[U]) -> Result<()> {
+        plain::check_range(offset, values.len(), self.len())?;
         self.waiting(Access::Write, values.len(), || {
-            self.inner.write(T::SCALAR, signed(offset)?, bytemuck::cast_slice(values), U::SCALAR)
+            self.inner.write(unit::<T>(), units::<T>(offset)?, bytemuck::cast_slice(values), unit_beside::<U, T>()?)
         })
     }
 
     /// Converts the elements from `offset` on into `values`, and waits.
-    pub fn read<U: Element>(&self, offset: usize, values: &mut [U]) -> Result<()> {
+    pub fn read<U: Pod>(&self, offset: usize, values: &mut [U]) -> Result<()> {
+        plain::check_range(offset, values.len(), self.len())?;
         self.waiting(Access::Read, values.len(), || {
-            self.inner.read(T::SCALAR, signed(offset)?, bytemuck::cast_slice_mut(values), U::SCALAR)
+            self.inner.read(unit::<T>(), units::<T>(offset)?, bytemuck::cast_slice_mut(values), unit_beside::<U, T>()?)
         })
     }
 
@@ -142,10 +148,10 @@ impl<T: Element> Storage<T> {
 }
 
 /// Leaves out the elements, which could be read only by waiting.
-impl<T: Element> fmt::Debug for Storage<T> {
+impl<T: Pod> fmt::Debug for Storage<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = out.debug_struct("Storage");
-        fields.field("scalar", &T::SCALAR).field("len", &self.len()).field("device", &self.device());
+        fields.field("scalar", &unit::<T>()).field("len", &self.len()).field("device", &self.device());
         fields.finish_non_exhaustive()
     }
 }

@@ -1,19 +1,22 @@
 //! Borrowed parts of a storage.
 
-use super::Storage;
 use super::callback::admit;
+use super::plain::{unit, unit_beside, units};
+use super::{Storage, within};
 use crate::allocator::operand::Region;
-use crate::error::{Result, require};
+use crate::error::Result;
 use crate::memory::Access;
-use crate::scalar::{Element, NegativeToByte, Value};
+use crate::scalar::{NegativeToByte, Value};
 use crate::storage::check_same_size;
 use crate::stream::current;
+use crate::strided::{Dim, Strided};
 use crate::transfer;
-use std::ops::{Bound, RangeBounds};
+use bytemuck::Pod;
+use std::ops::RangeBounds;
 
 /// Elements of a storage, borrowed to be read. Its uses are ordered as uses of the whole storage.
 #[derive(Clone, Copy, Debug)]
-pub struct View<'a, T: Element> {
+pub struct View<'a, T: Pod> {
     storage: &'a Storage<T>,
     start: usize,
     len: usize,
@@ -21,22 +24,22 @@ pub struct View<'a, T: Element> {
 
 /// Elements of a storage, borrowed to be written. Its uses are ordered as uses of the whole storage.
 #[derive(Debug)]
-pub struct ViewMut<'a, T: Element>(pub(super) View<'a, T>);
+pub struct ViewMut<'a, T: Pod>(pub(super) View<'a, T>);
 
-impl<'a, T: Element> From<&'a Storage<T>> for View<'a, T> {
+impl<'a, T: Pod> From<&'a Storage<T>> for View<'a, T> {
     fn from(storage: &'a Storage<T>) -> Self {
         Self { storage, start: 0, len: storage.len() }
     }
 }
 
-impl<'a, T: Element> From<&'a mut Storage<T>> for ViewMut<'a, T> {
+impl<'a, T: Pod> From<&'a mut Storage<T>> for ViewMut<'a, T> {
     fn from(storage: &'a mut Storage<T>) -> Self {
         Self(View::from(&*storage))
     }
 }
 
 /// What a storage does through a view of itself.
-impl<T: Element> Storage<T> {
+impl<T: Pod> Storage<T> {
     /// Borrows some elements, to read them.
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         View::of(self, range)
@@ -53,7 +56,7 @@ impl<T: Element> Storage<T> {
     }
 
     /// Converts every element of `source`, which may be on another device. Does not wait.
-    pub fn copy_from<U: Element>(&mut self, source: &Storage<U>) -> Result<()> {
+    pub fn copy_from<U: Pod>(&mut self, source: &Storage<U>) -> Result<()> {
         ViewMut::from(self).copy_from(source)
     }
 
@@ -63,27 +66,15 @@ impl<T: Element> Storage<T> {
     }
 }
 
-impl<'a, T: Element> View<'a, T> {
+impl<'a, T: Pod> View<'a, T> {
     fn of(storage: &'a Storage<T>, range: impl RangeBounds<usize>) -> Result<Self> {
-        let size = storage.len();
-        let start = match range.start_bound() {
-            Bound::Included(first) => *first,
-            Bound::Excluded(before) => before.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(last) => last.saturating_add(1),
-            Bound::Excluded(end) => *end,
-            Bound::Unbounded => size,
-        };
-        require!(start <= end && end <= size, 2, "index out of bounds: {start}..{end} is not a range in 0..{size}");
-        Ok(Self { storage, start, len: end - start })
+        within(range, storage.len()).map(|range| Self { storage, start: range.start, len: range.len() })
     }
 
     /// Has `work` queue a use of the elements on the current stream, if there are any.
     pub(super) fn queue(&self, access: Access, work: impl FnOnce(&Region) -> Result<()>) -> Result<()> {
         admit()?;
-        let Some(region) = self.storage.inner.part(T::SCALAR, self.start as isize, self.len as isize)? else {
+        let Some(region) = self.storage.inner.part(unit::<T>(), units::<T>(self.start)?, units::<T>(self.len)?)? else {
             return Ok(());
         };
         self.storage.uses.queue(access, current::resolve(region.context)?, || work(&region))
@@ -111,7 +102,7 @@ impl<'a, T: Element> View<'a, T> {
     }
 }
 
-impl<T: Element> ViewMut<'_, T> {
+impl<T: Pod> ViewMut<'_, T> {
     /// The same elements, to be read.
     pub fn as_view(&self) -> View<'_, T> {
         self.0
@@ -119,13 +110,21 @@ impl<T: Element> ViewMut<'_, T> {
 
     /// Sets every element. Does not wait.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        let value = Value::new(T::SCALAR, bytemuck::bytes_of(&value));
-        self.0.queue(Access::Write, |target| transfer::fill(target, value))
+        let (scalar, stride) = (unit::<T>(), units::<T>(1)? as usize);
+        self.0.queue(Access::Write, |whole| {
+            for (at, part) in bytemuck::bytes_of(&value).chunks(scalar.bytes()).enumerate() {
+                let view =
+                    Strided::new(whole.view.address + at * scalar.bytes(), scalar, &[Dim { size: self.0.len, stride }]);
+                transfer::fill(&Region { view, ..*whole }, Value::new(scalar, part))?;
+            }
+            Ok(())
+        })
     }
 
     /// Converts every element of `source`, a view or a storage, which may be on another device. Does not wait.
-    pub fn copy_from<'s, U: Element>(&mut self, source: impl Into<View<'s, U>>) -> Result<()> {
+    pub fn copy_from<'s, U: Pod>(&mut self, source: impl Into<View<'s, U>>) -> Result<()> {
         let source = source.into();
+        unit_beside::<U, T>()?;
         check_same_size(self.0.len, source.len)?;
         self.0.queue(Access::Write, |target| {
             source.queue(Access::Read, |source| transfer::copy(target, source, NegativeToByte::Wraps))

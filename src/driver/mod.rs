@@ -6,6 +6,7 @@
 pub mod blas;
 mod code;
 mod context_life;
+pub mod cpu;
 pub mod cuda;
 pub mod free_lock;
 pub mod host;
@@ -15,13 +16,11 @@ mod operand;
 mod pinned_memory;
 pub mod process;
 mod runtime_codes;
-mod uncached_copy;
 
 pub use code::{Code, Status};
 pub use context_life::{BesideCaptures, ContextLife, Entered, NativeEvent};
 pub use operand::Operand;
 pub use pinned_memory::{PinnedBytes, PinnedMemory};
-pub use uncached_copy::copy_uncached;
 
 use crate::scalar::{NegativeToByte, Value};
 use crate::strided::Strided;

@@ -9,7 +9,7 @@ pub mod kernels;
 mod peers;
 pub mod thread;
 
-use crate::config::{AllocatorMode, BackendChoice, Config};
+use crate::config::{AllocatorMode, BackendChoice, Config, PROGRAMS_TARGET};
 use crate::driver::host::HostBackend;
 use crate::driver::{Code, Driver, cuda, process};
 use crate::error::{Error, Result, warn};
@@ -115,7 +115,7 @@ impl Runtime {
         let device = |index| -> Result<DeviceSlot> {
             let info = driver.device_info(index)?;
             let settings = Settings {
-                mode: config.cache_mode(),
+                named_mode: config.mode,
                 honours_thc_rules: config.allocator.is_none(),
                 total_bytes: info.total_bytes,
                 table: &TABLE,
@@ -126,7 +126,7 @@ impl Runtime {
             let device =
                 DeviceSlot::new(driver, index, info, settings, config.allocator == Some(AllocatorMode::Driver), pinned);
             device.set_limit(config.memory_limit.map_or(0, |limit| limit.bytes_of(info.total_bytes)));
-            device.set_target(config.memory_target);
+            device.set_target(if config.memory_target > 0.0 { config.memory_target } else { PROGRAMS_TARGET.load() });
             Ok(device)
         };
         let devices = (0..driver.device_count()).map(device).collect::<Result<_>>()?;

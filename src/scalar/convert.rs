@@ -5,7 +5,8 @@
 //! through Int, and so wraps. Each of these steps is one `as`.
 
 use super::{Bool, Complex, Scalar, bf16, f16};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut, try_cast_slice};
+use half::slice::HalfFloatSliceExt;
 
 /// What a negative float gives as a Byte.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +21,20 @@ impl NegativeToByte {
     pub fn clamps(self, to: Scalar, from: Scalar) -> bool {
         use Scalar::*;
         self == Self::GivesZero && to == Byte && !matches!(from, Byte | Char | Short | Int | Long | Bool)
+    }
+}
+
+/// What a copy does to each element.
+#[derive(Clone, Copy)]
+pub(crate) struct Conversion {
+    pub to: Scalar,
+    pub from: Scalar,
+    pub negatives: NegativeToByte,
+}
+
+impl Conversion {
+    pub fn wrapping(to: Scalar, from: Scalar) -> Self {
+        Self { to, from, negatives: NegativeToByte::Wraps }
     }
 }
 
@@ -81,21 +96,28 @@ primitives! {
     f64, through f64: value => Wide::Double(value, 0.0);
 }
 
-macro_rules! short_floats {
-    ($($rust:ty),+) => {$(
-        impl Convertible for $rust {
-            #[inline(always)]
-            fn widen(self) -> Wide {
-                Wide::Single(self.to_f32(), 0.0)
-            }
-            #[inline(always)]
-            fn narrow(wide: Wide) -> Self {
-                Self::from_f32(f32::narrow(wide))
-            }
-        }
-    )+};
+impl Convertible for f16 {
+    fn widen(self) -> Wide {
+        Wide::Single(self.to_f32(), 0.0)
+    }
+    fn narrow(wide: Wide) -> Self {
+        Self::from_f32(f32::narrow(wide))
+    }
 }
-short_floats!(f16, bf16);
+
+/// Without the branches that `half` has, so that a loop over these becomes vector instructions.
+impl Convertible for bf16 {
+    #[inline(always)]
+    fn widen(self) -> Wide {
+        Wide::Single(f32::from_bits(u32::from(self.to_bits()) << 16), 0.0)
+    }
+    #[inline(always)]
+    fn narrow(wide: Wide) -> Self {
+        let float = f32::narrow(wide);
+        let rounded = float.to_bits().wrapping_add(0x7fff + (float.to_bits() >> 16 & 1));
+        Self::from_bits(((if float.is_nan() { Self::NAN.to_f32().to_bits() } else { rounded }) as i32 >> 16) as u16)
+    }
+}
 
 macro_rules! complex_numbers {
     ($($part:ty: $variant:ident),+) => {$(
@@ -155,7 +177,34 @@ pub(crate) fn convert(target: &mut [u8], to: Scalar, source: &[u8], from: Scalar
     if to == from {
         return target.copy_from_slice(source);
     }
+    if to == Scalar::Half || from == Scalar::Half {
+        return convert_through_floats(target, to, source, from);
+    }
     with_type!(to, To => with_type!(from, From => convert_typed::<To, From>(target, source)));
+}
+
+/// The processor converts halves by the vector only to and from floats, and `half` only in aligned slices.
+fn convert_through_floats(target: &mut [u8], to: Scalar, source: &[u8], from: Scalar) {
+    const BATCH: usize = 256;
+    let (mut floats, mut halves) = ([0f32; BATCH], [f16::ZERO; BATCH]);
+    for (target, source) in target.chunks_mut(BATCH * to.bytes()).zip(source.chunks(BATCH * from.bytes())) {
+        let count = target.len() / to.bytes();
+        let (floats, halves) = (&mut floats[..count], &mut halves[..count]);
+        if to == Scalar::Half {
+            match try_cast_slice(source).ok().filter(|_| from == Scalar::Float) {
+                Some(aligned) => halves.convert_from_f32_slice(aligned),
+                None => {
+                    convert(cast_slice_mut(floats), Scalar::Float, source, from);
+                    halves.convert_from_f32_slice(floats);
+                }
+            }
+            target.copy_from_slice(cast_slice(halves));
+        } else {
+            cast_slice_mut(halves).copy_from_slice(source);
+            halves.convert_to_f32_slice(floats);
+            convert(target, to, cast_slice(floats), Scalar::Float);
+        }
+    }
 }
 
 /// As [`convert`], with a choice for negative floats.

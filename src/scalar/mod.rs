@@ -2,7 +2,9 @@
 
 mod convert;
 
-pub(crate) use convert::{NegativeToByte, convert, convert_with};
+#[cfg(test)]
+pub(crate) use convert::convert;
+pub(crate) use convert::{Conversion, NegativeToByte, convert_with};
 pub use half::{bf16, f16};
 
 use bytemuck::{Pod, Zeroable};

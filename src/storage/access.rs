@@ -8,7 +8,7 @@ use crate::runtime::guests;
 use crate::scalar::{NegativeToByte, Scalar, Value};
 use crate::stream::current;
 use crate::strided::Strided;
-use crate::transfer;
+use crate::transfer::{self, Direction, Transfer};
 
 pub fn check_same_size(target: usize, source: usize) -> Result<()> {
     require!(target == source, 2, "size does not match: the target has {target} elements and the source {source}");
@@ -127,9 +127,13 @@ impl Storage {
         {
             return outcome;
         }
-        let layout = Strided::dense(0, from, source.len() / from.bytes());
-        self.part(to, offset, layout.count() as isize)?
-            .map_or(Ok(()), |region| transfer::upload(&region, source, &layout))
+        let host = Strided::dense(source.as_ptr() as usize, from, source.len() / from.bytes());
+        self.transfer(to, offset, host, Direction::Upload)
+    }
+
+    fn transfer(&self, scalar: Scalar, offset: isize, host: Strided, direction: Direction) -> Result<()> {
+        let Some(device) = self.part(scalar, offset, host.count() as isize)? else { return Ok(()) };
+        transfer::transfer(&[Transfer { device, host }], direction)
     }
 
     /// Fills `target` with elements of `to`, read from `offset` on.
@@ -141,9 +145,8 @@ impl Storage {
         {
             return outcome;
         }
-        let layout = Strided::dense(0, to, target.len() / to.bytes());
-        self.part(from, offset, layout.count() as isize)?
-            .map_or(Ok(()), |region| transfer::download(target, &layout, &region))
+        let host = Strided::dense(target.as_mut_ptr() as usize, to, target.len() / to.bytes());
+        self.transfer(from, offset, host, Direction::Download)
     }
 
     pub fn write_all(&self, to: Scalar, source: &[u8], from: Scalar) -> Result<()> {

@@ -1,12 +1,12 @@
 //! Where the elements of a view lie in memory, and in what order to move them. `docs/copies.md` has the whole story.
 //!
-//! A [`Strided`] is the form in which copies and fills reach a backend. The CUDA backend makes a [`Plan`] of it, and
-//! for a transposition a [`Matrix`]. The host backend walks the views themselves, and so checks the plans.
+//! A [`Strided`] is the form in which copies and fills reach a backend. Both the GPU's kernels and the CPU follow a
+//! [`Plan`] that is made of it, and the GPU's transpositions a [`Matrix`].
 
 mod matrix;
 mod plan;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub(crate) use matrix::Matrix;
 pub(crate) use plan::{Axis, Plan, VECTOR_BYTES};
@@ -76,8 +76,26 @@ impl Strided {
         (last_element + 1) * self.scalar.bytes()
     }
 
+    /// False if they surely share no byte, as two columns or two windows of one matrix do not.
     pub fn may_overlap(&self, other: &Self) -> bool {
-        self.address < other.address + other.span_bytes() && other.address < self.address + self.span_bytes()
+        if self.address >= other.address + other.span_bytes() || other.address >= self.address + self.span_bytes() {
+            return false;
+        }
+        // Counted modulo one of the strides, each view lies within one stretch. It is enough that those are apart.
+        let are_apart = |period: usize| {
+            let distance = (other.address % period + period - self.address % period) % period;
+            self.stretch_modulo(period) <= distance && distance + other.stretch_modulo(period) <= period
+        };
+        !self.byte_steps().chain(other.byte_steps()).any(|(_, stride)| stride > 0 && are_apart(stride))
+    }
+
+    /// The steps along each dimension, and the bytes of one.
+    fn byte_steps(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        self.dims.iter().map(|dim| (dim.size - 1, dim.stride * self.scalar.bytes()))
+    }
+
+    fn stretch_modulo(&self, period: usize) -> usize {
+        self.scalar.bytes() + self.byte_steps().map(|(steps, stride)| steps * (stride % period)).sum::<usize>()
     }
 
     /// The same elements, for work whose order does not matter: sorted by stride, and without the repeats that a
@@ -90,7 +108,8 @@ impl Strided {
         Self::new(self.address, self.scalar, &dims)
     }
 
-    /// The distance in bytes from `address` to each element in turn.
+    /// The distance in bytes from `address` to each element in turn: the plain loop that tests compare plans with.
+    #[cfg(test)]
     pub fn byte_offsets(&self) -> impl Iterator<Item = usize> + '_ {
         let mut index: SmallVec<[usize; 4]> = smallvec![0; self.dims.len()];
         let mut next = 0;
@@ -108,20 +127,5 @@ impl Strided {
             }
             offset * self.scalar.bytes()
         })
-    }
-
-    /// Packs the elements of `span`, the bytes from `address` on, into `packed`.
-    pub fn gather(&self, span: &[u8], packed: &mut [u8]) {
-        let bytes = self.scalar.bytes();
-        for (slot, offset) in packed.chunks_exact_mut(bytes).zip(self.byte_offsets()) {
-            slot.copy_from_slice(&span[offset..offset + bytes]);
-        }
-    }
-
-    /// The reverse of [`Self::gather`].
-    pub fn scatter<'a>(&self, span: &mut [u8], elements: impl Iterator<Item = &'a [u8]>) {
-        for (element, offset) in elements.zip(self.byte_offsets()) {
-            span[offset..offset + element.len()].copy_from_slice(element);
-        }
     }
 }

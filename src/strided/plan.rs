@@ -1,6 +1,7 @@
 //! A copy or a fill, reduced to few axes and wide units.
 
-use super::{Dim, MAX_DIMS, Strided};
+use super::{Dim, Dims, MAX_DIMS, Strided};
+use crate::scalar::Scalar;
 use smallvec::{SmallVec, smallvec};
 
 /// The most that a GPU thread loads or stores with one instruction.
@@ -41,10 +42,44 @@ impl Plan {
     ///
     /// `None` when they share no shape of at most [`MAX_DIMS`] axes, such as 4 x 6 and 6 x 4 with gaps in both.
     pub fn copy(target: &Strided, source: &Strided) -> Option<Self> {
-        let side = |view: &Strided| Side { address: view.address, unit: view.scalar.bytes() };
-        let axes = shared_axes(target, source)?;
-        let plan = Self { target: side(target), source: side(source), axes }.simplified();
+        let plan = Self::paired(target, source)?.simplified();
         (plan.axes.len() <= MAX_DIMS).then_some(plan)
+    }
+
+    /// As [`Self::copy`], but with the axes in the views' order, and with those along which the target repeats.
+    pub fn paired(target: &Strided, source: &Strided) -> Option<Self> {
+        let side = |view: &Strided| Side { address: view.address, unit: view.scalar.bytes() };
+        let mut axes = shared_axes(target, source)?;
+        axes.retain(|axis| axis.size > 1);
+        Some(Self { target: side(target), source: side(source), axes })
+    }
+
+    /// The reverse of [`Self::paired`], for a plan whose units are elements of these types.
+    pub fn views(&self, to: Scalar, from: Scalar) -> (Strided, Strided) {
+        let view = |side: Side, scalar, stride: fn(&Axis) -> usize| {
+            let dims = self.axes.iter().rev().map(|axis| Dim { size: axis.size, stride: stride(axis) / side.unit });
+            Strided::new(side.address, scalar, &dims.chain([Dim { size: 1, stride: 1 }]).collect::<Dims>())
+        };
+        (view(self.target, to, |axis| axis.target), view(self.source, from, |axis| axis.source))
+    }
+
+    /// The copy in the other direction.
+    pub fn reversed(&self) -> Self {
+        let axes = self.axes.iter().map(|axis| Axis { target: axis.source, source: axis.target, ..*axis }).collect();
+        Self { target: self.source, source: self.target, axes }.simplified()
+    }
+
+    pub fn in_source_order(mut self) -> Self {
+        self.axes.sort_by_key(|axis| (axis.source == 0, axis.source));
+        self
+    }
+
+    /// Simplified, if the target has neither gaps nor repeats.
+    pub fn with_dense_target(&self) -> Option<Self> {
+        let plan = self.clone().simplified();
+        let end =
+            plan.axes.iter().try_fold(plan.target.unit, |next, axis| (axis.target == next).then(|| next * axis.size));
+        (end == Some(self.count() * self.target.unit)).then_some(plan)
     }
 
     /// The view must have at least one element.
@@ -199,6 +234,35 @@ impl Plan {
         let mut pieces = self.slice(axis, 0, cut).pieces(limit);
         pieces.extend(self.slice(axis, cut, size).pieces(limit));
         pieces
+    }
+
+    /// Cuts the work along its outer axes, and gives `take` each part in turn. None has more than `limit` units.
+    pub fn for_each_part(&self, limit: usize, take: &mut impl FnMut(Self)) {
+        let Some(outer) = self.axes.last().filter(|_| self.count() > limit) else { return take(self.clone()) };
+        let most = (limit / (self.count() / outer.size)).max(1);
+        // Cuts at multiples of a cache line keep the parts as well aligned as the whole.
+        let step = if most > 64 { most / 64 * 64 } else { most };
+        for start in (0..outer.size).step_by(step) {
+            self.slice(self.axes.len() - 1, start, outer.size.min(start + step)).for_each_part(limit, take);
+        }
+    }
+
+    /// A transposition of bytes, as one of blocks of four by four. Also gives the axis whose strides lead from line to
+    /// line of a block. `None` unless each such line is an aligned word.
+    pub fn in_byte_blocks(&self) -> Option<(Self, Axis)> {
+        let (down, across) = (0, self.transposed_axis()?);
+        let lines = Axis { size: 4, target: self.axes[across].target, source: self.axes[down].source };
+        let mut blocks = self.clone();
+        for at in [down, across] {
+            let Axis { size, target, source } = self.axes[at];
+            blocks.axes[at] = Axis { size: size / 4, target: 4 * target, source: 4 * source };
+        }
+        (blocks.target.unit, blocks.source.unit) = (4, 4);
+        let is_of_bytes =
+            [self.target.unit, self.source.unit, self.axes[down].target, self.axes[across].source] == [1; 4];
+        let has_words = (self.axes[down].size | self.axes[across].size | lines.target | lines.source).is_multiple_of(4);
+        let has_several = blocks.axes.iter().all(|axis| axis.size > 1);
+        (is_of_bytes && has_words && has_several && blocks.is_aligned()).then_some((blocks, lines))
     }
 
     /// The position of the axis along which the source is densest, if that is not the target's innermost one.

@@ -44,7 +44,7 @@ fn moves_of_plans(plans: impl IntoIterator<Item = Plan>) -> Moves {
 }
 
 /// The axes lie in any order, with or without gaps. Some may repeat, with a stride of 0.
-fn any_view(base: usize, scalar: Scalar, sizes: Vec<usize>) -> impl Strategy<Value = Strided> {
+pub fn any_view(base: usize, scalar: Scalar, sizes: Vec<usize>) -> impl Strategy<Value = Strided> {
     let in_order: Vec<usize> = (0..sizes.len()).rev().collect();
     let order = prop_oneof![Just(in_order.clone()), Just(in_order).prop_shuffle()];
     let gaps_and_repeats = prop::collection::vec((prop_oneof![3 => Just(0), 1 => 1..5usize], 0..10), sizes.len());
@@ -101,6 +101,33 @@ proptest! {
         let pieces = plan.pieces(limit);
         prop_assert!(pieces.iter().all(|piece| piece.target_span() <= limit && piece.source_span() <= limit));
         prop_assert_eq!(&moves_of_plans(pieces), &expected);
+    }
+
+    #[test]
+    fn views_that_share_a_byte_may_overlap((target, source) in any_copy(), offset in 0..40usize) {
+        let source = Strided { address: TARGET + offset * source.scalar.bytes(), ..source };
+        let (first, second) = (moves_of_loop(&target, &target), moves_of_loop(&source, &source));
+        prop_assert!(target.may_overlap(&source) || !first.keys().any(|byte| second.contains_key(byte)));
+    }
+
+    #[test]
+    fn windows_side_by_side_do_not_overlap(width in 1..50usize, gap in 0..9usize, rows in 2..9usize, images in 1..4usize) {
+        let pitch = 2 * width + gap;
+        let window = |column| view(TARGET + 4 * column, Scalar::Float, &[(images, 9 * pitch), (rows, pitch), (width, 1)]);
+        prop_assert!(!window(0).may_overlap(&window(width)) && !window(width + gap).may_overlap(&window(0)));
+    }
+
+    #[test]
+    fn blocks_of_bytes_move_what_the_bytes_do(rows in 2..9usize, columns in 2..9usize, gap in 0..6usize) {
+        let target = Strided::dense(TARGET, Scalar::Byte, 32 * rows * columns);
+        let source = view(SOURCE, Scalar::Byte, &[(2, 4000), (4 * rows, 1), (4 * columns, 4 * rows + gap)]);
+        let found = Plan::copy(&target, &source).unwrap().in_byte_blocks();
+        prop_assert_eq!(found.is_some(), gap % 4 == 0);
+        if let Some((mut plan, lines)) = found {
+            (plan.target.unit, plan.source.unit) = (1, 1);
+            plan.axes.extend([Axis { source: 1, ..lines }, Axis { target: 1, ..lines }]);
+            prop_assert_eq!(moves_of_plans([plan]), moves_of_loop(&target, &source));
+        }
     }
 
     #[test]

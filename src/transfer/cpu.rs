@@ -1,164 +1,137 @@
 //! Copies between the device and host memory.
 
-use super::{copy_on, in_order_of_current_device, other_device_of_legacy_caller, packed, pipeline};
+use super::pipeline::{self, Piece};
+use super::{Direction, copy_on, in_order_of_current_device, other_device_of_legacy_caller};
 use crate::allocator::operand::{Region, Work};
-use crate::driver::Operand;
-use crate::error::{Bytes, Error, Result, require};
+use crate::error::{ErrorKind, Result, require};
+use crate::runtime::context::Context;
 use crate::runtime::device;
 use crate::scalar::NegativeToByte::Wraps;
-use crate::scalar::{Scalar, convert};
 use crate::stream::current;
-use crate::strided::Strided;
-use bytemuck::Pod;
+use crate::strided::{Plan, Strided};
 
-/// Without the pipeline, conversions go through a buffer of this many elements.
-const CHUNK_ELEMENTS: usize = 1 << 18;
+/// The most device memory that a transfer takes for rearranging its elements there.
+const SLAB_BYTES: usize = 32 << 20;
+/// From these sizes on, that is quicker than having the CPU transpose, or than sending the wider of two types.
+const LEAST_TRANSPOSED_BYTES: usize = 256 << 10;
+const LEAST_WIDENED_BYTES: usize = 4 << 20;
+/// Asking whether less memory is pinned takes longer than staging it.
+const LEAST_PINNED_BYTES: usize = 64 << 10;
 
-#[derive(Clone, Copy)]
-pub enum Direction {
-    Upload,
-    Download,
+/// The two ends of a copy, of as many elements, and at least one. The caller keeps the host's until it returns.
+pub struct Transfer {
+    pub device: Region,
+    pub host: Strided,
 }
 
-impl Direction {
-    /// Turns the device's and the host's into the target's and the source's, and back.
-    pub fn order<T>(self, device: T, host: T) -> (T, T) {
-        match self {
-            Self::Upload => (device, host),
-            Self::Download => (host, device),
-        }
-    }
-}
-
-/// Empty, with room for `count` items. For any size that follows the caller's input, as `vec!` and `collect` abort
-/// the process when memory is short.
-pub fn host_room<T>(count: usize) -> Result<Vec<T>> {
-    let (mut room, bytes) = (Vec::new(), count.saturating_mul(size_of::<T>()));
-    room.try_reserve_exact(count)
-        .map_err(|_| Error::out_of_memory(format_args!("requested {} of host memory", Bytes(bytes))))?;
-    Ok(room)
-}
-
-/// As [`host_room`], and filled with zeros.
-pub fn host_buffer<T: Pod>(count: usize) -> Result<Vec<T>> {
-    let mut buffer = host_room(count)?;
-    buffer.resize(count, T::zeroed());
-    Ok(buffer)
-}
-
-fn element_buffer(count: usize, scalar: Scalar) -> Result<Vec<u8>> {
-    host_buffer(count.saturating_mul(scalar.bytes()))
-}
-
-/// Runs a copy between `region` and the host, which waits.
-fn waiting(region: &Region, copy: impl FnOnce(&Work) -> Result<()>) -> Result<()> {
-    if let Some(callers) = other_device_of_legacy_caller(region.context) {
+/// Runs a copy between the memory of `context` and the host, which waits.
+fn waiting(context: &'static Context, copy: impl FnOnce(&Work) -> Result<()>) -> Result<()> {
+    if let Some(callers) = other_device_of_legacy_caller(context) {
         current::resolve(callers)?.follow_null_stream()?;
     }
-    in_order_of_current_device(region.context, || {
-        let stream = current::resolve(region.context)?;
+    in_order_of_current_device(context, || {
+        let stream = current::resolve(context)?;
         let entered = device::enter(stream.context)?;
-        Work::waiting(stream.follow_null_stream()?, entered, copy)
+        Work::waiting(stream.follow_null_stream()?, entered, |work| {
+            let _beside_captures = stream.context.life.enter_beside_captures()?;
+            copy(work)
+        })
     })
+}
+
+/// Converts in row-major order, and waits. All are on one device.
+pub fn transfer(transfers: &[Transfer], direction: Direction) -> Result<()> {
+    let Some(first) = transfers.first() else { return Ok(()) };
+    waiting(first.device.context, |work| {
+        let mut pieces = Vec::with_capacity(transfers.len());
+        for transfer in transfers {
+            pieces.extend(send_or_plan(work, transfer, direction)?);
+        }
+        send(work, pieces, direction)
+    })
+}
+
+/// Copies what needs a kernel now. The rest is returned, to go through the pipeline together.
+fn send_or_plan(
+    work: &Work,
+    Transfer { device: region, host }: &Transfer,
+    direction: Direction,
+) -> Result<Option<Piece>> {
+    if work.driver().is_closed_to_cpu(host.address) {
+        return copy_on_device(work, region, host, direction).map(|()| None);
+    }
+    let device = work.region(region)?.get();
+    let Some(plan) = Plan::paired(device, host) else {
+        return through_device(work, region, [(device.clone(), host.clone())].into(), direction).map(|()| None);
+    };
+    let direct = plan.with_dense_target().map(|plan| Piece { plan, device: device.scalar, host: host.scalar });
+    let is_quickest = |piece: &Piece| {
+        let transposes = piece.plan.transposed_axis().is_some() && piece.bytes() >= LEAST_TRANSPOSED_BYTES;
+        !(transposes || host.scalar.bytes() < device.scalar.bytes() && piece.bytes() >= LEAST_WIDENED_BYTES)
+    };
+    if direct.as_ref().is_some_and(is_quickest) {
+        return Ok(direct);
+    }
+    let (mut slabs, limit) = (Vec::new(), SLAB_BYTES / host.scalar.bytes().min(device.scalar.bytes()));
+    plan.in_source_order().for_each_part(limit, &mut |slab| slabs.push(slab.views(device.scalar, host.scalar)));
+    match through_device(work, region, slabs, direction) {
+        Err(error) if error.kind() == ErrorKind::OutOfMemory && direct.is_some() => Ok(direct),
+        outcome => outcome.map(|()| None),
+    }
+}
+
+/// Each slab is a part of `region` and one of the host's memory. It crosses the link in the narrower type, to or from
+/// dense memory on the device, and a kernel does the rest.
+fn through_device(work: &Work, region: &Region, slabs: Vec<(Strided, Strided)>, direction: Direction) -> Result<()> {
+    let (largest, host) = slabs.iter().max_by_key(|(device, _)| device.count()).expect("there is an element");
+    let scalar = if host.scalar.bytes() < largest.scalar.bytes() { host.scalar } else { largest.scalar };
+    let temporary = work.temporary(scalar, largest.count())?;
+    for (view, host) in slabs {
+        let dense =
+            Region { view: Strided::dense(temporary.region.block, scalar, view.count()), ..temporary.region.clone() };
+        let slab = Region { view, ..region.clone() };
+        let (target, source) = direction.order(work.region(&slab)?, work.region(&dense)?);
+        let rearrange = || work.driver().copy_elements(target, source, Wraps, work.raw());
+        let plan = Plan::copy(&dense.view, &host).expect("a dense view shares a shape with any other");
+        if direction == Direction::Download {
+            rearrange()?;
+        }
+        send(work, vec![Piece { plan, device: scalar, host: host.scalar }], direction)?;
+        if direction == Direction::Upload {
+            rearrange()?;
+        }
+    }
+    Ok(work.driver().synchronize_stream(work.raw())?)
+}
+
+/// Waits.
+fn send(work: &Work, mut pieces: Vec<Piece>, direction: Direction) -> Result<()> {
+    // The driver is at its best with pinned memory that needs no packing, and with little of any other.
+    let is_small = pieces.iter().map(Piece::bytes).sum::<usize>() < pipeline::LEAST_BYTES;
+    let is_pinned =
+        |piece: &Piece| piece.bytes() >= LEAST_PINNED_BYTES && work.driver().is_pinned(piece.plan.source.address);
+    let direct: Vec<_> =
+        pieces.extract_if(.., |piece| !piece.needs_packing() && (is_small || is_pinned(piece))).collect();
+    if !pieces.is_empty() {
+        pipeline::run(work.stream, &pieces, direction)?;
+    }
+    for piece in &direct {
+        let (target, source) = direction.order(piece.on_device(), work.operand(piece.plan.source.address)?);
+        work.driver().copy_bytes(target, source, piece.bytes(), work.raw())?;
+    }
+    if direct.is_empty() { Ok(()) } else { Ok(work.driver().synchronize_stream(work.raw())?) }
 }
 
 /// Copies to or from managed memory that the CPU must keep off, and waits. Waiting for the device first would not do,
 /// as another thread may launch a kernel at any time.
-fn copy_on_device(
-    work: &Work,
-    region: &Region,
-    host_address: usize,
-    layout: &Strided,
-    direction: Direction,
-) -> Result<()> {
+fn copy_on_device(work: &Work, region: &Region, host: &Strided, direction: Direction) -> Result<()> {
     // A misaligned access would fault the device for good.
-    let aligned = host_address.is_multiple_of(layout.scalar.alignment());
-    require!(aligned, 2, "misaligned data: {host_address:#x} cannot hold {:?} elements", layout.scalar);
-    let view = Strided { address: host_address, ..layout.clone() };
-    let managed = Region { context: region.context, view, block: host_address };
+    let aligned = host.address.is_multiple_of(host.scalar.alignment());
+    require!(aligned, 2, "misaligned data: {:#x} cannot hold {:?} elements", host.address, host.scalar);
+    let managed = Region { context: region.context, view: host.clone(), block: host.address };
     let (target, source) = direction.order(work.region(region)?, work.region(&managed)?);
     copy_on(work, target, source, Wraps)?;
     Ok(work.driver().synchronize_stream(work.raw())?)
-}
-
-/// Copies the elements that `layout` picks from `span`, and waits.
-pub fn upload(target: &Region, span: &[u8], layout: &Strided) -> Result<()> {
-    waiting(target, |work| {
-        let driver = work.driver();
-        if driver.is_closed_to_cpu(span.as_ptr() as usize) {
-            return copy_on_device(work, target, span.as_ptr() as usize, layout, Direction::Upload);
-        }
-        let mut gathered = Vec::new();
-        if !layout.is_dense() {
-            driver.synchronize_stream(work.raw())?;
-            gathered = element_buffer(layout.count(), layout.scalar)?;
-            layout.gather(span, &mut gathered);
-        }
-        let (target, source) = (work.region(target)?, if layout.is_dense() { span } else { &gathered });
-        if target.is_dense() {
-            return upload_dense(work, target, source, layout.scalar);
-        }
-        let landing = work.temporary(target.scalar, target.count())?;
-        let landed = work.region(&landing.region)?;
-        upload_dense(work, landed, source, layout.scalar)?;
-        driver.copy_elements(target, landed, Wraps, work.raw())?;
-        Ok(driver.synchronize_stream(work.raw())?)
-    })
-}
-
-fn upload_dense(work: &Work, target: Operand<&Strided>, source: &[u8], from: Scalar) -> Result<()> {
-    let (driver, to) = (work.driver(), target.scalar);
-    if pipeline::pays(work.stream, &target, source, from) && pipeline::upload(work.stream, target, source, from)? {
-        return Ok(());
-    }
-    if to == from {
-        return Ok(driver.upload(target.start(), source, work.raw())?);
-    }
-    // Earlier work on the stream may still be writing the source.
-    driver.synchronize_stream(work.raw())?;
-    let mut buffer = element_buffer(target.count().min(CHUNK_ELEMENTS), to)?;
-    for (index, chunk) in source.chunks(CHUNK_ELEMENTS * from.bytes()).enumerate() {
-        let converted = &mut buffer[..chunk.len() / from.bytes() * to.bytes()];
-        convert(converted, to, chunk, from);
-        driver.upload(target.start().offset(index * CHUNK_ELEMENTS * to.bytes()), converted, work.raw())?;
-    }
-    Ok(())
-}
-
-/// Copies into the elements that `layout` picks from `span`, and waits.
-pub fn download(span: &mut [u8], layout: &Strided, source: &Region) -> Result<()> {
-    waiting(source, |work| {
-        if work.driver().is_closed_to_cpu(span.as_ptr() as usize) {
-            return copy_on_device(work, source, span.as_mut_ptr() as usize, layout, Direction::Download);
-        }
-        let source = work.region(source)?;
-        let packed = (!source.is_dense()).then(|| packed(work, layout.scalar, source, Wraps)).transpose()?;
-        let dense = packed.as_ref().map_or(Ok(source), |packed| work.region(&packed.region))?;
-        if layout.is_dense() {
-            return download_dense(work, span, layout.scalar, dense);
-        }
-        let mut buffer = element_buffer(layout.count(), layout.scalar)?;
-        download_dense(work, &mut buffer, layout.scalar, dense)?;
-        layout.scatter(span, buffer.chunks_exact(layout.scalar.bytes()));
-        Ok(())
-    })
-}
-
-fn download_dense(work: &Work, target: &mut [u8], to: Scalar, source: Operand<&Strided>) -> Result<()> {
-    let (driver, from) = (work.driver(), source.scalar);
-    if pipeline::pays(work.stream, &source, target, to) && pipeline::download(work.stream, target, to, source)? {
-        return Ok(());
-    }
-    if to == from {
-        return Ok(driver.download(target, source.start(), work.raw())?);
-    }
-    let mut buffer = element_buffer(source.count().min(CHUNK_ELEMENTS), from)?;
-    for (index, chunk) in target.chunks_mut(CHUNK_ELEMENTS * to.bytes()).enumerate() {
-        let fetched = &mut buffer[..chunk.len() / to.bytes() * from.bytes()];
-        driver.download(fetched, source.start().offset(index * CHUNK_ELEMENTS * from.bytes()), work.raw())?;
-        convert(chunk, to, fetched, from);
-    }
-    Ok(())
 }
 
 /// Queues a plain copy to or from a dense region. Only with pinned memory does it return early.

@@ -1,10 +1,19 @@
 //! Fills and copies: which stream they run on, and what they must wait for.
 
+mod buffer;
 mod cpu;
+mod direction;
+mod helpers;
+mod list;
+mod on_host;
 mod peer;
 mod pipeline;
 
-pub use cpu::{Direction, copy_pinned, download, host_buffer, host_room, upload};
+pub use buffer::{host_buffer, host_room};
+pub use cpu::{Transfer, copy_pinned, transfer};
+pub use direction::Direction;
+pub use list::{Array, copy_each};
+use on_host::copy_on_host;
 pub use pipeline::LEAST_BYTES as PIPELINE_BYTES;
 
 use crate::allocator::operand::{Owner, Region, Temporary, Work};

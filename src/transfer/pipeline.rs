@@ -1,49 +1,89 @@
-//! Large transfers of pageable memory.
+//! Stages host memory that the driver cannot send as it is, or not quickly.
 //!
-//! One core cannot copy as fast as the link. So a few threads each convert chunks through two
-//! pinned buffers, and all queue their copies on the caller's stream.
+//! One core cannot copy as fast as the link. So a few threads each pack chunks into two pinned buffers in turn, or
+//! unpack them, and all queue their copies on the caller's stream.
 
-use crate::driver::{NativeEvent, Operand, RawStream, copy_uncached};
+use super::helpers::{self, Queue};
+use super::{Direction, host_buffer};
+use crate::driver::{NativeEvent, Operand, RawStream, cpu};
 use crate::error::Result;
 use crate::memory::PinnedLoan;
 use crate::runtime;
-use crate::scalar::{Scalar, convert};
+use crate::scalar::{Conversion, Scalar};
 use crate::stream::ResolvedStream;
-use crate::strided::Strided;
-use crate::sync::Lock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex};
+use crate::strided::Plan;
 
 /// Smaller chunks leave gaps on the link, and larger ones fall out of a core's cache.
 const BUFFER_BYTES: usize = 2 << 20;
-/// Below this, starting threads costs more than it saves.
-pub const LEAST_BYTES: usize = 12 << 20;
-const BYTES_PER_WORKER: usize = 4 << 20;
-/// Enough to fill the link when each core manages only about 3 GB/s, as on a server whose memory is busy.
-const MAX_WORKERS: usize = 16;
-/// Workers in the whole process. This bounds the pinned memory in use, and leaves a few for a second transfer.
-static FREE_SEATS: AtomicUsize = AtomicUsize::new(MAX_WORKERS + 4);
-static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+/// Below this, the driver's calls for a chunk would take longer than its bytes.
+const LEAST_CHUNK_BYTES: usize = 256 << 10;
+/// With this many, all threads end at about the same time.
+const CHUNKS_WANTED: usize = 64;
+const BYTES_PER_THREAD: usize = 512 << 10;
+/// Below this, waking threads costs more than it saves.
+pub const LEAST_BYTES: usize = 2 << 20;
+/// The same, for memory that must be packed in any case.
+const LEAST_PACKED_BYTES: usize = 512 << 10;
+/// Of each piece in a buffer.
+const ALIGNMENT: usize = 64;
 
-/// Whether the pipeline is faster than the driver, which is at its best with pinned memory that needs no conversion.
-pub fn pays(stream: ResolvedStream, device: &Strided, host: &[u8], host_scalar: Scalar) -> bool {
-    host.len().max(device.span_bytes()) >= LEAST_BYTES
-        && (device.scalar != host_scalar || !stream.driver().is_pinned(host.as_ptr() as usize))
+/// Elements that are dense on the device.
+pub struct Piece {
+    /// Its target is the device's side, whichever way the elements go.
+    pub plan: Plan,
+    pub device: Scalar,
+    pub host: Scalar,
 }
 
-/// The right to be one of the process's workers.
-struct Seat;
+impl Piece {
+    pub fn bytes(&self) -> usize {
+        self.plan.count() * self.device.bytes()
+    }
 
-impl Seat {
-    fn take() -> Option<Self> {
-        FREE_SEATS.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(1)).ok().map(|_| Self)
+    /// What the CPU reads or writes, whichever is more.
+    fn work_bytes(&self) -> usize {
+        self.plan.count() * self.device.bytes().max(self.host.bytes())
+    }
+
+    pub fn needs_packing(&self) -> bool {
+        self.device != self.host || !self.plan.is_one_run()
+    }
+
+    /// The caller of [`run`] keeps both sides.
+    pub fn on_device(&self) -> Operand<usize> {
+        Operand::vouched_for(self.plan.target.address)
+    }
+
+    fn pack(&self, buffer: usize, direction: Direction) {
+        let mut plan = self.plan.clone();
+        plan.target.address = buffer;
+        match direction {
+            Direction::Upload => cpu::copy(Operand::vouched_for(&plan), Conversion::wrapping(self.device, self.host)),
+            Direction::Download => {
+                cpu::copy_far(Operand::vouched_for(&plan.reversed()), Conversion::wrapping(self.host, self.device));
+            }
+        }
     }
 }
 
-impl Drop for Seat {
-    fn drop(&mut self) {
-        FREE_SEATS.fetch_add(1, Relaxed);
+/// What fills one buffer: pieces, each with its offset there.
+type Chunk = Vec<(usize, Piece)>;
+
+fn chunks_of(pieces: &[Piece], chunk_bytes: usize) -> Vec<Chunk> {
+    let (mut chunks, mut used) = (Vec::<Chunk>::new(), chunk_bytes);
+    for &Piece { ref plan, device, host } in pieces {
+        plan.for_each_part(chunk_bytes / device.bytes(), &mut |plan| {
+            let piece = Piece { plan, device, host };
+            if used + piece.bytes() > chunk_bytes {
+                chunks.push(Chunk::new());
+                used = 0;
+            }
+            let start = used;
+            used += piece.bytes().next_multiple_of(ALIGNMENT);
+            chunks.last_mut().expect("the first piece adds one").push((start, piece));
+        });
     }
+    chunks
 }
 
 /// Pinned memory for one chunk.
@@ -55,24 +95,28 @@ struct Buffer {
 }
 
 impl Buffer {
-    fn new(stream: ResolvedStream) -> Result<Self> {
-        let copied = stream.context.life.enter()?.event()?;
-        Ok(Self {
-            stream,
-            memory: runtime::get()?.pinned.lend(stream.context.life, BUFFER_BYTES)?,
-            copied,
-            in_flight: false,
-        })
+    /// The device copies one while the thread works on the other. `None` when there is no pinned memory.
+    fn pair(stream: ResolvedStream) -> Option<[Self; 2]> {
+        let one = || -> Result<Self> {
+            let copied = stream.context.life.enter()?.event()?;
+            let memory = runtime::get()?.pinned.lend(stream.context.life, BUFFER_BYTES)?;
+            Ok(Self { stream, memory, copied, in_flight: false })
+        };
+        Some([one().ok()?, one().ok()?])
     }
 
-    /// Its copies are waited for before it is freed.
-    fn operand(&self) -> Operand<usize> {
-        Operand::vouched_for(self.memory.address())
+    fn pack(&self, chunk: &Chunk, direction: Direction) {
+        chunk.iter().for_each(|(offset, piece)| piece.pack(self.memory.address() + offset, direction));
     }
 
-    fn start_copy(&mut self, target: Operand<usize>, source: Operand<usize>, bytes: usize) -> Result<()> {
-        self.stream.driver().copy_bytes(target, source, bytes, self.stream.raw)?;
-        self.in_flight = true;
+    fn start_copy(&mut self, chunk: &Chunk, direction: Direction) -> Result<()> {
+        for (offset, piece) in chunk {
+            // Its copies are waited for before it is freed.
+            let staged = Operand::vouched_for(self.memory.address() + offset);
+            let (target, source) = direction.order(piece.on_device(), staged);
+            self.stream.driver().copy_bytes(target, source, piece.bytes(), self.stream.raw)?;
+            self.in_flight = true;
+        }
         Ok(self.copied.record(self.stream.raw).map(drop)?)
     }
 
@@ -97,98 +141,66 @@ impl Drop for Buffer {
     }
 }
 
-/// What one thread needs. The device copies one buffer while the thread works on the other.
-struct Worker {
-    buffers: [Buffer; 2],
-    _seat: Seat,
+fn upload([buffer, other]: &mut [Buffer; 2], queue: &Queue<Chunk>) -> Result<()> {
+    while let Some(chunk) = queue.take() {
+        buffer.pack(chunk, Direction::Upload);
+        buffer.start_copy(chunk, Direction::Upload)?;
+        std::mem::swap(buffer, other);
+        buffer.finish_copy()?;
+    }
+    other.finish_copy()
 }
 
-impl Worker {
-    /// `None` when there is no seat or no pinned memory.
-    fn new(stream: ResolvedStream) -> Option<Self> {
-        let seat = Seat::take()?;
-        Some(Self { buffers: [Buffer::new(stream).ok()?, Buffer::new(stream).ok()?], _seat: seat })
+fn download([free, arriving]: &mut [Buffer; 2], queue: &Queue<Chunk>) -> Result<()> {
+    let mut awaited = None;
+    loop {
+        let next = queue.take();
+        if let Some(chunk) = next {
+            free.start_copy(chunk, Direction::Download)?;
+        }
+        if let Some(chunk) = awaited {
+            arriving.finish_copy()?;
+            arriving.pack(chunk, Direction::Download);
+        }
+        let Some(chunk) = next else { return Ok(()) };
+        awaited = Some(chunk);
+        std::mem::swap(free, arriving);
     }
 }
 
-fn worker_count(stream: ResolvedStream, bytes: usize) -> usize {
-    if stream.raw == RawStream::PER_THREAD {
-        // In any other thread, this handle names another stream.
-        return 1;
+/// On the caller's thread, and through the driver's own staging.
+fn run_unpinned(stream: ResolvedStream, pieces: &[Piece], direction: Direction) -> Result<()> {
+    let mut buffer = host_buffer::<u8>(pieces.iter().map(Piece::bytes).max().unwrap_or(0).min(LEAST_CHUNK_BYTES))?;
+    for (_, piece) in chunks_of(pieces, LEAST_CHUNK_BYTES).iter().flatten() {
+        let staged = &mut buffer[..piece.bytes()];
+        if direction == Direction::Upload {
+            piece.pack(staged.as_mut_ptr() as usize, direction);
+            stream.driver().upload(piece.on_device(), staged, stream.raw)?;
+        } else {
+            stream.driver().download(staged, piece.on_device(), stream.raw)?;
+            piece.pack(staged.as_ptr() as usize, direction);
+        }
     }
-    (bytes / BYTES_PER_WORKER).min(MAX_WORKERS).min(*CORES)
+    Ok(())
 }
 
-/// Runs `work` on this thread and a few more. False, with nothing done, when this thread cannot be a [`Worker`].
-fn run(stream: ResolvedStream, bytes: usize, work: impl Fn(&mut [Buffer; 2]) -> Result<()> + Sync) -> Result<bool> {
-    let Some(mut own) = Worker::new(stream) else { return Ok(false) };
+/// Waits.
+pub fn run(stream: ResolvedStream, pieces: &[Piece], direction: Direction) -> Result<()> {
     // Earlier work on the stream may still use the host memory.
     stream.driver().synchronize_stream(stream.raw)?;
-    // A helper that cannot start leaves its share to the others.
-    let help = || {
-        let Ok(_entered) = stream.context.life.enter_beside_captures() else { return Ok(()) };
-        let Some(mut worker) = Worker::new(stream) else { return Ok(()) };
-        work(&mut worker.buffers)
+    let work_bytes: usize = pieces.iter().map(Piece::work_bytes).sum();
+    let Some(mut buffers) = (work_bytes >= LEAST_PACKED_BYTES).then(|| Buffer::pair(stream)).flatten() else {
+        return run_unpinned(stream, pieces, direction);
     };
-    std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().name("thc-transfer".into()).spawn_scoped(scope, help).ok();
-        let helpers: Vec<_> = (1..worker_count(stream, bytes)).filter_map(spawn).collect();
-        let mut outcome = work(&mut own.buffers);
-        for helper in helpers {
-            let helped = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            outcome = outcome.and(helped);
-        }
-        outcome.map(|()| true)
-    })
-}
-
-/// False, with nothing done, when the pipeline is not available.
-pub fn upload(stream: ResolvedStream, target: Operand<&Strided>, source: &[u8], from: Scalar) -> Result<bool> {
-    let to = target.scalar;
-    let chunk_elements = BUFFER_BYTES / to.bytes();
-    let chunks = Mutex::new(source.chunks(chunk_elements * from.bytes()).enumerate());
-    run(stream, source.len().max(target.span_bytes()), |[buffer, other]| {
-        loop {
-            // Not `while let`, which would keep the lock for the whole body.
-            let Some((index, chunk)) = chunks.hold().next() else { break };
-            let bytes = chunk.len() / from.bytes() * to.bytes();
-            buffer.finish_copy()?;
-            convert(&mut buffer.memory.bytes_mut()[..bytes], to, chunk, from);
-            buffer.start_copy(target.start().offset(index * BUFFER_BYTES), buffer.operand(), bytes)?;
-            std::mem::swap(buffer, other);
-        }
-        buffer.finish_copy()?;
-        other.finish_copy()
-    })
-}
-
-/// False, with nothing done, when the pipeline is not available.
-pub fn download(stream: ResolvedStream, target: &mut [u8], to: Scalar, source: Operand<&Strided>) -> Result<bool> {
-    let from = source.scalar;
-    let chunk_elements = BUFFER_BYTES / from.bytes();
-    let bytes = target.len().max(source.span_bytes());
-    let chunks = Mutex::new(target.chunks_mut(chunk_elements * to.bytes()).enumerate());
-    let staged_bytes = |chunk: &[u8]| chunk.len() / to.bytes() * from.bytes();
-    run(stream, bytes, |[free, arriving]| {
-        // The part of the target whose data is on its way into `arriving`.
-        let mut awaited: Option<&mut [u8]> = None;
-        loop {
-            let next = chunks.hold().next();
-            if let Some((index, chunk)) = &next {
-                free.start_copy(free.operand(), source.start().offset(index * BUFFER_BYTES), staged_bytes(chunk))?;
-            }
-            if let Some(chunk) = awaited {
-                arriving.finish_copy()?;
-                let staged = &arriving.memory.bytes_mut()[..staged_bytes(chunk)];
-                if to == from {
-                    copy_uncached(chunk, staged);
-                } else {
-                    convert(chunk, to, staged, from);
-                }
-            }
-            let Some((_, chunk)) = next else { return Ok(()) };
-            awaited = Some(chunk);
-            std::mem::swap(free, arriving);
-        }
-    })
+    let bytes: usize = pieces.iter().map(Piece::bytes).sum();
+    let chunk_bytes = (bytes / CHUNKS_WANTED).next_power_of_two().clamp(LEAST_CHUNK_BYTES, BUFFER_BYTES);
+    // In any other thread, the per-thread handle names another stream.
+    let helpers = if stream.raw == RawStream::PER_THREAD { 0 } else { work_bytes / BYTES_PER_THREAD };
+    let work = if direction == Direction::Upload { upload } else { download };
+    // A helper that cannot start leaves its share to the others.
+    let help = move |queue: &Queue<Chunk>| {
+        let Ok(_entered) = stream.context.life.enter_beside_captures() else { return Ok(()) };
+        Buffer::pair(stream).map_or(Ok(()), |mut buffers| work(&mut buffers, queue))
+    };
+    helpers::share(chunks_of(pieces, chunk_bytes), helpers, |queue| work(&mut buffers, queue), help)
 }

@@ -209,3 +209,35 @@ fn a_count_that_would_wrap_aborts() {
     thc::testing::set_reference_count(&stream, i32::MAX);
     drop(stream.clone());
 }
+
+#[test]
+fn a_storage_holds_any_plain_type() {
+    #[derive(Clone, Copy, Debug, PartialEq, thc::Pod, thc::Zeroable)]
+    #[repr(C)]
+    struct Point(f32, f32, u32);
+
+    in_every_mode(|_| {
+        let mut indices = Storage::from_slice(&[1u32, 4_000_000_000]).unwrap();
+        assert_eq!(indices.get(1).unwrap(), 4_000_000_000);
+        assert!(indices.write(0, &[1i32]).unwrap_err().to_string().contains("no conversion between u32 and i32"));
+        let (first, second) = (Point(1.0, 2.0, 3), Point(4.0, 5.0, 6));
+        let mut points = Storage::from_slice(&[first; 3]).unwrap();
+        points.resize(4).unwrap();
+        points.view_mut(2..).unwrap().fill(second).unwrap();
+        points.set(0, second).unwrap();
+        assert_eq!(points.to_vec().unwrap(), [second, first, second, second]);
+        assert!(points.get(4).unwrap_err().to_string().contains("4 is not in [0, 4)"));
+    });
+}
+
+#[test]
+fn a_part_of_a_pinned_buffer_is_copied() {
+    in_every_mode(|_| {
+        let mut staging = PinnedBuffer::from_slice(&[1u16, 2, 3, 4]).unwrap();
+        let mut last = Storage::new(2).unwrap();
+        staging.view(2..).unwrap().copy_to(&mut last).unwrap();
+        staging.view_mut(1..3).unwrap().copy_from(&last).unwrap();
+        assert_eq!(staging.as_slice().unwrap(), [1, 3, 4, 4]);
+        assert!(staging.view(..5).is_err() && staging.view(..3).unwrap().copy_to(&mut last).is_err());
+    });
+}

@@ -89,6 +89,14 @@ fn only_the_owners_of_memory_vouch_for_an_operand() {
     let sources = crate_sources();
     let vouching = sources.0.iter().filter(|(_, source)| source.contains("Operand::vouched_for("));
     // The first notes each use with the memory's owner. The others work on memory that they hold themselves.
-    let owners = ["allocator::operand", "memory::cache::resize", "memory::lane", "transfer::pipeline"];
+    let owners = [
+        "allocator::operand",
+        "driver::cpu",
+        "driver::host::work",
+        "memory::cache::resize",
+        "memory::lane",
+        "transfer::on_host",
+        "transfer::pipeline",
+    ];
     assert_eq!(vouching.map(|(module, _)| module.join("::")).collect::<Vec<_>>(), owners);
 }

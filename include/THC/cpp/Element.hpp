@@ -1,11 +1,10 @@
 // Which element type each C++ type stands for.
-#include "../THCStorage.h"
+#include "../THCTensor.h"
 
 #ifndef THC_CPP_ELEMENT_INC
 #define THC_CPP_ELEMENT_INC
 
 #include <complex>
-#include <cstring>
 #include <type_traits>
 
 namespace thc {
@@ -17,9 +16,14 @@ struct Functions;
 #define THC_GENERIC_FILE "cpp/ElementFunctions.h"
 #include "../THCGenerateEveryType.h"
 
+// Any other type is kept as the widest integers that it can be cut into, and converts to no other.
 template <class T>
-struct Element {
-  static_assert(sizeof(T) == 0, "thc::Storage<T>: T is not one of the twelve element types");
+struct Element : Functions<sizeof(T) % 8 == 0   ? THCTypeIdxLong
+                           : sizeof(T) % 4 == 0 ? THCTypeIdxInt
+                           : sizeof(T) % 2 == 0 ? THCTypeIdxShort
+                                                : THCTypeIdxByte> {
+  static_assert(std::is_trivially_copyable<T>::value, "thc::Storage<T>: T must be trivially copyable");
+  static constexpr bool converts = false;
 };
 
 template <> struct Element<unsigned char> : Functions<THCTypeIdxByte> {};
@@ -38,14 +42,6 @@ template <> struct Element<THCComplexFloat> : Functions<THCTypeIdxComplexFloat> 
 template <> struct Element<THCComplexDouble> : Functions<THCTypeIdxComplexDouble> {};
 template <> struct Element<std::complex<float>> : Functions<THCTypeIdxComplexFloat> {};
 template <> struct Element<std::complex<double>> : Functions<THCTypeIdxComplexDouble> {};
-
-template <class To, class From>
-To sameBits(const From &from) noexcept {
-  static_assert(sizeof(To) == sizeof(From), "the two must be one element type");
-  To to;
-  std::memcpy(static_cast<void *>(&to), &from, sizeof to);
-  return to;
-}
 
 }  // namespace detail
 }  // namespace thc

@@ -4,6 +4,7 @@ template <>
 struct Functions<THCTypeIdx_(Real)> {
   using Value = real;
   using Handle = THCStorage;
+  static constexpr bool converts = true;
 
   static THCScalarType type() { return THC_SCALAR_TYPE_(Real); }
   static Handle *create(ptrdiff_t size) { return THCStorage_(newWithSize)(nullptr, size); }
@@ -12,11 +13,16 @@ struct Functions<THCTypeIdx_(Real)> {
   }
   static ptrdiff_t size(const Handle *storage) { return THCStorage_(size)(nullptr, storage); }
   static void resize(Handle *storage, ptrdiff_t size) { THCStorage_(resize)(nullptr, storage, size); }
-  static Value get(const Handle *storage, ptrdiff_t index) { return THCStorage_(get)(nullptr, storage, index); }
-  static void set(Handle *storage, ptrdiff_t index, Value value, bool waits) {
-    (waits ? THCStorage_(set) : THCStorage_(setAsync))(nullptr, storage, index, value);
+  static void setAsync(Handle *storage, ptrdiff_t index, Value value) {
+    THCStorage_(setAsync)(nullptr, storage, index, value);
   }
   static void fill(Handle *storage, Value value) { THCStorage_(fill)(nullptr, storage, value); }
+  // Of `count` elements, `step` apart.
+  static void fillEvery(Handle *storage, ptrdiff_t offset, ptrdiff_t count, ptrdiff_t step, Value value) {
+    THCTensor *tensor = THCTensor_(newWithStorage1d)(nullptr, storage, offset, count, step);
+    if (tensor != nullptr) THCTensor_(fill)(nullptr, tensor, value);
+    THCTensor_(free)(nullptr, tensor);
+  }
   static void recordStream(Handle *storage, THCStream *stream) { THCStorage_(recordStream)(nullptr, storage, stream); }
   static void fromHost(Handle *storage, ptrdiff_t offset, const void *from, ptrdiff_t count, bool waits) {
     (waits ? THCStorage_(copyFromHost) : THCStorage_(copyFromHostAsync))(nullptr, storage, offset,

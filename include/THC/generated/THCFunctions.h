@@ -125,6 +125,12 @@ void THCStorage_convert(THCState *state,
                         THCScalarType sourceType);
 
 /*
+ Copies each source to its target, in row-major order and converting. The two must have as many elements. Every pair
+ is checked before the first is copied. Waits, except for copies between device memory.
+ */
+THC_API void THC_copyArrays(THCState *state, const THCArray *targets, const THCArray *sources, ptrdiff_t count);
+
+/*
  Waits. The routines are column-major, take device memory, and run on the current stream.
  */
 THC_API float THCudaBlas_Sdot(THCState *state, long n, float *x, long incx, float *y, long incy);
@@ -705,6 +711,13 @@ THC_API void THCCachingAllocator_setLimit(int device, size_t bytes);
  request. 0 means no target. Does not wait.
  */
 THC_API void THCCachingAllocator_setTarget(int device, double ratio);
+
+/*
+ Chooses the mode, and a target unless that is 0, for every device. THC_ALLOCATOR and THC_MEMORY_TARGET override them.
+ Changing the mode is an error while memory is allocated, and no other thread may allocate meanwhile. It does not
+ start the driver, so the process can still fork. Waits only to give back the memory of another mode.
+ */
+THC_API void THCCachingAllocator_setDefaults(bool expandable, double target);
 
 /*
  Grows the cache to `bytes` now, for any stream to use. Does not wait.

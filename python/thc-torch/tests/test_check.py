@@ -107,7 +107,7 @@ SAMPLES = {
     "src/new.cu": """
         #include <ATen/ATen.h>
         #include <ATen/Type.h>  // MENDED
-        #include <THC/THCDeviceTensor.cuh>  // LEFT
+        #include <THC/THCTensorInfo.cuh>  // LEFT
         AT_CHECK(a);  // MENDED
         THCudaBlas_SgemmBatched(state); THFloatBlas_gemv(a);
         THCudaTensor_data(state);  // LEFT

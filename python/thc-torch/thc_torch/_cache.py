@@ -6,16 +6,16 @@ import fcntl
 import hashlib
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from thc_torch._report import report
-from thc_torch._settings import INSIDE_COMPILER
+# Keeps thc-torch from mending the command. The package thc has this file too, so it imports nothing of either.
+_INSIDE_COMPILER = "_THC_TORCH_INSIDE_COMPILER"
 
 
 def cache_folder(key: bytes) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")).absolute()
-    folder = cache / "thc-torch" / hashlib.sha256(key).hexdigest()[:16]
+    folder = cache / __name__.partition(".")[0].replace("_", "-") / hashlib.sha256(key).hexdigest()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -23,7 +23,7 @@ def cache_folder(key: bytes) -> Path:
     return folder
 
 
-def compiled(name: str, command: list[str], depends: Iterable[Path], notice: str = "") -> Path:
+def compiled(name: str, command: list[str], depends: Iterable[Path], announce: Callable[[], None] = lambda: None) -> Path:
     """Return the file that `command` writes, compiling it unless that was done for the same `depends`."""
     library = (
         cache_folder(repr((os.uname().machine, command)).encode() + b"".join(map(Path.read_bytes, depends))) / name
@@ -33,8 +33,7 @@ def compiled(name: str, command: list[str], depends: Iterable[Path], notice: str
     with (library.parent / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not library.exists():
-            if notice:
-                report(notice)
+            announce()
             _compile(command, library)
     return library
 
@@ -43,7 +42,7 @@ def _compile(command: list[str], library: Path) -> None:
     partial = library.with_suffix(".part")
     result = subprocess.run(
         [*command, "-fPIC", "-o", str(partial)],
-        env={**os.environ, INSIDE_COMPILER: "1"},
+        env={**os.environ, _INSIDE_COMPILER: "1"},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

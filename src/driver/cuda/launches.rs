@@ -90,7 +90,7 @@ fn convert(launcher: &impl Launcher, plan: Plan, pair: Pair, may_load: bool) -> 
     }
     // With a float on one side the resident kernel nearly keeps up, which for a strided copy is not worth a wait.
     let has_float = pair.to == Scalar::Float || pair.from == Scalar::Float;
-    let resident_suffices = has_float && !plan.is_one_run() && units::through_float(&plan, pair).is_some();
+    let resident_suffices = has_float && !plan.is_one_run() && units::resident_conversion(&plan, pair).is_some();
     if launcher.has(Kernel::ConvertElements(pair), may_load && !resident_suffices)? {
         convert_with_own_kernels(launcher, plan, pair)
     } else {
@@ -100,7 +100,7 @@ fn convert(launcher: &impl Launcher, plan: Plan, pair: Pair, may_load: bool) -> 
 
 fn convert_with_resident_kernels(launcher: &impl Launcher, plan: Plan, pair: Pair) -> Status {
     let plan = plan.in_strips();
-    match units::through_float(&plan, pair) {
+    match units::resident_conversion(&plan, pair) {
         Some(launch) => launcher.launch(Kernel::Units, &launch),
         None => launcher.launch(Kernel::General, &general::planned(&plan, pair)),
     }
@@ -129,13 +129,16 @@ fn convert_with_own_kernels(launcher: &impl Launcher, plan: Plan, pair: Pair) ->
 
 /// False, with nothing done, when tiles do not suit the plan or their kernel is not loaded.
 fn try_tiles(launcher: &impl Launcher, plan: &Plan, pair: Pair, may_load: bool) -> Status<bool> {
-    let Some(matrix) = Matrix::new(plan) else { return Ok(false) };
-    let (kernel, launch) = tiles::launch(plan, &matrix, pair);
-    if !launcher.has(kernel, may_load)? {
-        return Ok(false);
+    let blocks = plan.in_byte_blocks().filter(|_| pair.to == pair.from);
+    let by_blocks =
+        blocks.and_then(|(plan, lines)| Some(tiles::launch_byte_blocks(&plan, &Matrix::new(&plan)?, lines)));
+    let by_elements = Matrix::new(plan).map(|matrix| tiles::launch(plan, &matrix, pair));
+    for (kernel, launch) in by_blocks.into_iter().chain(by_elements) {
+        if launcher.has(kernel, may_load)? {
+            return launcher.launch(kernel, &launch).map(|()| true);
+        }
     }
-    launcher.launch(kernel, &launch)?;
-    Ok(true)
+    Ok(false)
 }
 
 #[cfg(test)]
@@ -194,11 +197,14 @@ mod tests {
     fn small_jobs_load_nothing() {
         assert_eq!(first_copy(Float, Float, 1024, [1, 1024]), (Some(Kernel::Units), false));
         assert_eq!(first_copy(Half, Float, 1024, [1024, 1]), (Some(Kernel::Units), false));
-        assert_eq!(first_copy(Double, Float, 1024, [1024, 1]), (Some(Kernel::General), false));
+        assert_eq!(first_copy(Double, Float, 1024, [1024, 1]), (Some(Kernel::Units), false));
+        assert_eq!(first_copy(Scalar::ComplexFloat, Half, 1024, [1024, 1]), (Some(Kernel::General), false));
     }
 
     #[test]
     fn large_transposes_and_conversions_load_their_kernels() {
+        assert_eq!(first_copy(Byte, Byte, 4096, [1, 4096]), (Some(Kernel::SquareBytes), true));
+        assert_eq!(first_copy(Byte, Byte, 4096, [1, 4097]), (Some(Kernel::SquareTiles(Pair::unconverted(1))), true));
         let pair = Pair::new(Half, Float);
         assert_eq!(first_copy(Half, Float, 4096, [1, 4096]), (Some(Kernel::SquareTiles(pair)), true));
         assert_eq!(first_copy(Half, Float, 4096, [4096, 1]), (Some(Kernel::ConvertVectors(pair)), true));

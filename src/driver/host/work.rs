@@ -1,7 +1,8 @@
 //! What the host backend's streams run in place of kernels.
 
-use crate::scalar::{NegativeToByte, Value, convert_with};
-use crate::strided::Strided;
+use crate::driver::{Operand, cpu};
+use crate::scalar::{Conversion, NegativeToByte, Value};
+use crate::strided::{Dim, Plan, Strided};
 
 /// # Safety
 /// The range is live, and nobody else uses it while the slice lives.
@@ -20,33 +21,34 @@ pub unsafe fn copy_bytes(target: usize, source: usize, count: usize) {
 /// # Safety
 /// As for [`copy_bytes`], and the two do not overlap.
 pub unsafe fn copy_elements(target: &Strided, source: &Strided, negatives: NegativeToByte) {
-    let (to, from) = (target.scalar, source.scalar);
-    // SAFETY: by the contract above.
-    let written = unsafe { bytes_at(target.address, target.span_bytes()) };
-    // SAFETY: by the contract above.
-    let read = unsafe { std::slice::from_raw_parts(source.address as *const u8, source.span_bytes()) };
-    if target.is_dense() && source.is_dense() {
-        return convert_with(written, to, read, from, negatives);
+    if target.count() == 0 {
+        return;
     }
-    for (slot, element) in target.byte_offsets().zip(source.byte_offsets()) {
-        convert_with(
-            &mut written[slot..slot + to.bytes()],
-            to,
-            &read[element..element + from.bytes()],
-            from,
-            negatives,
-        );
+    let conversion = Conversion { to: target.scalar, from: source.scalar, negatives };
+    if let Some(plan) = Plan::copy(target, source) {
+        return cpu::copy(Operand::vouched_for(&plan), conversion);
+    }
+    // A dense view shares a shape with any other.
+    let mut buffer = vec![0u8; target.count() * target.scalar.bytes()];
+    let dense = Strided::dense(buffer.as_mut_ptr() as usize, target.scalar, target.count());
+    // SAFETY: by the contract above, and the buffer is ours.
+    unsafe {
+        copy_elements(&dense, source, negatives);
+        copy_elements(target, &dense, negatives);
     }
 }
 
 /// # Safety
 /// As for [`bytes_at`].
 pub unsafe fn fill(target: &Strided, value: Value) {
+    if !target.is_dense() {
+        let repeated = [Dim { size: target.count(), stride: 0 }];
+        let source = Strided::new(value.bytes().as_ptr() as usize, target.scalar, &repeated);
+        // SAFETY: by the contract above.
+        return unsafe { copy_elements(target, &source, NegativeToByte::Wraps) };
+    }
     // SAFETY: by the contract above.
     let span = unsafe { bytes_at(target.address, target.span_bytes()) };
-    if !target.is_dense() {
-        return target.scatter(span, std::iter::repeat(value.bytes()));
-    }
     let pattern: [u8; 16] = bytemuck::cast(value.pattern());
     let (chunks, tail) = span.as_chunks_mut::<16>();
     chunks.fill(pattern);

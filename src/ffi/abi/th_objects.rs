@@ -8,7 +8,7 @@ use crate::scalar::Scalar;
 use crate::storage::byte_count;
 use crate::strided::{MAX_DIMS, Strided};
 use crate::tensor::{Shape, Sizes, check_same_count};
-use crate::transfer::{self, Direction};
+use crate::transfer::{self, Direction, Transfer};
 use std::ffi::c_void;
 
 pub unsafe fn elements<'a>(start: *const c_void, scalar: Scalar, count: isize, position: i32) -> Result<&'a [u8]> {
@@ -71,12 +71,8 @@ pub unsafe fn upload_tensor(
     let target = view(target, 1)?;
     let (shape, layout) = tensor(source, from, 2)?;
     check_same_count(&target.shape, &shape)?;
-    let Some((region, layout)) = target.region(to)?.zip(layout) else { return Ok(()) };
-    transfer::upload(
-        &region,
-        elements(layout.address as *const c_void, Scalar::Byte, layout.span_bytes() as isize, 2)?,
-        &layout,
-    )
+    let Some((device, host)) = target.region(to)?.zip(layout) else { return Ok(()) };
+    transfer::transfer(&[Transfer { device, host }], Direction::Upload)
 }
 
 pub unsafe fn download_tensor(
@@ -88,12 +84,8 @@ pub unsafe fn download_tensor(
     let (shape, layout) = tensor(target, to, 1)?;
     let source = view(source, 2)?;
     check_same_count(&shape, &source.shape)?;
-    let Some((region, layout)) = source.region(from)?.zip(layout) else { return Ok(()) };
-    transfer::download(
-        elements_mut(layout.address as *mut c_void, Scalar::Byte, layout.span_bytes() as isize, 1)?,
-        &layout,
-        &region,
-    )
+    let Some((device, host)) = source.region(from)?.zip(layout) else { return Ok(()) };
+    transfer::transfer(&[Transfer { device, host }], Direction::Download)
 }
 
 /// Both must be contiguous.

@@ -107,6 +107,16 @@ pub struct THTensor {
     pub flag: c_char,
 }
 
+#[repr(C)]
+pub struct THCArray {
+    pub data: *mut c_void,
+    pub size: *const c_long,
+    pub stride: *const c_long,
+    pub rank: c_int,
+    pub scalar: THCScalarType,
+    pub device: c_int,
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct THCDescBuff {

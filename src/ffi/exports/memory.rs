@@ -3,6 +3,7 @@
 use super::device_allocators::{add_cache_info, free_as, is_own_free, table_of};
 use super::state::allocator_of;
 use crate::allocator;
+use crate::config::CacheMode;
 use crate::driver::free_lock;
 use crate::ffi::abi::types::*;
 use crate::ffi::boundary::call::{NO_STATE, call, status};
@@ -144,6 +145,15 @@ pub unsafe extern "C-unwind" fn THCCachingAllocator_setLimit(device: c_int, byte
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn THCCachingAllocator_setTarget(device: c_int, ratio: f64) {
     call("THCCachingAllocator_setTarget", NO_STATE, || allocator::controls::set_target(device, ratio))
+}
+
+/// Chooses the mode, and a target unless that is 0, for every device. THC_ALLOCATOR and THC_MEMORY_TARGET override them.
+/// Changing the mode is an error while memory is allocated, and no other thread may allocate meanwhile. It does not
+/// start the driver, so the process can still fork. Waits only to give back the memory of another mode.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn THCCachingAllocator_setDefaults(expandable: bool, target: f64) {
+    let mode = if expandable { CacheMode::Expandable } else { CacheMode::Caching };
+    call("THCCachingAllocator_setDefaults", NO_STATE, || allocator::controls::set_defaults(mode, target))
 }
 
 /// Grows the cache to `bytes` now, for any stream to use. Does not wait.

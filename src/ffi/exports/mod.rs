@@ -2,6 +2,7 @@
 
 mod announcements;
 pub mod any_storage;
+mod arrays;
 mod blas;
 mod collection;
 mod device;

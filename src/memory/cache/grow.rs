@@ -27,7 +27,7 @@ impl Cache {
         survey: &Survey,
         reach: Reach,
     ) -> Result<Growth> {
-        if self.settings.mode == CacheMode::Caching {
+        if self.settings.mode() == CacheMode::Caching {
             return Ok(self.grow_by_segment(entered, request, request.bytes)?);
         }
         let Request { lane, class, bytes, .. } = request;
@@ -74,7 +74,7 @@ impl Cache {
         survey: &Survey,
         reach: Reach,
     ) -> Result<Growth> {
-        if self.settings.mode == CacheMode::Caching && request.class == Class::Large {
+        if self.settings.mode() == CacheMode::Caching && request.class == Class::Large {
             let bytes = self.generous_bytes(request, self.release_outgrown(entered, request, survey, reach)?);
             if bytes > request.bytes.next_multiple_of(PAGE_BYTES)
                 && let served @ Growth::Served(_) = self.grow_by_segment(entered, request, bytes)?
@@ -146,7 +146,7 @@ impl Cache {
         }
         let (entered, spare, _turn) = (self.life.enter_beside_captures()?, self.lanes.spare(), self.share_turn());
         (self.settings.notice_resets)();
-        let growth = match self.settings.mode {
+        let growth = match self.settings.mode() {
             CacheMode::Expandable => {
                 self.source.new_pages(&entered, Zone::of(spare.id, Class::Large), missing, &|_| (0, 0))?
             }

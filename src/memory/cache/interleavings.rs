@@ -40,7 +40,7 @@ impl Actor {
         Controls(host).schedule_from_seed(SEED);
         let table = Box::leak(Box::new(BlockTable::new()));
         let settings = Settings {
-            mode,
+            named_mode: Some(mode),
             total_bytes,
             table,
             trace: None,

@@ -38,7 +38,8 @@ const SHARED_SEGMENT_BYTES: usize = 20 << 20;
 /// What a cache is given. The table and the trace are shared by all devices.
 #[derive(Clone, Copy)]
 pub struct Settings {
-    pub mode: CacheMode,
+    /// `None` leaves it to the program.
+    pub named_mode: Option<CacheMode>,
     /// Whether THC's two rules hold once a legacy program asks for them.
     pub honours_thc_rules: bool,
     pub total_bytes: usize,
@@ -48,6 +49,12 @@ pub struct Settings {
     pub poisons: bool,
     /// Has the caches of devices that were reset forget their addresses, which the driver may now give out again.
     pub notice_resets: fn(),
+}
+
+impl Settings {
+    fn mode(&self) -> CacheMode {
+        self.named_mode.unwrap_or_else(|| crate::config::PROGRAMS_MODE.load())
+    }
 }
 
 /// Who asks for memory.

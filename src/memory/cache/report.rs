@@ -77,7 +77,7 @@ impl Cache {
             &format!("Live graphs own {} of the pending memory: try destroying some", Bytes(stats.graphs))
         } else if stats.pending + stats.cached + room_bytes >= requested && free_lock::is_held_by_this_thread() {
             "No memory can be released while this thread holds the free mutex: allocate before taking it"
-        } else if is_in_pieces && self.settings.mode == CacheMode::Caching {
+        } else if is_in_pieces && self.settings.mode() == CacheMode::Caching {
             "The cached memory is in pieces: try THC_ALLOCATOR=expandable"
         } else if limited {
             "Try freeing storages, asking for less, or raising THC_MEMORY_LIMIT"

@@ -49,7 +49,7 @@ impl Cache {
     /// Whether the little that a shrink leaves of a block had better move, so that its segment can be used whole again.
     pub fn shrink_would_pin_segment(&self, old_bytes: usize, bytes: usize) -> bool {
         let is_bulky = old_bytes >= BULKY_BYTES.min(self.counters.capacity() / 4);
-        self.settings.mode == CacheMode::Caching && is_bulky && bytes <= old_bytes / 4
+        self.settings.mode() == CacheMode::Caching && is_bulky && bytes <= old_bytes / 4
     }
 
     /// Makes the live block at `address` hold `requested` bytes, which must not be 0, and gives its address. With `may_move`
@@ -140,7 +140,7 @@ impl Cache {
     ) -> Option<usize> {
         let is_private =
             slot.get().state() == BlockState::Live && !lane.is_branch() && slot.get().small_bytes().is_none();
-        if self.settings.mode != CacheMode::Expandable || !is_private || !self.could_fit(bytes - old.bytes) {
+        if self.settings.mode() != CacheMode::Expandable || !is_private || !self.could_fit(bytes - old.bytes) {
             return None;
         }
         let (entered, pages) = (self.life.enter_beside_captures().ok()?, self.source.releasable_in(&old));

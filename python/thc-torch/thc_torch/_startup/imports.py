@@ -29,7 +29,9 @@ class ImportHooks:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in self._mends:
             return None
-        others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
+        # Those in front have been asked, and one of them may be the package thc's own ImportHooks, now asking us.
+        behind = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        others = (finder for finder in behind if hasattr(finder, "find_spec"))
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if name in self._supplied and (spec is None or self._supplied[name]):
             spec = ModuleSpec(name, None)

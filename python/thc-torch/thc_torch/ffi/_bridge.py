@@ -16,6 +16,7 @@ import torch
 from thc_torch import _PACKAGE, _classic_folders
 from thc_torch._cache import compiled
 from thc_torch._compiler.standards import standard_of
+from thc_torch._report import report
 
 # Extensions record this name, and find the library under it because it is loaded before them.
 _SONAME = "libthc_torch_bridge.so"
@@ -35,15 +36,16 @@ def load_bridge() -> Any:
 
 
 def _load_libthc() -> None:
-    bundled = _PACKAGE / "lib/libTHC.so.0"
-    library = os.environ.get("THC_LIBRARY") or (str(bundled) if bundled.exists() else "libTHC.so.0")
+    """Globally, because extensions expect THC to be in the process, and do not link it."""
+    if importlib.util.find_spec("thc"):
+        importlib.import_module("thc")
+        return
     try:
-        # Global, because extensions expect THC to be in the process, and do not link it.
-        ctypes.CDLL(os.path.expanduser(library), os.RTLD_GLOBAL)
+        ctypes.CDLL(os.path.expanduser(os.environ.get("THC_LIBRARY") or "libTHC.so.0"), os.RTLD_GLOBAL)
     except OSError as error:
         raise ImportError(
-            f"torch.utils.ffi needs libTHC ({error}). Install the binary wheel of thc-torch, which holds it "
-            "(with --force-reinstall, to replace the pure wheel), or set THC_LIBRARY to the path of libTHC.so.0."
+            f"torch.utils.ffi needs libTHC ({error}). Install the wheel libthc, or set THC_LIBRARY to the path of "
+            "libTHC.so.0."
         ) from None
 
 
@@ -62,5 +64,5 @@ def _compile() -> Path:
     ]
     ours = [path for folder in ("ffi", "classic/THC", "include/TH") for path in (_PACKAGE / folder).rglob("*.[ch]*")]
     sources = sorted(path for path in ours if path.suffix in (".h", ".hpp", ".cpp"))
-    notice = "compiling torch.utils.ffi for this PyTorch, once"
-    return compiled(_SONAME, command, [*sources, root / "version.py", python_headers / "patchlevel.h"], notice)
+    announce = functools.partial(report, "compiling torch.utils.ffi for this PyTorch, once")
+    return compiled(_SONAME, command, [*sources, root / "version.py", python_headers / "patchlevel.h"], announce)

@@ -85,6 +85,8 @@ pub enum Kernel {
     ConvertVectors(Pair),
     SquareTiles(Pair),
     OblongTiles(Pair),
+    SquareBytes,
+    OblongBytes,
 }
 
 impl Kernel {
@@ -99,6 +101,7 @@ impl Kernel {
                 vec![Self::ConvertElements(pair), Self::ConvertVectors(pair)]
             }
             Self::SquareTiles(pair) | Self::OblongTiles(pair) => vec![Self::SquareTiles(pair), Self::OblongTiles(pair)],
+            Self::SquareBytes | Self::OblongBytes => vec![Self::SquareBytes, Self::OblongBytes],
         }
     }
 
@@ -112,6 +115,8 @@ impl Kernel {
             Self::ConvertVectors(_) => c"thc_convert_vectors",
             Self::SquareTiles(_) => c"thc_square_tiles",
             Self::OblongTiles(_) => c"thc_oblong_tiles",
+            Self::SquareBytes => c"thc_square_bytes",
+            Self::OblongBytes => c"thc_oblong_bytes",
         }
     }
 
@@ -121,7 +126,9 @@ impl Kernel {
             Self::Units | Self::ConvertElements(_) | Self::ConvertVectors(_) => size_of::<units::Arguments>(),
             Self::Runs => size_of::<runs::Arguments>(),
             Self::Spin => size_of::<u64>(),
-            Self::SquareTiles(_) | Self::OblongTiles(_) => size_of::<tiles::Arguments>(),
+            Self::SquareTiles(_) | Self::OblongTiles(_) | Self::SquareBytes | Self::OblongBytes => {
+                size_of::<tiles::Arguments>()
+            }
         }
     }
 
@@ -133,8 +140,10 @@ impl Kernel {
             Self::Spin => SPIN.into(),
             Self::ConvertElements(pair) => units::converting_body(pair, 1),
             Self::ConvertVectors(pair) => units::converting_body(pair, pair.vector_width()),
-            Self::SquareTiles(pair) => tiles::body(pair, tiles::Shape::Square),
-            Self::OblongTiles(pair) => tiles::body(pair, tiles::Shape::Oblong),
+            Self::SquareTiles(pair) => tiles::body(pair, tiles::Shape::Square, false),
+            Self::OblongTiles(pair) => tiles::body(pair, tiles::Shape::Oblong, false),
+            Self::SquareBytes => tiles::body(tiles::BYTE_BLOCK, tiles::Shape::Square, true),
+            Self::OblongBytes => tiles::body(tiles::BYTE_BLOCK, tiles::Shape::Oblong, true),
         }
     }
 }
@@ -183,7 +192,7 @@ pub fn module(kernels: &[Kernel]) -> String {
 #[cfg(feature = "testing")]
 pub fn every_module() -> Vec<String> {
     use crate::scalar::NegativeToByte;
-    let mut kernels = vec![Kernel::General];
+    let mut kernels = vec![Kernel::General, Kernel::SquareBytes];
     kernels.extend([1, 2, 4, 8, 16].map(|bytes| Kernel::SquareTiles(Pair::unconverted(bytes))));
     for to in Scalar::ALL {
         for from in Scalar::ALL.into_iter().filter(|from| *from != to) {

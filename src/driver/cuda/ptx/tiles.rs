@@ -8,7 +8,8 @@
 use super::element::{self, access};
 use super::walk::{self, Divisor, Steps, add_offset};
 use super::{Kernel, Launch, Pair, THREADS};
-use crate::strided::{Matrix, Plan};
+use crate::scalar::Scalar;
+use crate::strided::{Axis, Matrix, Plan};
 use bytemuck::{Pod, Zeroable};
 use std::mem::offset_of;
 
@@ -41,6 +42,9 @@ pub struct Arguments {
     height: u32,
     width_inverse: u32,
     height_inverse: u32,
+    /// For blocks of bytes: from one line of a block to the next.
+    target_line: u32,
+    source_line: u32,
     steps: Steps,
 }
 
@@ -77,14 +81,13 @@ pub fn launch(plan: &Plan, matrix: &Matrix, pair: Pair) -> (Kernel, Launch<Argum
         steps_across: matrix.across.len() as u32,
         steps_down: matrix.down.len() as u32,
         tiles_down: tiles_down as u32,
-        padding: 0,
         down_multiplier: multiplier,
         down_shift: shift,
         width: width as u32,
         height: height as u32,
         width_inverse: inverse(width),
         height_inverse: inverse(height),
-        steps: Zeroable::zeroed(),
+        ..Zeroable::zeroed()
     };
     walk::write_steps(&mut arguments.steps, &matrix.across);
     walk::write_steps(&mut arguments.steps[matrix.across.len()..], &matrix.down);
@@ -94,6 +97,16 @@ pub fn launch(plan: &Plan, matrix: &Matrix, pair: Pair) -> (Kernel, Launch<Argum
     (kernel, Launch { shared_bytes, ..Launch::new(tiles_across * tiles_down, arguments) })
 }
 
+/// What a block of four by four bytes is in shared memory.
+pub const BYTE_BLOCK: Pair = Pair { to: Scalar::ComplexDouble, from: Scalar::ComplexDouble, clamps: false };
+
+/// For a plan of such blocks, whose `lines` are words.
+pub fn launch_byte_blocks(plan: &Plan, matrix: &Matrix, lines: Axis) -> (Kernel, Launch<Arguments>) {
+    let (kernel, mut launch) = launch(plan, matrix, BYTE_BLOCK);
+    (launch.arguments.target_line, launch.arguments.source_line) = (lines.target as u32, lines.source as u32);
+    (if kernel == Kernel::SquareTiles(BYTE_BLOCK) { Kernel::SquareBytes } else { Kernel::OblongBytes }, launch)
+}
+
 /// The two halves of a block's work.
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -101,10 +114,11 @@ enum Phase {
     Write,
 }
 
-pub fn body(pair: Pair, shape: Shape) -> String {
+pub fn body(pair: Pair, shape: Shape, of_byte_blocks: bool) -> String {
     let passes = side(pair) * side(pair) / THREADS;
     let mut out = String::from(element::REGISTERS);
     load_arguments!(out, u64: target, source);
+    load_arguments!(out, u32: target_line, source_line);
     emit!(
         out,
         ".reg .b32 %value<{}>, %slot<{passes}>;
@@ -121,12 +135,21 @@ mov.u32 %thread, %tid.x;",
 
     for pass in 0..passes {
         locate(&mut out, pair, shape, Phase::Read, pass);
+        if of_byte_blocks {
+            for_each_line(&mut out, "source", |line| {
+                format!("ld.global.nc.u32 %value{}, [%address];", 4 * pass + line)
+            });
+            continue;
+        }
         add_offset(&mut out, "%address", "%source", "%offset");
         let (kind, registers) = access(pair.from.bytes(), "value", 4 * pass);
         emit!(out, "ld.global.nc.{kind} {registers}, [%address];");
     }
     for pass in 0..passes {
         element::convert_in_place(&mut out, pair, 1, 4 * pass);
+        if of_byte_blocks {
+            transpose_bytes(&mut out, 4 * pass);
+        }
         let (kind, registers) = access(slot_bytes(pair), "value", 4 * pass);
         if shape == Shape::Oblong {
             // The threads that repeat the last element must not race for its slot.
@@ -139,13 +162,35 @@ mov.u32 %thread, %tid.x;",
 
     for pass in 0..passes {
         locate(&mut out, pair, shape, Phase::Write, pass);
-        add_offset(&mut out, "%address", "%target", "%offset");
         let (kind, registers) = access(slot_bytes(pair), "value", 0);
         emit!(out, "ld.shared.{kind} {registers}, [%slot{pass}];");
+        if of_byte_blocks {
+            for_each_line(&mut out, "target", |line| format!("st.global.u32 [%address], %value{line};"));
+            continue;
+        }
+        add_offset(&mut out, "%address", "%target", "%offset");
         let (kind, registers) = access(pair.to.bytes(), "value", 0);
         emit!(out, "st.global.{kind} [%address], {registers};");
     }
     out
+}
+
+/// Has `access` use the `%address` of each line of the block at `%offset` on that side.
+fn for_each_line(out: &mut String, side: &str, access: impl Fn(usize) -> String) {
+    for line in 0..4 {
+        add_offset(out, "%address", &format!("%{side}"), "%offset");
+        emit!(out, "{}\nadd.u32 %offset, %offset, %{side}_line;", access(line));
+    }
+}
+
+/// Of the four words from `%value{first}` on. Each digit of a selector picks one of the two words' eight bytes.
+fn transpose_bytes(out: &mut String, first: usize) {
+    for (at, (word, selector)) in [(0, "0x5140"), (0, "0x7362"), (2, "0x5140"), (2, "0x7362")].into_iter().enumerate() {
+        emit!(out, "prmt.b32 %packed{at}, %value{}, %value{}, {selector};", first + word, first + word + 1);
+    }
+    for (at, (word, selector)) in [(0, "0x5410"), (0, "0x7632"), (1, "0x5410"), (1, "0x7632")].into_iter().enumerate() {
+        emit!(out, "prmt.b32 %value{}, %packed{word}, %packed{}, {selector};", first + at, word + 2);
+    }
 }
 
 /// The kernel's side of [`pitch`] and [`table_bytes`]. For a square, the compiler works it all out.

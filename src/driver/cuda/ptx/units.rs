@@ -1,6 +1,6 @@
 //! The kernels that follow a plan unit by unit. A thread issues all its loads before its first store.
 
-use self::Format::{AsFloat, Bits};
+use self::Format::{Bits, Element};
 use super::element::{self, access};
 use super::walk::{self, Steps, add_offset};
 use super::{Launch, Pair, THREADS, switch};
@@ -8,6 +8,7 @@ use crate::scalar::Scalar;
 use crate::strided::{Plan, VECTOR_BYTES};
 use bytemuck::{Pod, Zeroable};
 use std::mem::offset_of;
+use std::sync::LazyLock;
 
 /// The resident kernel moves at most this many units in a thread.
 const MOST_RESIDENT_ITEMS: usize = 4;
@@ -22,7 +23,7 @@ pub struct Arguments {
     last: u32,
     block_units: u32,
     step_count: u32,
-    /// Positions in [`LOADS`] and [`STORES`], for the resident kernel.
+    /// Positions in [`FORMATS`], for the resident kernel.
     load: u32,
     store: u32,
     padding: u32,
@@ -34,23 +35,34 @@ pub struct Arguments {
 enum Format {
     /// This many bytes, which are kept as they are. A source of no bytes is the pattern.
     Bits(usize),
-    /// An element that is a float while it is in a register.
-    AsFloat(Scalar),
+    /// An element of the first type, which has the second while it is in a register.
+    Element(Scalar, Scalar),
 }
 
-const LOADS: [Format; 9] = [
-    Bits(0),
-    Bits(1),
-    Bits(2),
-    Bits(4),
-    Bits(8),
-    Bits(16),
-    AsFloat(Scalar::Byte),
-    AsFloat(Scalar::Half),
-    AsFloat(Scalar::BFloat16),
-];
-const STORES: [Format; 7] =
-    [Bits(1), Bits(2), Bits(4), Bits(8), Bits(16), AsFloat(Scalar::Half), AsFloat(Scalar::BFloat16)];
+/// The type through which a conversion gives the same bits as it does directly. Three serve all real types, so the
+/// kernel's cases grow with the types and not with their pairs.
+fn between(Pair { to, from, clamps }: Pair) -> Option<Scalar> {
+    use Scalar::*;
+    match (to, from) {
+        _ if clamps || to == from => None,
+        (ComplexFloat | ComplexDouble, _) | (_, ComplexFloat | ComplexDouble) => None,
+        (Half | BFloat16 | Float, _) | (_, Byte | Char | Short | Bool | Half | BFloat16 | Float) => Some(Float),
+        (Double, _) | (_, Double) => Some(Double),
+        _ => Some(Long),
+    }
+}
+
+/// What the resident kernel can load, and what it can store.
+static FORMATS: LazyLock<(Vec<Format>, Vec<Format>)> = LazyLock::new(|| {
+    let (mut loads, mut stores) = (Vec::from([0, 1, 2, 4, 8, 16].map(Bits)), Vec::from([1, 2, 4, 8, 16].map(Bits)));
+    for pair in Scalar::ALL.into_iter().flat_map(|to| Scalar::ALL.map(|from| Pair::new(to, from))) {
+        for (known, scalar) in [(&mut loads, pair.from), (&mut stores, pair.to)] {
+            let format = between(pair).map(|between| Element(scalar, between));
+            known.extend(format.filter(|format| !known.contains(format)));
+        }
+    }
+    (loads, stores)
+});
 
 /// The units that a thread of the resident kernel moves. A vector's worth keeps the memory busy, and more was slower.
 fn resident_items(unit: usize) -> usize {
@@ -69,16 +81,16 @@ pub fn unconverted(plan: &Plan, pattern: [u32; 4]) -> Launch<Arguments> {
     launch
 }
 
-/// For the resident kernel: a conversion of single elements, if it is one of the common ones that it knows.
-pub fn through_float(plan: &Plan, pair: Pair) -> Option<Launch<Arguments>> {
-    let format = |scalar| if scalar == Scalar::Float { Bits(4) } else { AsFloat(scalar) };
-    resident(plan, format(pair.from), format(pair.to))
+/// For the resident kernel: a conversion of single elements, if they are real.
+pub fn resident_conversion(plan: &Plan, pair: Pair) -> Option<Launch<Arguments>> {
+    let between = between(pair)?;
+    resident(plan, Element(pair.from, between), Element(pair.to, between))
 }
 
 fn resident(plan: &Plan, load: Format, store: Format) -> Option<Launch<Arguments>> {
     let mut launch = launch(plan, resident_items(plan.target.unit));
-    launch.arguments.load = LOADS.iter().position(|known| *known == load)? as u32;
-    launch.arguments.store = STORES.iter().position(|known| *known == store)? as u32;
+    launch.arguments.load = FORMATS.0.iter().position(|known| *known == load)? as u32;
+    launch.arguments.store = FORMATS.1.iter().position(|known| *known == store)? as u32;
     Some(launch)
 }
 
@@ -173,19 +185,22 @@ fn conversions(items: usize, width: usize, pair: Pair) -> String {
 
 pub fn resident_body() -> String {
     let items = MOST_RESIDENT_ITEMS;
-    let load_cases = LOADS.map(|format| match format {
+    let load_cases = FORMATS.0.iter().map(|format| match *format {
         Bits(0) => pattern_loads(),
         Bits(bytes) => repeating_loads(bytes),
-        AsFloat(from) => loads(items, from.bytes()) + &conversions(items, 1, Pair::new(Scalar::Float, from)),
+        Element(from, between) => loads(items, from.bytes()) + &conversions(items, 1, Pair::new(between, from)),
     });
-    let store_cases = STORES.map(|format| match format {
+    let store_cases = FORMATS.1.iter().map(|format| match *format {
         Bits(bytes) => stores(resident_items(bytes), bytes),
-        AsFloat(to) => conversions(items, 1, Pair::new(to, Scalar::Float)) + &stores(items, to.bytes()),
+        Element(to, between) => {
+            let items = resident_items(to.bytes());
+            conversions(items, 1, Pair::new(to, between)) + &stores(items, to.bytes())
+        }
     });
     let mut out = locate(items);
     load_arguments!(out, u32: load, store);
-    switch(&mut out, "LOAD", "%load", &load_cases);
-    switch(&mut out, "STORE", "%store", &store_cases);
+    switch(&mut out, "LOAD", "%load", &load_cases.collect::<Vec<_>>());
+    switch(&mut out, "STORE", "%store", &store_cases.collect::<Vec<_>>());
     out
 }
 
@@ -196,4 +211,27 @@ pub fn converting_body(pair: Pair, width: usize) -> String {
     out += &conversions(items, width, pair);
     out += &stores(items, width * pair.to.bytes());
     out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scalar::convert;
+    use proptest::prelude::*;
+
+    proptest! {
+        #[test]
+        fn the_type_between_changes_no_bit(bits in any::<i64>(), shift in 0..64u32) {
+            let converted = |to: Scalar, element: &[u8], from: Scalar| {
+                let mut result = vec![0; to.bytes()];
+                convert(&mut result, to, &element[..from.bytes()], from);
+                result
+            };
+            for Pair { to, from, .. } in Scalar::ALL.into_iter().flat_map(|to| Scalar::ALL.map(|from| Pair::new(to, from))) {
+                let Some(between) = between(Pair::new(to, from)) else { continue };
+                let element = converted(from, &(bits >> shift).to_ne_bytes(), Scalar::Long);
+                prop_assert_eq!(converted(to, &converted(between, &element, from), between), converted(to, &element, from));
+            }
+        }
+    }
 }

@@ -1,0 +1,1 @@
+../../../thc-torch/thc_torch/_cache.py

@@ -1,0 +1,156 @@
+//! Follows a plan on the CPU: for the host's side of a transfer, and for the host backend.
+
+mod lines;
+mod uncached;
+
+use super::Operand;
+use crate::scalar::Conversion;
+use crate::strided::{Axis, Plan};
+use lines::{Line, Place};
+use std::mem::MaybeUninit;
+
+/// A tile fits the first cache with room to spare.
+const TILE_BYTES: usize = 16 << 10;
+/// A line of fewer elements costs more to start than to move.
+const SHORT: usize = 16;
+
+/// As [`copy`], for a target that will not be read while the caches still have it.
+pub fn copy_far(plan: Operand<&Plan>, conversion: Conversion) {
+    if conversion.to != conversion.from || !plan.is_one_run() {
+        return copy(plan, conversion);
+    }
+    let bytes = plan.target_span();
+    // SAFETY: as in `copy`.
+    unsafe {
+        uncached::copy_uncached(lines::bytes_mut(plan.target.address, bytes), lines::bytes(plan.source.address, bytes))
+    }
+}
+
+/// The plan's units are elements, and its two sides share none.
+pub fn copy(plan: Operand<&Plan>, conversion: Conversion) {
+    const SINGLE: Axis = Axis { size: 1, target: 0, source: 0 };
+    let mut outer = plan.axes.clone();
+    let mut take = |at: usize| if at < outer.len() { outer.remove(at) } else { SINGLE };
+    let second = take(plan.transposed_axis().unwrap_or(1));
+    let (first, is_transposed) = (take(0), plan.transposed_axis().is_some());
+    for index in 0..outer.iter().map(|axis| axis.size).product() {
+        let (mut target, mut source, mut rest) = (plan.target.address, plan.source.address, index);
+        for axis in &outer {
+            (target, source) = (target + rest % axis.size * axis.target, source + rest % axis.size * axis.source);
+            rest /= axis.size;
+        }
+        let plane = Plane { target, source, first, second };
+        // SAFETY: an operand's memory is live, and out of other use. These are elements of it.
+        unsafe {
+            if is_transposed || first.size < SHORT { plane.by_tiles(conversion) } else { plane.by_lines(conversion) }
+        }
+    }
+}
+
+/// Two axes of a plan.
+#[derive(Clone, Copy)]
+struct Plane {
+    target: usize,
+    source: usize,
+    first: Axis,
+    second: Axis,
+}
+
+impl Plane {
+    fn turned(self) -> Self {
+        Self { first: self.second, second: self.first, ..self }
+    }
+
+    /// # Safety
+    /// Its elements are live, and out of other use.
+    unsafe fn by_lines(self, conversion: Conversion) {
+        let Self { first, second, .. } = self;
+        for index in 0..second.size {
+            let target = Place { address: self.target + index * second.target, stride: first.target };
+            let source = Place { address: self.source + index * second.source, stride: first.source };
+            // SAFETY: by the contract above.
+            unsafe { Line { target, source, count: first.size }.copy(conversion) };
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::by_lines`].
+    unsafe fn by_tiles(self, conversion: Conversion) {
+        let Self { first, second, .. } = self;
+        let volume = TILE_BYTES / conversion.to.bytes().max(conversion.from.bytes());
+        let width = first.size.min(volume / second.size.min(volume.isqrt()));
+        let height = volume / width;
+        for row in (0..second.size).step_by(height) {
+            for column in (0..first.size).step_by(width) {
+                let tile = Self {
+                    target: self.target + column * first.target + row * second.target,
+                    source: self.source + column * first.source + row * second.source,
+                    first: Axis { size: width.min(first.size - column), ..first },
+                    second: Axis { size: height.min(second.size - row), ..second },
+                };
+                // SAFETY: the tile is a part of the plane.
+                unsafe { tile.as_one_tile(conversion) };
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::by_lines`], and the target's elements take at most [`TILE_BYTES`].
+    unsafe fn as_one_tile(self, conversion: Conversion) {
+        let (Self { first, second, .. }, unit) = (self, conversion.to.bytes());
+        if first.size.min(second.size) < SHORT {
+            // SAFETY: by the contract above.
+            return unsafe { if first.size < second.size { self.turned() } else { self }.by_lines(conversion) };
+        }
+        // Through a buffer, because lines that are a power of two apart would push each other out of the cache.
+        let mut buffer = [MaybeUninit::<u128>::uninit(); TILE_BYTES / 16];
+        let (address, pitch) = (buffer.as_mut_ptr() as usize, second.size * unit);
+        let (into, out_of) = (Self { target: address, ..self }, Self { source: address, ..self });
+        let into = Self { first: Axis { target: pitch, ..first }, second: Axis { target: unit, ..second }, ..into };
+        let out_of = Self { first: Axis { source: pitch, ..first }, second: Axis { source: unit, ..second }, ..out_of };
+        // SAFETY: by the contract above. The second step reads only what the first has written.
+        unsafe {
+            into.turned().by_lines(conversion);
+            out_of.by_lines(Conversion::wrapping(conversion.to, conversion.to));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scalar::{Scalar, convert};
+    use crate::strided::Strided;
+    use crate::strided::tests::any_view;
+    use proptest::prelude::*;
+
+    fn any_copy() -> impl Strategy<Value = (Strided, Strided)> {
+        let sizes = prop::collection::vec(prop::sample::select(&[1, 2, 3, 17, 70, 300]), 1..4);
+        let sizes = sizes.prop_filter("too slow", |sizes| sizes.iter().product::<usize>() < 70_000);
+        let scalar = || prop::sample::select(&Scalar::ALL);
+        (scalar(), scalar(), any::<bool>(), sizes).prop_flat_map(|(to, from, converts, sizes)| {
+            let target = any_view(0, to, sizes.clone());
+            let has_no_repeats = |view: &Strided| view.dims.iter().all(|dim| dim.stride > 0);
+            (target.prop_filter("repeats", has_no_repeats), any_view(0, if converts { from } else { to }, sizes))
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn a_plan_gives_what_a_plain_loop_does((target, source) in any_copy(), limit in 1..20_000usize) {
+            let (to, from) = (target.scalar, source.scalar);
+            let input: Vec<u8> = (0..source.address + source.span_bytes()).map(|at| (at * 37 % 251) as u8).collect();
+            let mut expected = vec![0xaa; target.address + target.span_bytes()];
+            let mut output = expected.clone();
+            for (slot, element) in target.byte_offsets().zip(source.byte_offsets()) {
+                let element = &input[source.address + element..][..from.bytes()];
+                convert(&mut expected[target.address + slot..][..to.bytes()], to, element, from);
+            }
+            let mut plan = Plan::copy(&target, &source).unwrap();
+            plan.target.address += output.as_mut_ptr() as usize;
+            plan.source.address += input.as_ptr() as usize;
+            plan.for_each_part(limit, &mut |part| copy_far(Operand::vouched_for(&part), Conversion::wrapping(to, from)));
+            prop_assert!(output == expected);
+        }
+    }
+}
