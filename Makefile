@@ -44,12 +44,13 @@ lint-rust:
 		-- -D warnings
 	$(CARGO) clippy --locked --manifest-path python/thc/Cargo.toml --target-dir $(TARGETS)/python -- -D warnings
 
-# Tests need no annotations. matplotlib is there for its types.
+# Tests need no annotations. matplotlib is there for its types. mypy takes one module of a name at a time.
 lint-python:
 	@$(PYTHON) packaging/get_tool.py '$(TOOLS)' ruff mypy matplotlib
 	ruff check
 	ruff format --check
-	git ls-files -z '*.py' ':!:*tests/*' | xargs -0 mypy --strict
+	git ls-files -z '*.py' '*.pyi' ':!:*tests/*' ':!:python/thc/hatch_build.py' | xargs -0 mypy --strict
+	mypy --strict python/thc/hatch_build.py
 
 lint-go:
 	cd examples/go && unformatted=$$(gofmt -d .) && echo "$$unformatted" && test -z "$$unformatted"

@@ -54,7 +54,7 @@ CLEARED_SETTINGS = (
 
 @dataclass(frozen=True)
 class Contender:
-    # What is built for it. With a script, that is a library whose path the script is given, or nothing.
+    # What is built for it. A script needs nothing.
     program: str | None
     arguments: tuple[str, ...] = ()
     settings: dict[str, str] = field(default_factory=dict)
@@ -63,9 +63,9 @@ class Contender:
     preparation: tuple[str, ...] = ()
 
 
-def job_runner(plug: str | None, settings: dict[str, str]) -> Contender:
+def job_runner(settings: dict[str, str], *arguments: str) -> Contender:
     """It runs each job once beforehand, to load the kernels."""
-    return Contender(plug, (), settings, "job_server.py", tuple(f"run {job}" for job in JOB_NAMES))
+    return Contender(None, arguments, settings, "job_server.py", tuple(f"run {job}" for job in JOB_NAMES))
 
 
 class Lineup:
@@ -93,12 +93,12 @@ class Lineup:
             RMM_POOL: Contender("rmm", ("pool",)),
             CUB: Contender("cub"),
             MALLOC_ASYNC: Contender("malloc_async"),
-            IN_JOBS[CACHING]: job_runner("thc_plug", {}),
-            IN_JOBS[EXPANDABLE]: job_runner("thc_plug", expandable),
-            IN_JOBS[TARGETED]: job_runner("thc_plug", expandable | {"THC_MEMORY_TARGET": str(TARGET)}),
-            IN_JOBS[PYTORCH]: job_runner(None, {}),
-            IN_JOBS[PYTORCH_EXPANDABLE]: job_runner(None, expandable_segments),
-            IN_JOBS[MALLOC_ASYNC]: job_runner(None, {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}),
+            IN_JOBS[CACHING]: job_runner({"THC_ALLOCATOR": "caching"}, "thc"),
+            IN_JOBS[EXPANDABLE]: job_runner(expandable, "thc"),
+            IN_JOBS[TARGETED]: job_runner(expandable | {"THC_MEMORY_TARGET": str(TARGET)}, "thc"),
+            IN_JOBS[PYTORCH]: job_runner({}),
+            IN_JOBS[PYTORCH_EXPANDABLE]: job_runner(expandable_segments),
+            IN_JOBS[MALLOC_ASYNC]: job_runner({"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}),
         }
 
     def start(self, names: list[str], toolchain: Toolchain) -> None:

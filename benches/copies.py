@@ -24,6 +24,7 @@ TYPES = (
 DIRECTIONS = ("upload", "download")
 # "No slower, beyond noise", for the worst of many figures.
 NO_SLOWER = 0.9
+PAGEABLE_BARS = {"4 MiB": 1.5, "8 MiB": 2, "16 MiB": 2, "64 MiB": 2}
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ def sizes(lineup: Lineup, report: Report) -> None:
                 taken = times(lineup, [ours], [plain], rounds=31 if size < 32 << 20 else 3)
                 points.append(Point(size_text(size), *(quotient(taken.get(key), 1e3) for key in (ours, plain))))
             add_series(report, f"{way}, {memory}, by size", "us", "copy + sync", points, NO_SLOWER)
+            for point in (point for point in points if memory == "pageable" and point.label in PAGEABLE_BARS):
+                figure, beside = f"{way} {point.label}, pageable", {"copy + sync": point.plain}
+                report.add(versus(figure, point.ours, "us", beside, PAGEABLE_BARS[point.label]))
 
 
 def elements(lineup: Lineup, report: Report) -> None:

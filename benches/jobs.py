@@ -1,4 +1,4 @@
-"""Whole PyTorch jobs, with libTHC plugged in as the allocator and with PyTorch's own allocators."""
+"""Whole PyTorch jobs, after thc.install() and with PyTorch's own allocators."""
 
 import sys
 from dataclasses import asdict, dataclass
@@ -79,6 +79,5 @@ def jobs(lineup: Lineup, report: Report) -> None:
         details[job] = {name: asdict(outcome) for name, outcome in outcomes.items()}
     report.note(
         "A job runs twice: cold, with only its weights allocated but its kernels loaded, and then warm. Reserved is "
-        "the peak over both. libTHC's times include PyTorch's layer for pluggable allocators. On several streams, "
-        "memory depends on how far the host runs ahead."
+        "the peak over both. On several streams, memory depends on how far the host runs ahead."
     )

@@ -81,6 +81,11 @@ def relative(figure: str, ours: float | None, unit: str, beside: Mapping[str, fl
     return Row(figure, ours, unit, known(beside), ratio, Bar(bar, at_most=True) if bar else None)
 
 
+def ratio_row(figure: str, ratio: float, bar: float | None = None) -> Row:
+    """A speed-up that sums up other rows."""
+    return Row(figure, ratio, "", ratio=ratio, bar=Bar(bar) if bar else None)
+
+
 def beside_baseline(figure: str, ours: float | None, unit: str, baseline: float | None) -> Row:
     return versus(f"{figure}, beside the baseline", ours, unit, {"baseline": baseline}, 1 / BASELINE_BAR)
 

@@ -17,8 +17,10 @@ import busy
 import calls
 import captured
 import copies
+import host_copies
 import jobs
 import overlap
+import python_calls
 import replays
 import strided
 from contenders import ALLOCATORS, BASELINES, CACHING, COPIES, EXPANDABLE, IN_JOBS, MODES, PEERS, TARGETED, Lineup
@@ -36,6 +38,8 @@ SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
     "conversions": (copies.conversions, [COPIES]),
     "transpose": (copies.transpose, [COPIES]),
     "strided": (strided.strided, [COPIES]),
+    "host": (host_copies.host_copies, []),
+    "python": (python_calls.python_calls, []),
     "grow": (calls.grow, list(MODES)),
     "blocks": (calls.blocks, list(MODES)),
     "misses": (calls.misses, list(MODES)),
@@ -46,7 +50,8 @@ SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
     "captured": (captured.captured, list(MODES)),
     "jobs": (jobs.jobs, list(IN_JOBS.values())),
 }
-LAUNCH_KERNELS = ("overlap", "busy", "captured", "jobs")
+NEED_PYTORCH = ("strided", "host", "python", "jobs")
+NEED_GPU = ("overlap", "busy", "captured", *NEED_PYTORCH)
 OURS = (CACHING, EXPANDABLE, COPIES, IN_JOBS[CACHING], IN_JOBS[EXPANDABLE], IN_JOBS[TARGETED])
 ASK_BACKEND = (
     "import ctypes as c, sys; thc = c.CDLL(sys.argv[1]); thc.THC_noteCode(False); "
@@ -99,6 +104,14 @@ def uses_gpu(library: Path) -> bool:
     return result.stdout.strip() == "cuda"
 
 
+def offer_package(library: Path) -> None:
+    """Has this process and its children import the package that was built beside `library`, and load that."""
+    package = str(library.parents[1] / "python-module")
+    sys.path.insert(0, package)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [package, os.environ.get("PYTHONPATH")]))
+    os.environ["THC_LIBRARY"] = str(library)
+
+
 def describe_machine(on_gpu: bool) -> dict[str, str]:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     model = next((line.split(":")[1].strip() for line in lines if line.startswith("model name")), platform.machine())
@@ -119,9 +132,9 @@ def describe_machine(on_gpu: bool) -> dict[str, str]:
 def runnable_sections(wanted: list[str], report: Report) -> list[str]:
     sections = []
     for name in (name for name in SECTIONS if name in wanted):
-        if name in LAUNCH_KERNELS and not report.on_gpu:
+        if name in NEED_GPU and not report.on_gpu:
             report.note(f"The section {name} was skipped: it needs a GPU.")
-        elif name == "jobs" and importlib.util.find_spec("torch") is None:
+        elif name in NEED_PYTORCH and importlib.util.find_spec("torch") is None:
             report.note(f"The section {name} was skipped: it needs PyTorch.")
         else:
             sections.append(name)
@@ -176,6 +189,7 @@ def main() -> int:
     out = options.out or build
     out.mkdir(parents=True, exist_ok=True)
     on_gpu = uses_gpu(library)
+    offer_package(library)
     rmm, baseline = (path.resolve() if path else None for path in (options.rmm, options.baseline))
     toolchain = Toolchain(build, library, rmm, baseline)
     lineup, report = Lineup(on_gpu, build, options.traces, options.thorough), Report(on_gpu, describe_machine(on_gpu))

@@ -1,137 +1,28 @@
 """Strided copies and fills, beside PyTorch's on the same memory and a plain copy of as many bytes."""
 
 import ctypes
-import importlib.util
+import importlib
 import math
 import random
 import statistics
 import time
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from contenders import Lineup
-from report import Bar, Report, Row, versus
+from layouts import TYPES, Layout, View, dense, named_layouts, random_layouts, transposed_bytes
+from report import Report, ratio_row, relative, versus
 
-# By THC's name for a type: PyTorch's name, and the size.
-TYPES = {"Byte": ("uint8", 1), "Half": ("float16", 2), "Float": ("float32", 4), "Double": ("float64", 8)}
 OURS, PYTORCH, PLAIN = "libTHC", "PyTorch", "plain"
 NO_SLOWER = 0.95
 BATCH_MICROSECONDS = 1000
 MOST_REPEATS = 50
 # The device idles this long for each call of a batch, so that all are queued before the first one starts.
 LEAD_CYCLES = 50_000
-RANDOM_LAYOUTS = 200
 # TH_STORAGE_RESIZABLE | TH_STORAGE_FREEMEM
 OWNING_FLAGS = 6
-
-
-@dataclass(frozen=True)
-class View:
-    """A tensor's place in a buffer, in elements."""
-
-    type: str
-    sizes: tuple[int, ...]
-    strides: tuple[int, ...]
-    offset: int = 0
-
-    def permute(self, *order: int) -> "View":
-        return replace(
-            self, sizes=tuple(self.sizes[at] for at in order), strides=tuple(self.strides[at] for at in order)
-        )
-
-    def narrow(self, axis: int, start: int, size: int) -> "View":
-        sizes = (*self.sizes[:axis], size, *self.sizes[axis + 1 :])
-        return replace(self, sizes=sizes, offset=self.offset + start * self.strides[axis])
-
-    def expand(self, *sizes: int) -> "View":
-        strides = tuple(0 if size == 1 else stride for size, stride in zip(self.sizes, self.strides, strict=True))
-        return replace(self, sizes=sizes, strides=strides)
-
-    def extent(self) -> int:
-        return self.offset + 1 + sum((size - 1) * stride for size, stride in zip(self.sizes, self.strides, strict=True))
-
-    def distinct_bytes(self) -> int:
-        sizes = [size for size, stride in zip(self.sizes, self.strides, strict=True) if stride]
-        return math.prod(sizes) * TYPES[self.type][1]
-
-
-def dense(*sizes: int, of: str = "Float") -> View:
-    return View(of, sizes, tuple(math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))))
-
-
-def channels_last(images: int, channels: int, side: int, of: str = "Float") -> View:
-    return dense(images, side, side, channels, of=of).permute(0, 3, 1, 2)
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A copy, or with no source a fill. `long_runs` marks a large one whose contiguous runs have 256 bytes or more."""
-
-    name: str
-    target: View
-    source: View | None
-    long_runs: bool = False
-
-
-def named_layouts() -> Iterator[Layout]:
-    yield Layout("transpose 32 x 32", dense(32, 32), dense(32, 32).permute(1, 0))
-    yield Layout("transpose 1,024 x 1,024", dense(1024, 1024), dense(1024, 1024).permute(1, 0))
-    yield Layout("2^20 floats to halves", dense(1 << 20, of="Half"), dense(1 << 20))
-
-    maps, images = dense(64, 256, 56, 56), dense(256, 3, 224, 224)
-    yield Layout("NCHW to NHWC, 256 channels", channels_last(64, 256, 56), maps)
-    yield Layout("NCHW floats to NHWC halves", channels_last(64, 256, 56, of="Half"), maps)
-    yield Layout("NCHW to NHWC, 3 channels", channels_last(256, 3, 224), images)
-    yield Layout("NHWC bytes to NCHW floats, 3 channels", images, channels_last(256, 3, 224, of="Byte"))
-    yield Layout("25 axes reversed", dense(*[2] * 25), dense(*[2] * 25).permute(*reversed(range(25))))
-    yield Layout("NHWC on both sides", channels_last(64, 256, 56), channels_last(64, 256, 56), long_runs=True)
-    for name in ("Float", "Half"):
-        turned = dense(8192, 8192, of=name).permute(1, 0)
-        yield Layout(f"transposed on both sides, {name}", turned, turned, long_runs=True)
-    heads = dense(32, 1024, 16, 64, of="Half").permute(0, 2, 1, 3)
-    yield Layout("attention heads, BSHD to BHSD", dense(*heads.sizes, of="Half"), heads)
-
-    parts = {
-        "half the columns, floats": dense(16384, 8192).narrow(1, 0, 4096),
-        "half the columns, bytes": dense(16384, 16384, of="Byte").narrow(1, 0, 8192),
-        "crop to 224 x 224": dense(64, 64, 256, 256).narrow(2, 16, 224).narrow(3, 16, 224),
-        "crop at odd places, floats": dense(64, 64, 256, 256).narrow(2, 13, 223).narrow(3, 13, 223),
-        "crop at odd places, bytes": dense(256, 3, 512, 512, of="Byte").narrow(2, 13, 447).narrow(3, 13, 447),
-        "broadcast a row": dense(1, 4096).expand(16384, 4096),
-    }
-    for name, part in parts.items():
-        yield Layout(name, dense(*part.sizes, of=part.type), part, long_runs=True)
-    yield Layout("4 columns of 64", dense(4 << 20, 4), dense(4 << 20, 64).narrow(1, 0, 4))
-    yield Layout("concatenate channels", maps.narrow(1, 0, 128), dense(64, 128, 56, 56), long_runs=True)
-    yield Layout("broadcast a bias", maps, dense(1, 256, 1, 1).expand(*maps.sizes))
-    window = dense(64, 32, 256, 256).narrow(2, 13, 223).narrow(3, 13, 223)
-    yield Layout("paste at odd places", window, dense(*window.sizes), long_runs=True)
-    yield Layout("fill at odd places", window, None, long_runs=True)
-    yield Layout("fill half the columns", dense(16384, 8192).narrow(1, 0, 4096), None, long_runs=True)
-
-
-def random_view(chance: random.Random, sizes: list[int], of: str) -> View:
-    """Its axes lie in memory in any order, and one time in four an axis is part of a longer one."""
-    order = chance.sample(range(len(sizes)), len(sizes))
-    margins = [chance.randint(1, 8) if chance.random() < 0.25 / len(sizes) else 0 for _ in sizes]
-    view = dense(*(sizes[axis] + margins[axis] for axis in order), of=of).permute(*map(order.index, range(len(sizes))))
-    for axis, size in enumerate(sizes):
-        view = view.narrow(axis, chance.randint(0, margins[axis]), size)
-    return view
-
-
-def random_layouts(seed: int) -> Iterator[Layout]:
-    """Two to six axes and 10^4 to 10^7.5 elements. One in four converts."""
-    chance = random.Random(seed)
-    for _ in range(RANDOM_LAYOUTS):
-        count, shares = 10 ** chance.uniform(4, 7.5), [chance.random() for _ in range(chance.randint(2, 6))]
-        sizes = [max(2, round(count ** (share / sum(shares)))) for share in shares]
-        to, other = chance.choices(list(TYPES), k=2)
-        target = random_view(chance, sizes, to)
-        source = random_view(chance, sizes, other if chance.random() < 1 / 3 else to)
-        yield Layout(f"{source.type} {source.strides} to {to} {target.strides}, sizes {sizes}", target, source)
 
 
 class Library:
@@ -253,10 +144,6 @@ def speedup(times: Mapping[str, float], beside: str = PYTORCH) -> float:
     return times[beside] / times[OURS]
 
 
-def ratio_row(figure: str, ratio: float, bar: float | None = None) -> Row:
-    return Row(figure, ratio, "", ratio=ratio, bar=Bar(bar) if bar else None)
-
-
 def add_named(torch: Any, library: Library, report: Report) -> None:
     taken = {layout: Race(torch, library, layout).run(7, report) for layout in named_layouts()}
     for layout, times in taken.items():
@@ -270,6 +157,12 @@ def add_named(torch: Any, library: Library, report: Report) -> None:
         (speedup(times.device, PLAIN), layout.name) for layout, times in taken.items() if layout.long_runs
     )
     report.add(ratio_row(f"long runs beside a plain copy: worst ({name})", worst, 0.8))
+
+
+def add_bytes(torch: Any, library: Library, report: Report) -> None:
+    for layout in transposed_bytes():
+        times = Race(torch, library, layout).run(7, report).device
+        report.add(relative(layout.name, times[OURS], "us", {name: times[name] for name in (PLAIN, PYTORCH)}, 1.3))
 
 
 def add_random(torch: Any, library: Library, report: Report) -> None:
@@ -286,11 +179,9 @@ def add_random(torch: Any, library: Library, report: Report) -> None:
 
 
 def strided(lineup: Lineup, report: Report) -> None:
-    torch = importlib.import_module("torch") if lineup.on_gpu and importlib.util.find_spec("torch") else None
-    if torch is None or not torch.cuda.is_available():
-        report.note("The section strided was skipped: it needs a GPU, and PyTorch with CUDA.")
-        return
+    torch = importlib.import_module("torch")
     library = Library(lineup.scratch / "lib" / "libTHC.so.0")
     add_named(torch, library, report)
+    add_bytes(torch, library, report)
     add_random(torch, library, report)
     torch.cuda.empty_cache()

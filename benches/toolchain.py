@@ -95,8 +95,6 @@ class Toolchain:
             nvcc = str(cuda_folder() / "bin" / "nvcc")
             return Recipe([nvcc, "-O2", "-std=c++17", str(SOURCES / "cub.cu"), f"-L{cuda_runtime().parent}"], [])
         flags = ["-std=c++17", "-DTHC_NO_CUDA_HEADERS", f"-I{ROOT / 'include'}"]
-        if program == "thc_plug":
-            flags += ["-shared", "-fPIC"]
         return cxx_recipe(f"{program}.cpp", flags, [], [self.library])
 
     def rmm_package(self, name: str) -> Path:

@@ -1,8 +1,9 @@
 #!/bin/sh
 # Prints the licences of the crates that are linked into the binaries. Run it after a build, which fetches them.
+# Usage: notices.sh [FOLDER OF ANOTHER CRATE]
 set -eu
 
-root=$(cd "$(dirname "$0")/.." && pwd)
+root=$(cd "${1:-$(dirname "$0")/..}" && pwd)
 in_project() {
   subcommand=$1
   shift

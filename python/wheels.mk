@@ -8,6 +8,7 @@ python-module: library
 	cp -RL python/thc/thc $(BUILD)/python-module
 	cp $(TARGETS)/python/release/libthc_python.so $(BUILD)/python-module/thc/_native.abi3.so
 	ln -s ../../../lib/libTHC.so.0 $(BUILD)/python-module/thc/lib
+	CARGO='$(CARGO)' CARGO_TARGET_DIR=$(TARGETS)/python packaging/notices.sh python/thc >$(BUILD)/python-module/NOTICES
 
 wheels: export THC_BUILT = $(or $(PREBUILT),$(BUILD))
 wheels: export THC_PACKAGES = $(BUILD)/packages

@@ -64,5 +64,5 @@ export CPATH="$include:$include/THC"
 cd "$include/THC"
 compile_each "$cc" c99 c *.h TH/TH.h TH/THGenerate*
 compile_each "$cxx" c++11 c++ *.h* TH/TH.h TH/THGenerate*
-# Not pedantic: macros of any number of arguments are an extension there.
-program THC.h | "$cxx" -std=c++98 -x c++ -Wall -Wextra -Werror -fsyntax-only -
+# Not pedantic: macros of any number of arguments are an extension there. CUDA 13.2's own headers need C++11.
+[ "$mode" != plain ] || program THC.h | "$cxx" -std=c++98 -x c++ -Wall -Wextra -Werror -fsyntax-only -

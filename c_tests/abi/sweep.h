@@ -24,6 +24,7 @@ typedef enum {
   DEVICE_MEMORY,
   HOST_MEMORY,
   STATS,
+  ARRAY,
   PATH,
   ALLOCATOR,
   CALLBACK,

@@ -69,6 +69,8 @@ Argument good_argument(const Export *export, const Parameter *parameter, void **
   static THByteTensor host_tensor = {.size = sizes, .stride = ones, .nDimension = 2, .storage = &host_storage};
   static THLongStorage size_storage = {.data = sizes, .size = 2}, stride_storage = {.data = ones, .size = 2};
   static THCMemoryStats stats = {.structSize = sizeof stats};
+  static float element;
+  static THCArray one_element = {&element, NULL, NULL, 0, THC_FLOAT, THC_HOST};
   THCScalarType scalar = (THCScalarType)parameter->good;
   void *pointer = NULL;
   switch (parameter->role) {
@@ -90,6 +92,7 @@ Argument good_argument(const Export *export, const Parameter *parameter, void **
     case ONES: pointer = ones; break;
     case DEVICE_MEMORY: pointer = device_memory; break;
     case HOST_MEMORY: pointer = host_memory; break;
+    case ARRAY: pointer = &one_element; break;
     case STATS: pointer = &stats; break;
     case PATH: pointer = "/proc/self/exe"; break;
     case ALLOCATOR: pointer = THCCachingAllocator_get(); break;

@@ -31,6 +31,7 @@ POINTERS = {
     "THCState *": ("STATE", "NO_ERROR"),
     "THCStream *": ("STREAM", "NO_ERROR"),
     "THCMemoryStats *": ("STATS", "AN_ERROR"),
+    "THCArray *": ("ARRAY", "AN_ERROR"),
     "THCDeviceAllocator *": ("ALLOCATOR", "ANYTHING"),
     "THCCallback": ("CALLBACK", "AN_ERROR"),
     "THCDLManagedTensorVersioned *": ("DLPACK", "AN_ERROR_NAMING_THE_FUNCTION"),
@@ -69,7 +70,7 @@ def parse_parameters(text: str) -> list[Parameter]:
 def describe_integer(function: str, parameter: Parameter) -> str:
     lowest, highest = LIMITS[parameter.type]
     # The length of a caller's array is its own word.
-    if function.endswith("_expandNd") or re.search("^THC(Float2Half|Half2Float|udaBlas)", function):
+    if function.endswith("_expandNd") or re.search("^THC(Float2Half|Half2Float|udaBlas|_copyArrays)", function):
         highest = "0"
     good = "1" if re.fullmatch(r"(size|stride)\d?|count|step|bytes|rank", parameter.name) else "0"
     if parameter.name == "index" and "Handle" in function:

@@ -110,7 +110,7 @@ TEST(large_pairs_aligned) { check_large_pairs(0, 0); }
 TEST(large_pairs_misaligned_alike) { check_large_pairs(3, 3); }
 TEST(large_pairs_misaligned_differently) { check_large_pairs(1, 6); }
 
-/* From 12 MiB on, threads pipeline a transfer in chunks. Each type goes up and down once, unchanged or converted. */
+/* Threads pipeline a large transfer in chunks. Each type goes up and down once, unchanged or converted. */
 static void check_large_transfers(Route route) {
   static const int sources[TYPE_COUNT] = {0, 8, 5, 4, 7, 6, 9, 11, 1, 2, 3, 10};
   const Type *floats = types[position_of(THC_FLOAT)];

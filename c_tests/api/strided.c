@@ -261,6 +261,21 @@ static void load_kernels(const Type *to, const Type *from) {
   THCudaTensor_free(NULL, target), THCStorage_free(NULL, written), THCStorage_free(NULL, read);
 }
 
+/* Where every side and stride is a multiple of four, a GPU moves blocks of four by four. */
+TEST(transposes_of_bytes) {
+  static const long shapes[][3] = {{1, 3072, 3076}, {2, 260, 516},  {3, 1028, 68}, {1, 12, 700004},
+                                   {5, 20, 4100},   {1, 70004, 8}, {3, 4, 40000}, {70, 36, 44}};
+  const Type *bytes = types[position_of(THC_BYTE)];
+  require_gpu();
+  for (size_t index = 0; index < sizeof shapes / sizeof *shapes; index++) {
+    long batch = shapes[index][0], rows = shapes[index][1], columns = shapes[index][2];
+    Layout straight = with_extent((Layout){3, {batch, rows, columns}, {rows * columns, columns, 1}, 0, 0});
+    Layout turned = with_extent((Layout){3, {batch, rows, columns}, {(rows + 4) * columns, 1, rows + 4}, 8, 0});
+    check_copy(bytes, straight, bytes, turned, ON_DEVICE);
+    check_copy(bytes, turned, bytes, straight, ON_DEVICE);
+  }
+}
+
 /* Enough elements for tiles, in axes that are short, round or ragged. */
 static Layout shape_of_many_tiles(void) {
   enum { LEAST = 1 << 16 };

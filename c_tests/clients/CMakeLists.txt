@@ -3,8 +3,9 @@ include(Unittest.cmake)
 
 add_library(padding MODULE "${THC_ROOT}/examples/python/padding.c")
 target_link_libraries(padding PRIVATE THC::state)
-foreach(file streams dlpack frameworks)
-  thc_unittest(clients.python python/test_${file}.py "PADDING_EXTENSION=$<TARGET_FILE:padding>")
+foreach(file streams dlpack frameworks copy memory install)
+  thc_unittest(clients.python python/test_${file}.py "PADDING_EXTENSION=$<TARGET_FILE:padding>"
+    "PYTHONPATH=${THC_LIBRARY_DIR}/../python-module" "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endforeach()
 
 find_program(THC_GO go)

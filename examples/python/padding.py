@@ -1,6 +1,6 @@
 """Runs padding.c on the arrays and the stream of PyTorch, CuPy or NumPy, without copying them.
 
-usage: PYTHONPATH=python padding.py EXTENSION torch|cupy|numpy
+usage: padding.py EXTENSION torch|cupy|numpy
 """
 
 import ctypes

@@ -23,3 +23,4 @@ class Hook(BuildHookInterface):
         build_data["force_include"][str(built / "lib/libTHC.so.0")] = "thc/lib/libTHC.so.0"
         build_data["force_include"][str(built / "python-module/thc/_native.abi3.so")] = "thc/_native.abi3.so"
         build_data["extra_metadata"][str(built / "THIRD-PARTY-NOTICES")] = "THIRD-PARTY-NOTICES"
+        build_data["extra_metadata"][str(built / "python-module/NOTICES")] = "THIRD-PARTY-NOTICES-OF-THE-MODULE"

@@ -203,7 +203,7 @@ fn copying_within_and_between_devices() {
     });
 }
 
-/// The host side is of another type. From 12 MiB there, threads move the data through pinned buffers.
+/// The host side is of another type. Threads move the larger size through pinned buffers.
 fn transfers(to_device: bool) {
     in_caching_modes(|controls| {
         for words in [1000, 3 * MIB / 2 + 5] {

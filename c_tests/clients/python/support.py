@@ -1,4 +1,4 @@
-"""Puts the client on the path, and gives the tests the parts of the C interface that it leaves out."""
+"""Gives the tests the example extension, and the parts of the C interface that the package leaves out."""
 
 import contextlib
 import ctypes
@@ -12,9 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 EXAMPLE = ROOT / "examples/python"
-sys.path[:0] = [str(ROOT / "python"), str(EXAMPLE)]
-# For the example, when it is run as a program.
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT / "python"), os.environ.get("PYTHONPATH")]))
+sys.path.insert(0, str(EXAMPLE))
 os.environ["THC_HOST_DEVICES"] = "2"
 # Streams that share one of the GPU's queues would be held back together.
 os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "32"
@@ -33,6 +31,9 @@ allocated = thc.bind("THCCachingAllocator_currentMemoryAllocated", c_uint64, c_i
 resize = thc.bind("THCudaTensor_resize2d", None, c_void_p, c_void_p, c_long, c_long)
 fill = thc.bind("THCudaTensor_fill", None, c_void_p, c_void_p, c_float)
 get = thc.bind("THCudaTensor_get2d", c_float, c_void_p, c_void_p, c_long, c_long)
+
+# NumPy has these. The twelfth is bfloat16.
+TYPES = ["uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64", "complex64", "complex128", "bool"]
 
 _callbacks = []
 

@@ -62,7 +62,7 @@ class RoundTrip(unittest.TestCase):
         self.assertEqual(printed.strip(), "(1, 0)")
 
     def test_every_type_keeps_its_name(self):
-        for dtype in thc.tensors._TYPES:
+        for dtype in [*support.TYPES, "bfloat16"]:
             self.assertEqual(thc.from_dlpack(thc.Tensor(dtype)).dtype, dtype)
 
     def test_exports_that_cannot_be_made_are_refused(self):
@@ -91,7 +91,7 @@ class NumPy(unittest.TestCase):
         self.assertEqual((thc.from_dlpack(image).data_ptr(), array.ctypes.data), (image.ctypes.data, padded.data_ptr()))
 
     def test_types_agree(self):
-        for dtype in thc.tensors._TYPES.keys() - {"bfloat16"}:
+        for dtype in support.TYPES:
             tensor = thc.from_dlpack(self.numpy.ones(3, dtype))
             self.assertEqual((tensor.dtype, self.numpy.from_dlpack(tensor).dtype.name), (dtype, dtype))
 

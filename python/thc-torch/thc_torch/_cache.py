@@ -23,7 +23,9 @@ def cache_folder(key: bytes) -> Path:
     return folder
 
 
-def compiled(name: str, command: list[str], depends: Iterable[Path], announce: Callable[[], None] = lambda: None) -> Path:
+def compiled(
+    name: str, command: list[str], depends: Iterable[Path], announce: Callable[[], None] = lambda: None
+) -> Path:
     """Return the file that `command` writes, compiling it unless that was done for the same `depends`."""
     library = (
         cache_folder(repr((os.uname().machine, command)).encode() + b"".join(map(Path.read_bytes, depends))) / name

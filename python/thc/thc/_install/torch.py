@@ -85,11 +85,20 @@ def build(torch: Any, *flags: str) -> str:
         *(f"-std=c++{standard[1] if standard else 17}", "-shared", "-O2", "-DNDEBUG", *flags),
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch._C._GLIBCXX_USE_CXX11_ABI)}",
         *(f"-DHAS_{name}" for name in sorted(virtual)),
-        *(f"-I{PACKAGE / 'include'}", f"-isystem{headers}", f"-idirafter{_cuda_headers(root)}", f"-idirafter{_SOURCES}"),
+        *(
+            f"-I{PACKAGE / 'include'}",
+            f"-isystem{headers}",
+            f"-idirafter{_cuda_headers(root)}",
+            f"-idirafter{_SOURCES}",
+        ),
         *map(str, sorted(_SOURCES.glob("*.cpp"))),
         *(f"-L{root / 'lib'}", "-lc10", "-lc10_cuda"),
     ]
-    depends = [root / "version.py", *sorted(_SOURCES.rglob("*.[ch]*")), *sorted((PACKAGE / "include/THC").rglob("*.h*"))]
+    depends = [
+        root / "version.py",
+        *sorted(_SOURCES.rglob("*.[ch]*")),
+        *sorted((PACKAGE / "include/THC").rglob("*.h*")),
+    ]
     try:
         return str(compiled("libthc_torch_allocator.so", command, depends))
     except OSError as error:

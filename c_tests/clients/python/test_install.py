@@ -1,0 +1,141 @@
+"""PyTorch, CuPy and Numba after thc.install(). Each class runs in a process of its own."""
+
+import pickle
+import subprocess
+import sys
+import unittest
+
+import support
+from support import thc
+
+MIB = 1 << 20
+
+
+def installed(module):
+    library = support.require(module, "cuda")
+    thc.install()
+    return library
+
+
+def block(size):
+    torch = sys.modules["torch"]
+    return torch.empty(size, dtype=torch.uint8, device="cuda")
+
+
+class InstallPyTorch(unittest.TestCase):
+    def setUp(self):
+        self.torch = installed("torch")
+        self.cuda = self.torch.cuda
+        self.cuda.init()
+        self.cuda.empty_cache()
+
+    def test_statistics_are_exact_and_libthcs(self):
+        before, ours = self.cuda.memory_allocated(), thc.memory_stats().allocated
+        self.cuda.reset_peak_memory_stats()
+        kept = block(64 * MIB)
+        block(MIB)
+        self.assertEqual(thc.memory_stats().allocated - ours, kept.nbytes)
+        self.assertEqual(self.cuda.memory_allocated() - before, 64 * MIB)
+        self.assertEqual(self.cuda.max_memory_allocated() - before, 65 * MIB)
+        self.assertIn("Allocated memory", self.cuda.memory_summary())
+
+    def test_limit_raises_pytorchs_error(self):
+        self.cuda.set_per_process_memory_fraction(256 * MIB / self.cuda.mem_get_info()[1])
+        self.addCleanup(self.cuda.set_per_process_memory_fraction, 1.0)
+        with self.assertRaisesRegex(self.torch.OutOfMemoryError, "Tried to allocate 300"):
+            block(300 * MIB)
+        self.assertEqual(block(100 * MIB).zero_().sum().item(), 0)
+
+    def test_recorded_block_is_not_reused_early(self):
+        side = self.cuda.Stream()
+        # The first round loads the kernels, which waits.
+        for _ in range(2):
+            ones = block(MIB).fill_(1)
+            side.wait_stream(self.cuda.current_stream())
+            with self.cuda.stream(side):
+                self.cuda._sleep(200_000_000)
+                copy = ones + 0
+            ones.record_stream(side)
+            del ones
+            block(MIB).fill_(7)
+            self.cuda.synchronize()
+            self.assertEqual(copy.max().item(), 1)
+
+    def test_graph_keeps_its_memory_and_then_gives_it_back(self):
+        source, graph = block(32 * MIB).fill_(1), self.cuda.CUDAGraph()
+        (source * 2 + 1).max()
+        self.cuda.empty_cache()
+        before = self.cuda.memory_reserved()
+        with self.cuda.graph(graph):
+            result = source * 2 + 1
+        self.assertGreaterEqual(self.cuda.memory_reserved(), before + 64 * MIB)
+        other = block(32 * MIB).fill_(7)
+        graph.replay()
+        self.assertEqual((result.max().item(), other.min().item()), (3, 7))
+        del graph, result, other
+        self.cuda.empty_cache()
+        self.assertLessEqual(self.cuda.memory_reserved(), before + 2 * MIB)
+
+    def test_snapshot_has_stacks(self):
+        self.cuda.memory._record_memory_history(stacks="python")
+        self.addCleanup(self.cuda.memory._record_memory_history, None)
+        kept = block(3 * MIB)
+        snapshot = self.cuda.memory._snapshot()
+        (found,) = (part["blocks"][0] for part in snapshot["segments"] if part["address"] == kept.data_ptr())
+        self.assertIn("test_snapshot_has_stacks", [frame["name"] for frame in found["frames"]])
+        self.assertIn(kept.data_ptr(), [entry.get("addr") for entry in snapshot["device_traces"][0]])
+
+
+class InstallSharing(unittest.TestCase):
+    def setUp(self):
+        self.torch = installed("torch")
+        self.share = support.require("torch.multiprocessing.reductions", "cuda").reduce_tensor
+
+    def test_another_process_writes_to_the_tensor(self):
+        whole = block(MIB).fill_(1)
+        program = (
+            "import pickle, sys, torch; make, how = pickle.load(sys.stdin.buffer); make(*how).add_(1).sum().item()"
+        )
+        subprocess.run([sys.executable, "-c", program], input=pickle.dumps(self.share(whole[5:])), check=True)
+        self.assertEqual(whole[4:6].tolist(), [1, 2])
+
+    def test_tensor_whose_address_is_lent_does_not_move(self):
+        tensor = block(MIB)
+        lent = thc.from_dlpack(tensor)
+        with self.assertRaisesRegex(thc.Error, "another library may have its address"):
+            self.share(tensor)
+        self.assertEqual(lent.data_ptr(), tensor.data_ptr())
+
+
+class InstallTooLate(unittest.TestCase):
+    def test_it_is_refused_until_the_memory_is_gone(self):
+        torch = support.require("torch", "cuda")
+        kept = block(1)
+        with self.assertRaisesRegex(thc.Error, "torch has already allocated"):
+            thc.install()
+        del kept
+        torch.cuda.empty_cache()
+        thc.install()
+        self.assertEqual((block(MIB).fill_(1).sum().item(), torch.cuda.get_allocator_backend()), (MIB, "thc"))
+
+
+class InstallCuPy(unittest.TestCase):
+    def test_its_arrays_count_and_its_error_is_its_own(self):
+        cupy = installed("cupy")
+        with cupy.cuda.Stream(non_blocking=True):
+            array = cupy.ones(MIB, "float32")
+            self.assertEqual(thc.memory_stats().allocated, 4 * MIB)
+            self.assertEqual(array.sum().item(), MIB)
+        thc.set_limit(64 * MIB)
+        with self.assertRaises(cupy.cuda.memory.OutOfMemoryError):
+            cupy.empty(128 * MIB, "uint8")
+
+
+class InstallNumba(unittest.TestCase):
+    def test_its_arrays_count_until_they_are_freed(self):
+        cuda, numpy = installed("numba.cuda"), support.require("numpy", "cuda")
+        array = cuda.to_device(numpy.ones(MIB))
+        self.assertEqual((thc.memory_stats().allocated, array.copy_to_host().sum()), (8 * MIB, MIB))
+        del array
+        cuda.current_context().deallocations.clear()
+        self.assertEqual(thc.memory_stats().allocated, 0)
