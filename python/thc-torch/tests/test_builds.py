@@ -1,5 +1,6 @@
 """Small projects with the faults of real ones, built by each route with the installed PyTorch and nvcc."""
 
+import site
 import sysconfig
 from pathlib import Path
 
@@ -25,6 +26,7 @@ KERNEL = """
 """
 SETUP = """
     import os
+import site
     from setuptools import setup
     from torch.utils.cpp_extension import BuildExtension, CppExtension, include_paths
     os.environ["TORCH_CUDA_ARCH_LIST"] = "3.0;6.0"
@@ -121,6 +123,13 @@ class Builds(Project):
         self.write("setup.py", f"import torch, setuptools; setuptools.{setup}")
         self.shell("thc-torch run uv pip install --no-cache --python $(command -v python) --target installed .")
         self.shell("thc-torch run sh -c 'PYTHONPATH= pip install --target other .'")
+
+    def test_user_install_goes_where_the_environment_looks(self):
+        if site.ENABLE_USER_SITE:
+            self.skipTest("needs a virtual environment")
+        self.write("setup.py", "import setuptools; setuptools.setup(name='old', py_modules=['setup'])")
+        self.shell("thc-torch run python setup.py install --user --root root --record files")
+        self.assertIn(f"{site.getsitepackages()[0]}/setup.py", self.shell("cat files")[0])
 
     def test_develop_puts_the_folder_on_the_path(self):
         self.write("old/setup.py", "import setuptools; setuptools.setup(name='old', py_modules=[])")

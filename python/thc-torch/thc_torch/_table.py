@@ -781,6 +781,7 @@ _BUILDS = [
     Row(
         "`setup.py develop` puts the whole folder on the path, and needs no package index",
         Setup("setuptools.command.develop", "setuptools.mend_develop"),
+        Setup("setuptools.command.install", "setuptools.install_where_python_looks"),
         sign=r"setup\.py .*\bdevelop\b",
         seen_in=BUILD,
     ),

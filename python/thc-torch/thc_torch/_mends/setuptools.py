@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import site
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,19 @@ def keep_installed_pytorch(module: Any) -> None:
 def _is_installed_pytorch(requirement: str) -> bool:
     name = re.split(r"[^\w.-]", requirement.strip().lower())[0]
     return name in PYTORCH and find_installed(name) is not None
+
+
+def install_where_python_looks(module: Any) -> None:
+    """A virtual environment does not see what `--user` installs, and setuptools fails at it if Python is under ~."""
+    finalize = module.install.finalize_options
+
+    def finalize_options(command: Any) -> None:
+        if command.user and sys.prefix != sys.base_prefix and not site.ENABLE_USER_SITE:
+            report("setup.py install --user installs into the virtual environment")
+            command.user = False
+        finalize(command)
+
+    module.install.finalize_options = finalize_options
 
 
 def mend_develop(module: Any) -> None:
