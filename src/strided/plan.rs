@@ -74,6 +74,11 @@ impl Plan {
         self
     }
 
+    /// Not counting the axes along which the source repeats.
+    pub fn is_in_source_order(&self) -> bool {
+        self.axes.iter().filter(|axis| axis.source != 0).is_sorted_by_key(|axis| axis.source)
+    }
+
     /// Simplified, if the target has neither gaps nor repeats.
     pub fn with_dense_target(&self) -> Option<Self> {
         let plan = self.clone().simplified();

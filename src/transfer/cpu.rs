@@ -12,9 +12,11 @@ use crate::strided::{Plan, Strided};
 
 /// The most device memory that a transfer takes for rearranging its elements there.
 const SLAB_BYTES: usize = 32 << 20;
-/// From these sizes on, that is quicker than having the CPU transpose, or than sending the wider of two types.
-const LEAST_TRANSPOSED_BYTES: usize = 256 << 10;
+/// From these sizes on, that is quicker than having the CPU reorder short runs, or than sending the wider of two types.
+const LEAST_SHUFFLED_BYTES: usize = 256 << 10;
 const LEAST_WIDENED_BYTES: usize = 4 << 20;
+/// In elements.
+const SHORT_RUN: usize = 128;
 /// Asking whether less memory is pinned takes longer than staging it.
 const LEAST_PINNED_BYTES: usize = 64 << 10;
 
@@ -66,8 +68,9 @@ fn send_or_plan(
     };
     let direct = plan.with_dense_target().map(|plan| Piece { plan, device: device.scalar, host: host.scalar });
     let is_quickest = |piece: &Piece| {
-        let transposes = piece.plan.transposed_axis().is_some() && piece.bytes() >= LEAST_TRANSPOSED_BYTES;
-        !(transposes || host.scalar.bytes() < device.scalar.bytes() && piece.bytes() >= LEAST_WIDENED_BYTES)
+        let is_shuffled = piece.plan.runs().0 < SHORT_RUN && !piece.plan.is_in_source_order();
+        !(is_shuffled && piece.work_bytes() >= LEAST_SHUFFLED_BYTES
+            || host.scalar.bytes() < device.scalar.bytes() && piece.bytes() >= LEAST_WIDENED_BYTES)
     };
     if direct.as_ref().is_some_and(is_quickest) {
         return Ok(direct);

@@ -1,9 +1,9 @@
 //! Fills and copies: which stream they run on, and what they must wait for.
 
 mod buffer;
+mod copiers;
 mod cpu;
 mod direction;
-mod helpers;
 mod list;
 mod on_host;
 mod peer;

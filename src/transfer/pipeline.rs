@@ -1,25 +1,29 @@
 //! Stages host memory that the driver cannot send as it is, or not quickly.
 //!
-//! One core cannot copy as fast as the link. So a few threads each pack chunks into two pinned buffers in turn, or
-//! unpack them, and all queue their copies on the caller's stream.
+//! One core cannot copy as fast as the link. So several threads pack chunks into pinned buffers, or unpack them, while
+//! other chunks cross. Only the caller calls the driver: threads that contend for its lock sleep, for longer than a
+//! chunk takes.
 
-use super::helpers::{self, Queue};
+use super::copiers::{Copiers, Method, Ticket};
 use super::{Direction, host_buffer};
-use crate::driver::{NativeEvent, Operand, RawStream, cpu};
+use crate::driver::{NativeEvent, Operand, cpu};
 use crate::error::Result;
 use crate::memory::PinnedLoan;
 use crate::runtime;
 use crate::scalar::{Conversion, Scalar};
 use crate::stream::ResolvedStream;
 use crate::strided::Plan;
+use crossbeam_utils::Backoff;
+use std::collections::VecDeque;
 
-/// Smaller chunks leave gaps on the link, and larger ones fall out of a core's cache.
+/// Smaller chunks leave gaps on the link.
 const BUFFER_BYTES: usize = 2 << 20;
+/// Enough that the link and every thread have work.
+const MOST_BUFFERS: usize = 12;
 /// Below this, the driver's calls for a chunk would take longer than its bytes.
-const LEAST_CHUNK_BYTES: usize = 256 << 10;
-/// With this many, all threads end at about the same time.
-const CHUNKS_WANTED: usize = 64;
-const BYTES_PER_THREAD: usize = 512 << 10;
+const LEAST_CHUNK_BYTES: usize = 512 << 10;
+/// With this many, copying and crossing overlap for most of the time.
+const CHUNKS_WANTED: usize = 8;
 /// Below this, waking threads costs more than it saves.
 pub const LEAST_BYTES: usize = 2 << 20;
 /// The same, for memory that must be packed in any case.
@@ -41,7 +45,7 @@ impl Piece {
     }
 
     /// What the CPU reads or writes, whichever is more.
-    fn work_bytes(&self) -> usize {
+    pub fn work_bytes(&self) -> usize {
         self.plan.count() * self.device.bytes().max(self.host.bytes())
     }
 
@@ -54,15 +58,19 @@ impl Piece {
         Operand::vouched_for(self.plan.target.address)
     }
 
-    fn pack(&self, buffer: usize, direction: Direction) {
+    /// The CPU's copy, to or from `buffer`.
+    fn packing(&self, buffer: usize, direction: Direction) -> (Plan, Conversion, Method) {
         let mut plan = self.plan.clone();
         plan.target.address = buffer;
         match direction {
-            Direction::Upload => cpu::copy(Operand::vouched_for(&plan), Conversion::wrapping(self.device, self.host)),
-            Direction::Download => {
-                cpu::copy_far(Operand::vouched_for(&plan.reversed()), Conversion::wrapping(self.host, self.device));
-            }
+            Direction::Upload => (plan, Conversion::wrapping(self.device, self.host), cpu::copy),
+            Direction::Download => (plan.reversed(), Conversion::wrapping(self.host, self.device), cpu::copy_far),
         }
+    }
+
+    fn pack(&self, buffer: usize, direction: Direction) {
+        let (plan, conversion, method) = self.packing(buffer, direction);
+        method(Operand::vouched_for(&plan), conversion);
     }
 }
 
@@ -86,46 +94,47 @@ fn chunks_of(pieces: &[Piece], chunk_bytes: usize) -> Vec<Chunk> {
     chunks
 }
 
-/// Pinned memory for one chunk.
+/// Pinned memory, with the chunk that is passing through it.
 struct Buffer {
     stream: ResolvedStream,
     memory: PinnedLoan,
-    copied: NativeEvent,
+    chunk: Chunk,
+    packed: Ticket,
+    crossed: NativeEvent,
     in_flight: bool,
 }
 
 impl Buffer {
-    /// The device copies one while the thread works on the other. `None` when there is no pinned memory.
-    fn pair(stream: ResolvedStream) -> Option<[Self; 2]> {
-        let one = || -> Result<Self> {
-            let copied = stream.context.life.enter()?.event()?;
-            let memory = runtime::get()?.pinned.lend(stream.context.life, BUFFER_BYTES)?;
-            Ok(Self { stream, memory, copied, in_flight: false })
-        };
-        Some([one().ok()?, one().ok()?])
+    /// `None` when there is no pinned memory.
+    fn new(stream: ResolvedStream) -> Option<Self> {
+        let crossed = stream.context.life.enter().ok()?.event().ok()?;
+        let memory = runtime::get().ok()?.pinned.lend(stream.context.life, BUFFER_BYTES).ok()?;
+        Some(Self { stream, memory, chunk: Chunk::new(), packed: Ticket::default(), crossed, in_flight: false })
     }
 
-    fn pack(&self, chunk: &Chunk, direction: Direction) {
-        chunk.iter().for_each(|(offset, piece)| piece.pack(self.memory.address() + offset, direction));
+    fn start_packing(&self, copiers: &Copiers, direction: Direction) {
+        for (offset, piece) in &self.chunk {
+            let (plan, conversion, method) = piece.packing(self.memory.address() + offset, direction);
+            copiers.give(&plan, conversion, method, &self.packed);
+        }
     }
 
-    fn start_copy(&mut self, chunk: &Chunk, direction: Direction) -> Result<()> {
-        for (offset, piece) in chunk {
+    fn start_crossing(&mut self, direction: Direction) -> Result<()> {
+        for (offset, piece) in &self.chunk {
             // Its copies are waited for before it is freed.
             let staged = Operand::vouched_for(self.memory.address() + offset);
             let (target, source) = direction.order(piece.on_device(), staged);
             self.stream.driver().copy_bytes(target, source, piece.bytes(), self.stream.raw)?;
             self.in_flight = true;
         }
-        Ok(self.copied.record(self.stream.raw).map(drop)?)
+        Ok(self.crossed.record(self.stream.raw).map(drop)?)
     }
 
-    fn finish_copy(&mut self) -> Result<()> {
-        if self.in_flight {
-            self.stream.driver().synchronize_event(self.copied.raw)?;
-            self.in_flight = false;
-        }
-        Ok(())
+    fn has_crossed(&mut self, may_wait: bool) -> Result<bool> {
+        let (driver, event) = (self.stream.driver(), self.crossed.raw);
+        self.in_flight =
+            if may_wait { driver.synchronize_event(event).map(|()| false)? } else { !driver.query_event(event)? };
+        Ok(!self.in_flight)
     }
 }
 
@@ -141,30 +150,58 @@ impl Drop for Buffer {
     }
 }
 
-fn upload([buffer, other]: &mut [Buffer; 2], queue: &Queue<Chunk>) -> Result<()> {
-    while let Some(chunk) = queue.take() {
-        buffer.pack(chunk, Direction::Upload);
-        buffer.start_copy(chunk, Direction::Upload)?;
-        std::mem::swap(buffer, other);
-        buffer.finish_copy()?;
-    }
-    other.finish_copy()
+/// A chunk is packed and then crosses, or crosses and is then unpacked.
+struct Pipeline {
+    /// First, so that its threads are done before the buffers go.
+    copiers: Copiers,
+    stream: ResolvedStream,
+    direction: Direction,
+    /// The buffers, by what they wait for.
+    free: Vec<Buffer>,
+    packing: Vec<Buffer>,
+    crossing: VecDeque<Buffer>,
 }
 
-fn download([free, arriving]: &mut [Buffer; 2], queue: &Queue<Chunk>) -> Result<()> {
-    let mut awaited = None;
-    loop {
-        let next = queue.take();
-        if let Some(chunk) = next {
-            free.start_copy(chunk, Direction::Download)?;
+impl Pipeline {
+    fn run(mut self, chunks: Vec<Chunk>) -> Result<()> {
+        let (mut chunks, backoff, is_upload) =
+            (chunks.into_iter(), Backoff::new(), self.direction == Direction::Upload);
+        let mut to_make = MOST_BUFFERS - self.free.len();
+        while chunks.len() + self.packing.len() + self.crossing.len() > 0 {
+            if chunks.len() > 0 && self.free.is_empty() && to_make > 0 {
+                self.free.extend(Buffer::new(self.stream));
+                to_make -= 1;
+            }
+            if let Some(at) = self.packing.iter_mut().position(|buffer| buffer.packed.is_done()) {
+                let buffer = self.packing.remove(at);
+                if is_upload { self.cross(buffer)? } else { self.free.push(buffer) }
+            } else if chunks.len() > 0
+                && let Some(mut buffer) = self.free.pop()
+            {
+                buffer.chunk = chunks.next().expect("one is left");
+                if is_upload { self.pack(buffer) } else { self.cross(buffer)? }
+            } else if let Some(buffer) = self.take_crossed()? {
+                if is_upload { self.free.push(buffer) } else { self.pack(buffer) }
+            } else {
+                self.copiers.work(&backoff);
+            }
         }
-        if let Some(chunk) = awaited {
-            arriving.finish_copy()?;
-            arriving.pack(chunk, Direction::Download);
-        }
-        let Some(chunk) = next else { return Ok(()) };
-        awaited = Some(chunk);
-        std::mem::swap(free, arriving);
+        self.copiers.outcome()
+    }
+
+    fn pack(&mut self, buffer: Buffer) {
+        self.packing.push(buffer);
+        self.packing[self.packing.len() - 1].start_packing(&self.copiers, self.direction);
+    }
+
+    fn cross(&mut self, mut buffer: Buffer) -> Result<()> {
+        buffer.start_crossing(self.direction).map(|()| self.crossing.push_back(buffer))
+    }
+
+    /// Waits if the CPU has nothing to do.
+    fn take_crossed(&mut self) -> Result<Option<Buffer>> {
+        let Some(oldest) = self.crossing.front_mut() else { return Ok(None) };
+        Ok(if oldest.has_crossed(self.packing.is_empty())? { self.crossing.pop_front() } else { None })
     }
 }
 
@@ -189,18 +226,13 @@ pub fn run(stream: ResolvedStream, pieces: &[Piece], direction: Direction) -> Re
     // Earlier work on the stream may still use the host memory.
     stream.driver().synchronize_stream(stream.raw)?;
     let work_bytes: usize = pieces.iter().map(Piece::work_bytes).sum();
-    let Some(mut buffers) = (work_bytes >= LEAST_PACKED_BYTES).then(|| Buffer::pair(stream)).flatten() else {
+    let copiers = Copiers::for_bytes(work_bytes);
+    let Some(buffer) = (work_bytes >= LEAST_PACKED_BYTES).then(|| Buffer::new(stream)).flatten() else {
         return run_unpinned(stream, pieces, direction);
     };
     let bytes: usize = pieces.iter().map(Piece::bytes).sum();
     let chunk_bytes = (bytes / CHUNKS_WANTED).next_power_of_two().clamp(LEAST_CHUNK_BYTES, BUFFER_BYTES);
-    // In any other thread, the per-thread handle names another stream.
-    let helpers = if stream.raw == RawStream::PER_THREAD { 0 } else { work_bytes / BYTES_PER_THREAD };
-    let work = if direction == Direction::Upload { upload } else { download };
-    // A helper that cannot start leaves its share to the others.
-    let help = move |queue: &Queue<Chunk>| {
-        let Ok(_entered) = stream.context.life.enter_beside_captures() else { return Ok(()) };
-        Buffer::pair(stream).map_or(Ok(()), |mut buffers| work(&mut buffers, queue))
-    };
-    helpers::share(chunks_of(pieces, chunk_bytes), helpers, |queue| work(&mut buffers, queue), help)
+    let pipeline =
+        Pipeline { copiers, stream, direction, free: vec![buffer], packing: Vec::new(), crossing: VecDeque::new() };
+    pipeline.run(chunks_of(pieces, chunk_bytes))
 }

@@ -95,7 +95,7 @@ fn only_the_owners_of_memory_vouch_for_an_operand() {
         "driver::host::work",
         "memory::cache::resize",
         "memory::lane",
-        "transfer::on_host",
+        "transfer::copiers",
         "transfer::pipeline",
     ];
     assert_eq!(vouching.map(|(module, _)| module.join("::")).collect::<Vec<_>>(), owners);

@@ -44,7 +44,7 @@ class InstallPyTorch(unittest.TestCase):
         self.addCleanup(self.cuda.set_per_process_memory_fraction, 1.0)
         with self.assertRaisesRegex(self.torch.OutOfMemoryError, "Tried to allocate 300"):
             block(300 * MIB)
-        self.assertEqual(block(100 * MIB).zero_().sum().item(), 0)
+        self.assertEqual(block(100 * MIB).fill_(1).max().item(), 1)
 
     def test_recorded_block_is_not_reused_early(self):
         side = self.cuda.Stream()
@@ -137,5 +137,5 @@ class InstallNumba(unittest.TestCase):
         array = cuda.to_device(numpy.ones(MIB))
         self.assertEqual((thc.memory_stats().allocated, array.copy_to_host().sum()), (8 * MIB, MIB))
         del array
-        cuda.current_context().deallocations.clear()
+        cuda.current_context().memory_manager.deallocations.clear()
         self.assertEqual(thc.memory_stats().allocated, 0)

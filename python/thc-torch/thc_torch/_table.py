@@ -690,6 +690,7 @@ _NAMES = [
                 **same("torch.jit._serialization", "save load"),
             },
         ),
+        Restore("torch.testing", same("tensors", "get_all_dtypes")),
         Restore("torch._utils", {"_accumulate": "itertools:accumulate"}),
         Restore("torch.autograd.gradcheck", same("training", "zero_gradients")),
         Restore("torch.hub", {"_download_url_to_file": "torch.hub:download_url_to_file"}),

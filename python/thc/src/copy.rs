@@ -7,6 +7,7 @@ use crate::tensor::{NO_ORDERING, Tensor, ask_for_capsule, current_stream_number}
 use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 
 /// The stream that an array's library is using.
@@ -182,8 +183,8 @@ pub fn copy(to: &Bound<PyAny>, source: &Bound<PyAny>) -> PyResult<()> {
     }
     if !job.versioned.is_empty() {
         // So that autograd notices if it had saved what they held.
-        py.import(intern!(py, "torch.autograd.graph"))?
-            .call_method1(intern!(py, "increment_version"), (&job.versioned,))?;
+        static INCREMENT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        INCREMENT.import(py, "torch.autograd.graph", "increment_version")?.call1((&job.versioned,))?;
     }
     let Job { pairs, orders, .. } = &job;
     py.detach(|| run(pairs, orders))?;

@@ -14,7 +14,9 @@ from torch.autograd import Function
 class Names(unittest.TestCase):
     def test_names_mean_what_they_did(self):
         from torch._six import container_abcs, string_classes
+        from torch.testing import get_all_dtypes
 
+        self.assertEqual([dtype.itemsize for dtype in get_all_dtypes()], [1, 1, 2, 4, 8, 2, 4, 8])
         self.assertIsInstance("", string_classes)
         self.assertIs(container_abcs.Mapping, collections.Mapping)
         self.assertEqual(numpy.zeros(1, numpy.float).dtype, numpy.float64)

@@ -132,3 +132,8 @@ def _passes_gradient_at_bounds() -> bool:
 
 def hundred_steps(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
     return new(*arguments, steps=100, **options) if len(arguments) < 3 and "steps" not in options else UNCHANGED
+
+
+def get_all_dtypes() -> list[Any]:
+    """Those that every version had, which are all that an old extension handles."""
+    return [torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.float32, torch.float64]

@@ -88,11 +88,15 @@ impl DLTensor {
         let list = |start: *const i64| (0..self.rank as isize).map(|at| unsafe { *start.offset(at) }).collect();
         let sizes: SmallVec<_> = list(self.sizes);
         let contiguous = || (1..=sizes.len()).map(|inner| sizes[inner..].iter().product()).collect();
+        // CuPy divides a negative stride by the element's size as if it had no sign.
+        let bytes = self.element.bytes().max(1) as i64;
+        let signed =
+            |strides: SmallVec<[i64; 4]>| strides.iter().map(|stride| stride.wrapping_mul(bytes) / bytes).collect();
         Ok(Array {
             address: self.data.wrapping_add(self.offset_bytes),
             device: device_of((self.device_type, self.device))?,
             element: self.element,
-            strides: if self.strides.is_null() { contiguous() } else { list(self.strides) },
+            strides: if self.strides.is_null() { contiguous() } else { signed(list(self.strides)) },
             sizes,
             is_read_only: flags & READ_ONLY != 0,
         })
