@@ -42,6 +42,11 @@ class Race:
         self.torch.cuda.synchronize()
         return 1e6 * (time.perf_counter() - start)
 
+    def median(self, copy: Callable[[], object], rounds: int) -> float:
+        """Each contender has the cores to itself: PyTorch's threads spin for a while after their work."""
+        time.sleep(0.02)
+        return statistics.median([self.microseconds(copy) for _ in range(1 + rounds)][1:])
+
     def run(self, label: str, way: str, host: list[Any], device: list[Any], rounds: int) -> Point:
         """Both sides hold the same values, before and after."""
         targets, sources = (device, host) if way == "upload" else (host, device)
@@ -53,8 +58,7 @@ class Race:
         ):
             self.report.faults.append(f"thc.copy gives a wrong result for: {label}, {way}")
         calls = (lambda: self.thc.copy(targets, sources), lambda: list(map(self.torch.Tensor.copy_, targets, sources)))
-        # Not in turns: PyTorch's threads spin for a while after its copy, on the cores that ours would use.
-        return Point(label, *(statistics.median(self.microseconds(call) for _ in range(rounds)) for call in calls))
+        return Point(label, *(self.median(call, rounds) for call in calls))
 
     def values(self, count: int, of: str = "Float") -> Any:
         """On the device, and exact in every type."""

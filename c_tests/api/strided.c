@@ -264,7 +264,8 @@ static void load_kernels(const Type *to, const Type *from) {
 /* Where every side and stride is a multiple of four, a GPU moves blocks of four by four. */
 TEST(transposes_of_bytes) {
   static const long shapes[][3] = {{1, 3072, 3076}, {2, 260, 516},  {3, 1028, 68}, {1, 12, 700004},
-                                   {5, 20, 4100},   {1, 70004, 8}, {3, 4, 40000}, {70, 36, 44}};
+                                   {5, 20, 4100},   {1, 70004, 8}, {3, 4, 40000}, {70, 36, 44},
+                                   {2, 264, 4108}};
   const Type *bytes = types[position_of(THC_BYTE)];
   require_gpu();
   for (size_t index = 0; index < sizeof shapes / sizeof *shapes; index++) {

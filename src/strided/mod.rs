@@ -9,7 +9,7 @@ mod plan;
 pub(crate) mod tests;
 
 pub(crate) use matrix::Matrix;
-pub(crate) use plan::{Axis, Plan, VECTOR_BYTES};
+pub(crate) use plan::{Axis, Plan, SECTOR_BYTES, Side, VECTOR_BYTES};
 
 use crate::scalar::Scalar;
 use smallvec::{SmallVec, smallvec};

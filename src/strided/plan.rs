@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 /// The most that a GPU thread loads or stores with one instruction.
 pub(crate) const VECTOR_BYTES: usize = 16;
 /// The least that a GPU moves to or from its memory.
-const SECTOR_BYTES: usize = 32;
+pub(crate) const SECTOR_BYTES: usize = 32;
 
 /// One dimension of a shape that both sides share. Its strides are in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Threads that share the CPU's part of a large copy with its caller, and sleep in between.
 
-use crate::driver::Operand;
+use crate::driver::{Operand, cpu};
 use crate::error::{Error, ErrorKind, Result};
 use crate::scalar::Conversion;
 use crate::strided::Plan;
@@ -12,11 +12,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
+/// Less is best copied by the caller alone, and left in its cache.
+pub const LEAST_SHARED_BYTES: usize = 512 << 10;
 /// With the caller, enough to fill the link when each core manages only about 3 GB/s, as on a busy server.
 const MOST_HELPERS: usize = 15;
-const BYTES_PER_HELPER: usize = 512 << 10;
+const BYTES_PER_HELPER: usize = 256 << 10;
 /// What a thread takes at a time.
-const PART_BYTES: usize = 128 << 10;
+const PART_BYTES: usize = 64 << 10;
 /// Waking a thread takes the waker some microseconds, so it wakes only this many at a time.
 const WOKEN_AT_ONCE: usize = 3;
 /// A helper that has had no work for this long goes back to sleep, as when the stream is held up.
@@ -37,9 +39,6 @@ static POOL: LazyLock<Option<Pool>> = LazyLock::new(|| {
     Some(Pool { threads, idle: AtomicUsize::new(count), process: std::process::id() })
 });
 
-/// `cpu::copy` or `cpu::copy_far`.
-pub type Method = fn(Operand<&Plan>, Conversion);
-
 /// Tells when some copies are done: each of their parts holds it until then.
 #[derive(Default)]
 pub struct Ticket(Arc<()>);
@@ -53,7 +52,6 @@ impl Ticket {
 struct Part {
     plan: Plan,
     conversion: Conversion,
-    method: Method,
     _ticket: Arc<()>,
 }
 
@@ -84,9 +82,9 @@ impl Copiers {
     }
 
     /// The plan's memory must stay until the ticket is done, or this is dropped.
-    pub fn give(&self, plan: &Plan, conversion: Conversion, method: Method, ticket: &Ticket) {
+    pub fn give(&self, plan: &Plan, conversion: Conversion, ticket: &Ticket) {
         plan.for_each_part(PART_BYTES / plan.target.unit.max(plan.source.unit), &mut |plan| {
-            self.0.parts.push(Part { plan, conversion, method, _ticket: ticket.0.clone() });
+            self.0.parts.push(Part { plan, conversion, _ticket: ticket.0.clone() });
         });
     }
 
@@ -159,7 +157,7 @@ impl Shared {
             if !self.parts.is_empty() {
                 self.wake_helpers();
             }
-            let copy = || (part.method)(Operand::vouched_for(&part.plan), part.conversion);
+            let copy = || cpu::copy_far(Operand::vouched_for(&part.plan), part.conversion);
             if catch_unwind(AssertUnwindSafe(copy)).is_err() {
                 self.has_panicked.store(true, SeqCst);
             }

@@ -14,7 +14,7 @@ use crate::strided::{Plan, Strided};
 const SLAB_BYTES: usize = 32 << 20;
 /// From these sizes on, that is quicker than having the CPU reorder short runs, or than sending the wider of two types.
 const LEAST_SHUFFLED_BYTES: usize = 256 << 10;
-const LEAST_WIDENED_BYTES: usize = 4 << 20;
+const LEAST_WIDENED_BYTES: usize = 512 << 10;
 /// In elements.
 const SHORT_RUN: usize = 128;
 /// Asking whether less memory is pinned takes longer than staging it.

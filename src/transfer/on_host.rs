@@ -1,8 +1,8 @@
 //! Copies within host memory.
 
-use super::copiers::{Copiers, Ticket};
+use super::copiers::{Copiers, LEAST_SHARED_BYTES, Ticket};
 use super::host_buffer;
-use crate::driver::cpu;
+use crate::driver::{Operand, cpu};
 use crate::error::Result;
 use crate::scalar::Conversion;
 use crate::strided::{Plan, Strided};
@@ -15,9 +15,14 @@ pub fn copy_on_host(target: &Strided, source: &Strided) -> Result<()> {
         let dense = Strided::dense(buffer.as_mut_ptr() as usize, target.scalar, target.count());
         return copy_on_host(&dense, source).and_then(|()| copy_on_host(target, &dense));
     };
-    let copiers = Copiers::for_bytes(plan.count().saturating_mul(plan.target.unit.max(plan.source.unit)));
-    let (mut ticket, backoff) = (Ticket::default(), Backoff::new());
-    copiers.give(&plan, Conversion::wrapping(target.scalar, source.scalar), cpu::copy, &ticket);
+    let conversion = Conversion::wrapping(target.scalar, source.scalar);
+    let bytes = plan.count().saturating_mul(plan.target.unit.max(plan.source.unit));
+    if bytes < LEAST_SHARED_BYTES {
+        cpu::copy(Operand::vouched_for(&plan), conversion);
+        return Ok(());
+    }
+    let (copiers, mut ticket, backoff) = (Copiers::for_bytes(bytes), Ticket::default(), Backoff::new());
+    copiers.give(&plan, conversion, &ticket);
     while !ticket.is_done() {
         copiers.work(&backoff);
     }

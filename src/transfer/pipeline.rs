@@ -4,7 +4,7 @@
 //! other chunks cross. Only the caller calls the driver: threads that contend for its lock sleep, for longer than a
 //! chunk takes.
 
-use super::copiers::{Copiers, Method, Ticket};
+use super::copiers::{Copiers, LEAST_SHARED_BYTES, Ticket};
 use super::{Direction, host_buffer};
 use crate::driver::{NativeEvent, Operand, cpu};
 use crate::error::Result;
@@ -19,15 +19,13 @@ use std::collections::VecDeque;
 /// Smaller chunks leave gaps on the link.
 const BUFFER_BYTES: usize = 2 << 20;
 /// Enough that the link and every thread have work.
-const MOST_BUFFERS: usize = 12;
+const MOST_BUFFERS: usize = 16;
 /// Below this, the driver's calls for a chunk would take longer than its bytes.
 const LEAST_CHUNK_BYTES: usize = 512 << 10;
 /// With this many, copying and crossing overlap for most of the time.
 const CHUNKS_WANTED: usize = 8;
-/// Below this, waking threads costs more than it saves.
+/// Below this, the driver's own staging is as quick, for memory that needs no packing.
 pub const LEAST_BYTES: usize = 2 << 20;
-/// The same, for memory that must be packed in any case.
-const LEAST_PACKED_BYTES: usize = 512 << 10;
 /// Of each piece in a buffer.
 const ALIGNMENT: usize = 64;
 
@@ -59,18 +57,18 @@ impl Piece {
     }
 
     /// The CPU's copy, to or from `buffer`.
-    fn packing(&self, buffer: usize, direction: Direction) -> (Plan, Conversion, Method) {
+    fn packing(&self, buffer: usize, direction: Direction) -> (Plan, Conversion) {
         let mut plan = self.plan.clone();
         plan.target.address = buffer;
         match direction {
-            Direction::Upload => (plan, Conversion::wrapping(self.device, self.host), cpu::copy),
-            Direction::Download => (plan.reversed(), Conversion::wrapping(self.host, self.device), cpu::copy_far),
+            Direction::Upload => (plan, Conversion::wrapping(self.device, self.host)),
+            Direction::Download => (plan.reversed(), Conversion::wrapping(self.host, self.device)),
         }
     }
 
     fn pack(&self, buffer: usize, direction: Direction) {
-        let (plan, conversion, method) = self.packing(buffer, direction);
-        method(Operand::vouched_for(&plan), conversion);
+        let (plan, conversion) = self.packing(buffer, direction);
+        cpu::copy(Operand::vouched_for(&plan), conversion);
     }
 }
 
@@ -114,8 +112,8 @@ impl Buffer {
 
     fn start_packing(&self, copiers: &Copiers, direction: Direction) {
         for (offset, piece) in &self.chunk {
-            let (plan, conversion, method) = piece.packing(self.memory.address() + offset, direction);
-            copiers.give(&plan, conversion, method, &self.packed);
+            let (plan, conversion) = piece.packing(self.memory.address() + offset, direction);
+            copiers.give(&plan, conversion, &self.packed);
         }
     }
 
@@ -227,7 +225,7 @@ pub fn run(stream: ResolvedStream, pieces: &[Piece], direction: Direction) -> Re
     stream.driver().synchronize_stream(stream.raw)?;
     let work_bytes: usize = pieces.iter().map(Piece::work_bytes).sum();
     let copiers = Copiers::for_bytes(work_bytes);
-    let Some(buffer) = (work_bytes >= LEAST_PACKED_BYTES).then(|| Buffer::new(stream)).flatten() else {
+    let Some(buffer) = (work_bytes >= LEAST_SHARED_BYTES).then(|| Buffer::new(stream)).flatten() else {
         return run_unpinned(stream, pieces, direction);
     };
     let bytes: usize = pieces.iter().map(Piece::bytes).sum();

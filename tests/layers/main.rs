@@ -96,6 +96,7 @@ fn only_the_owners_of_memory_vouch_for_an_operand() {
         "memory::cache::resize",
         "memory::lane",
         "transfer::copiers",
+        "transfer::on_host",
         "transfer::pipeline",
     ];
     assert_eq!(vouching.map(|(module, _)| module.join("::")).collect::<Vec<_>>(), owners);

@@ -5,7 +5,7 @@ mod uncached;
 
 use super::Operand;
 use crate::scalar::Conversion;
-use crate::strided::{Axis, Plan};
+use crate::strided::{Axis, Plan, Side};
 use lines::{Line, Place};
 use std::mem::MaybeUninit;
 
@@ -14,16 +14,25 @@ const TILE_BYTES: usize = 16 << 10;
 /// A line of fewer elements costs more to start than to move.
 const SHORT: usize = 16;
 
-/// As [`copy`], for a target that will not be read while the caches still have it.
+/// As [`copy`], for a target that this core will not read soon. Writing past the caches is about twice as quick.
 pub fn copy_far(plan: Operand<&Plan>, conversion: Conversion) {
-    if conversion.to != conversion.from || !plan.is_one_run() {
+    if plan.transposed_axis().is_some() || plan.with_dense_target().is_none() {
         return copy(plan, conversion);
     }
-    let bytes = plan.target_span();
-    // SAFETY: as in `copy`.
-    unsafe {
-        uncached::copy_uncached(lines::bytes_mut(plan.target.address, bytes), lines::bytes(plan.source.address, bytes))
+    // SAFETY: as in `copy`. The target is dense, and so is what is read.
+    let write = |part: &Plan, from: usize| unsafe {
+        let bytes = part.target_span();
+        uncached::copy_uncached(lines::bytes_mut(part.target.address, bytes), lines::bytes(from, bytes));
+    };
+    if conversion.to == conversion.from && plan.is_one_run() {
+        return write(&plan, plan.source.address);
     }
+    let mut buffer = [MaybeUninit::<u128>::uninit(); TILE_BYTES / 16];
+    let target = Side { address: buffer.as_mut_ptr() as usize, ..plan.target };
+    plan.for_each_part(TILE_BYTES / target.unit, &mut |part| {
+        copy(Operand::vouched_for(&Plan { target, ..part.clone() }), conversion);
+        write(&part, target.address);
+    });
 }
 
 /// The plan's units are elements, and its two sides share none.
