@@ -63,7 +63,7 @@ def _develop(command: Any) -> None:
         wheel = command.distribution.get_command_obj("editable_wheel")
         wheel.mode, wheel.dist_dir = "compat", folder
         command.run_command("editable_wheel")
-        install = [sys.executable, "-m", "pip", "install", *options, *Path(folder).glob("*.whl")]
+        install = [sys.executable, "-m", "pip", "install", *options, *map(str, Path(folder).glob("*.whl"))]
         # pip keeps an installed package of the same version.
         subprocess.run([*install, "--force-reinstall", "--no-deps"], check=True)
         if not command.no_deps and command.distribution.install_requires:

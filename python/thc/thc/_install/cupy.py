@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 from typing import Any
 
 from thc._library import Error
@@ -10,7 +9,7 @@ from thc._native import Block, Stream, figures
 
 # libTHC can pass a stream's freed memory to others only while it has a wrapper, which keeps the stream alive.
 _MOST_WRAPPED = 32
-_wrapped: collections.OrderedDict[int, Stream] = collections.OrderedDict()
+_wrapped: dict[int, Stream] = {}
 
 
 def has_allocated(cupy: Any) -> bool:
@@ -26,7 +25,7 @@ def install(cupy: Any) -> None:
         if stream.ptr > 2 and isinstance(stream, cuda.Stream):
             _wrapped[stream.ptr] = _wrapped.pop(stream.ptr, None) or Stream.wrap(stream)
             if len(_wrapped) > _MOST_WRAPPED:
-                _wrapped.popitem(last=False)
+                _wrapped.pop(list(_wrapped)[0], None)
         try:
             block = Block(size, stream.ptr)
         except Error as error:
