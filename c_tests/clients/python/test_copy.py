@@ -64,6 +64,11 @@ class CopyNumPy(unittest.TestCase):
         for found, expected in zip(back, arrays, strict=True):
             self.assert_equal(found, expected)
 
+    def test_a_list_runs_in_order_whatever_its_strides(self):
+        first, second, third = self.values(5), self.numpy.zeros(5, "float32"), self.numpy.zeros(5, "float32")
+        thc.copy([second, third], [first, second[::-1]])
+        self.assert_equal(third, first[::-1])
+
     def test_overlap_is_as_if_through_a_temporary(self):
         array = self.values((300, 300))
         expected = array.T.copy()
@@ -141,10 +146,6 @@ class CopyPyTorch(unittest.TestCase):
         self.assertEqual(layer(self.torch.arange(4.0).cuda()).tolist(), [1, 2, 3, 4])
         with self.assertRaisesRegex(RuntimeError, "modified by an inplace"):
             loss.backward()
-
-    def test_lazy_conjugate_is_refused(self):
-        with self.assertRaises(BufferError):
-            thc.copy(thc.empty(2, "complex64"), self.torch.ones(2, dtype=self.torch.complex64).conj())
 
     def test_two_libraries_on_two_streams(self):
         torch, cupy = self.torch, support.require("cupy", "cuda")

@@ -90,6 +90,11 @@ class NumPy(unittest.TestCase):
         self.assertEqual(array.tolist(), self.numpy.pad(image, 2, constant_values=-1).tolist())
         self.assertEqual((thc.from_dlpack(image).data_ptr(), array.ctypes.data), (image.ctypes.data, padded.data_ptr()))
 
+    def test_scalars_and_empty_arrays_keep_their_shapes(self):
+        for shape in ((), (0, 3), (3, 0)):
+            tensor = thc.from_dlpack(self.numpy.ones(shape, "float32"))
+            self.assertEqual((tensor.shape, self.numpy.from_dlpack(tensor).shape), (shape, shape))
+
     def test_types_agree(self):
         for dtype in support.TYPES:
             tensor = thc.from_dlpack(self.numpy.ones(3, dtype))

@@ -1,5 +1,7 @@
 """PyTorch, CuPy and Numba after thc.install(). Each class runs in a process of its own."""
 
+import multiprocessing
+import os
 import pickle
 import subprocess
 import sys
@@ -76,6 +78,15 @@ class InstallPyTorch(unittest.TestCase):
         self.cuda.empty_cache()
         self.assertLessEqual(self.cuda.memory_reserved(), before + 2 * MIB)
 
+    def test_forked_child_can_drop_its_tensors(self):
+        with self.cuda.use_mem_pool(pool := self.cuda.MemPool()):
+            tensors = [block(MIB)]
+        if (child := os.fork()) == 0:
+            tensors.clear()
+            os._exit(0)
+        self.assertEqual((os.waitpid(child, 0)[1], len(pool.snapshot())), (0, 1))
+        tensors.clear()
+
     def test_snapshot_has_stacks(self):
         self.cuda.memory._record_memory_history(stacks="python")
         self.addCleanup(self.cuda.memory._record_memory_history, None)
@@ -98,6 +109,15 @@ class InstallSharing(unittest.TestCase):
         )
         subprocess.run([sys.executable, "-c", program], input=pickle.dumps(self.share(whole[5:])), check=True)
         self.assertEqual(whole[4:6].tolist(), [1, 2])
+
+    def test_queue_moves_the_tensor_before_the_next_write(self):
+        tensor, queue = block(MIB).fill_(1), multiprocessing.get_context("spawn").Queue()
+        before = tensor.data_ptr()
+        queue.put({"weights": [tensor]})
+        moved = tensor.add_(1).data_ptr()
+        queue.close()
+        queue.join_thread()
+        self.assertEqual((moved != before, tensor.data_ptr(), tensor.min().item()), (True, moved, 2))
 
     def test_tensor_whose_address_is_lent_does_not_move(self):
         tensor = block(MIB)

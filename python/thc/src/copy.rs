@@ -3,7 +3,7 @@
 use crate::error::{Result, not_a};
 use crate::ffi::dlpack::{self, Array, Element, Exchange};
 use crate::ffi::{memory, streams};
-use crate::tensor::{NO_ORDERING, Tensor, ask_for_capsule, current_stream_number};
+use crate::tensor::{NO_ORDERING, Tensor, ask_for_capsule, current_stream_number, is_pytorchs, refuse_hidden_elements};
 use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -28,16 +28,13 @@ struct Job<'py> {
     held: Vec<Bound<'py, PyAny>>,
     /// Targets that run backwards, each with the array that is filled in its place.
     stand_ins: Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>)>,
+    runs_backwards: bool,
     /// The targets that are PyTorch's.
     versioned: Vec<Bound<'py, PyAny>>,
 }
 
 fn runs_backwards(array: &Array) -> bool {
     array.sizes.iter().zip(&array.strides).any(|(size, stride)| *size > 1 && *stride < 0)
-}
-
-fn is_pytorchs(object: &Bound<PyAny>) -> PyResult<bool> {
-    object.hasattr(intern!(object.py(), "is_neg"))
 }
 
 impl<'py> Job<'py> {
@@ -47,6 +44,7 @@ impl<'py> Job<'py> {
             return Err(PyBufferError::new_err("the target is read-only"));
         }
         // Only NumPy and CuPy have negative strides, and libTHC has none.
+        self.runs_backwards |= runs_backwards(&source) || runs_backwards(&target);
         if runs_backwards(&source) {
             source = self.describe(&from.call_method0("copy")?)?;
         }
@@ -66,6 +64,7 @@ impl<'py> Job<'py> {
 
     fn describe(&mut self, object: &Bound<'py, PyAny>) -> PyResult<Array> {
         let py = object.py();
+        refuse_hidden_elements(object)?;
         let (array, order) = if let Ok(tensor) = object.cast::<Tensor>() {
             let array = self.array_in(tensor.get().export()?.into_capsule(py)?)?;
             (Array { device: tensor.get().device_of_memory()?, ..array }, Order::Ours)
@@ -75,13 +74,6 @@ impl<'py> Job<'py> {
         } else {
             self.ask(object)?
         };
-        // DLPack does not tell of these.
-        let has = |flag| object.call_method0(flag)?.is_truthy();
-        if is_pytorchs(object)? && (has(intern!(py, "is_neg"))? || has(intern!(py, "is_conj"))?) {
-            return Err(PyBufferError::new_err(
-                "the tensor is lazily negated or conjugated: use resolve_conj and resolve_neg",
-            ));
-        }
         if let Some(device) = array.device.filter(|device| !self.orders.contains(&(*device, order))) {
             self.orders.push((device, order));
         }
@@ -178,6 +170,10 @@ pub fn copy(to: &Bound<PyAny>, source: &Bound<PyAny>) -> PyResult<()> {
         (None, None) => job.add(to, source)?,
         (Some(targets), Some(sources)) if targets.len() == sources.len() => {
             targets.iter().zip(&sources).try_for_each(|(to, source)| job.add(to, source))?;
+            // Their libraries' copies would come before or after the whole list, and so out of its order.
+            if job.runs_backwards {
+                return targets.iter().zip(&sources).try_for_each(|(to, source)| copy(to, source));
+            }
         }
         _ => return Err(PyValueError::new_err("expected two arrays, or two lists of as many arrays")),
     }

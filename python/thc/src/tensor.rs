@@ -8,6 +8,7 @@ use crate::ffi::{self, CURRENT_DEVICE, streams};
 use crate::memory::without_gil;
 use crate::stream::Stream;
 use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -194,16 +195,36 @@ pub fn ask_for_capsule<'py>(
     versioned: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     let options = PyDict::new(array.py());
-    options.set_item(pyo3::intern!(array.py(), "stream"), stream)?;
+    options.set_item(intern!(array.py(), "stream"), stream)?;
     if versioned {
-        options.set_item(pyo3::intern!(array.py(), "max_version"), (1, 0))?;
+        options.set_item(intern!(array.py(), "max_version"), (1, 0))?;
     }
-    array.call_method(pyo3::intern!(array.py(), "__dlpack__"), (), Some(&options))
+    array.call_method(intern!(array.py(), "__dlpack__"), (), Some(&options))
+}
+
+pub fn is_pytorchs(object: &Bound<PyAny>) -> PyResult<bool> {
+    object.hasattr(intern!(object.py(), "is_neg"))
+}
+
+/// DLPack gives the memory of these tensors, and does not tell that their elements are something else.
+pub fn refuse_hidden_elements(object: &Bound<PyAny>) -> PyResult<()> {
+    let (py, has) = (object.py(), |flag| object.call_method0(flag)?.is_truthy());
+    let refusal = if !is_pytorchs(object)? {
+        return Ok(());
+    } else if has(intern!(py, "is_neg"))? || has(intern!(py, "is_conj"))? {
+        "the tensor is lazily negated or conjugated: use resolve_conj and resolve_neg"
+    } else if object.getattr(intern!(py, "_python_dispatch"))?.is_truthy()? {
+        "the tensor's class has __torch_dispatch__, so its elements may be elsewhere: pass a plain tensor"
+    } else {
+        return Ok(());
+    };
+    Err(PyBufferError::new_err(refusal))
 }
 
 /// Shares the memory of an array, or of a versioned capsule. The current stream waits for the array's own work.
 #[pyfunction]
 pub fn from_dlpack(source: &Bound<PyAny>) -> PyResult<Tensor> {
+    refuse_hidden_elements(source)?;
     let mut capsule = source.clone();
     if source.hasattr("__dlpack__")? {
         let device = dlpack::device_of(source.call_method0("__dlpack_device__")?.extract()?)?;

@@ -36,6 +36,14 @@ class Wheel(unittest.TestCase):
         thc.copy(target, source.T)
         self.assertEqual((target.tolist(), target._version), (source.T.tolist(), 1))
 
+    def test_tensors_whose_elements_are_not_their_memory_are_refused(self):
+        conjugate = torch.ones(2, dtype=torch.complex64).conj()
+        with torch._subclasses.FakeTensorMode():
+            fake = torch.ones(3)[1:]
+        for tensor in (conjugate, conjugate.imag, fake):
+            for use in (thc.from_dlpack, lambda source: thc.copy(torch.empty(2), source)):
+                self.assertRaises(BufferError, use, tensor)
+
 
 class PyTorchSide(unittest.TestCase):
     def test_it_compiles_cleanly_and_takes_pytorchs_place(self):

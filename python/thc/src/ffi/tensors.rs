@@ -14,7 +14,6 @@ pub struct Type {
     pub element: Element,
     new: unsafe extern "C" fn(usize) -> usize,
     data: unsafe extern "C" fn(usize, usize) -> usize,
-    import: unsafe extern "C" fn(usize, usize) -> usize,
     export: unsafe extern "C" fn(usize, usize) -> usize,
     new_storage: unsafe extern "C" fn(usize, usize, isize, &'static DeviceAllocator, usize) -> usize,
 }
@@ -26,8 +25,6 @@ macro_rules! element_type {
             fn new(state: usize) -> usize;
             #[link_name = concat!("THCuda", $infix, "Tensor_data")]
             fn data(state: usize, tensor: usize) -> usize;
-            #[link_name = concat!("THCuda", $infix, "Tensor_fromDLPack")]
-            fn import(state: usize, managed: usize) -> usize;
             #[link_name = concat!("THCuda", $infix, "Tensor_toDLPack")]
             fn export(state: usize, tensor: usize) -> usize;
             #[link_name = concat!("THCuda", $infix, "Storage_newWithDataAndAllocator")]
@@ -40,7 +37,7 @@ macro_rules! element_type {
             ) -> usize;
         }
         let element = Element { code: $code, bits: $bits, lanes: 1 };
-        Type { name: $name, scalar: $scalar, element, new, data, import, export, new_storage }
+        Type { name: $name, scalar: $scalar, element, new, data, export, new_storage }
     }};
 }
 
@@ -72,6 +69,7 @@ unsafe extern "C" {
         sizes: &Sizes,
         strides: usize,
     ) -> usize;
+    fn THC1xTensor_fromDLPack(state: usize, scalar: c_int, managed: usize) -> usize;
     fn THC1xTensor_nDimension(state: usize, tensor: usize) -> c_int;
     fn THC1xTensor_size(state: usize, tensor: usize, axis: c_int) -> c_long;
     // These answer the same for every type.
@@ -132,7 +130,8 @@ impl Tensor {
     /// If it succeeds, the offer's capsule must be marked as used.
     pub fn import(kind: &'static Type, offer: Offer) -> Result<Self> {
         // SAFETY: an offer is a struct that nobody has taken.
-        checked(|| unsafe { (kind.import)(0, offer.address()) }).map(|handle| Self { handle, kind })
+        checked(|| unsafe { THC1xTensor_fromDLPack(0, kind.scalar, offer.address()) })
+            .map(|handle| Self { handle, kind })
     }
 
     pub fn export(&self) -> Result<Export> {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from typing import Any
 
 from thc._library import Error
@@ -13,7 +14,15 @@ _wrapped: dict[int, Stream] = {}
 
 
 def has_allocated(cupy: Any) -> bool:
-    return bool(cupy.cuda.is_available() and cupy.get_default_memory_pool().used_bytes())
+    return _has_cuda_started() and bool(cupy.get_default_memory_pool().used_bytes())
+
+
+def _has_cuda_started() -> bool:
+    """Asking CuPy would start it, and then a forked child could not use it."""
+    try:
+        return not ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(ctypes.c_void_p()))
+    except OSError:
+        return False
 
 
 def install(cupy: Any) -> None:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import os
 import re
 import shlex
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from thc._install.cache import compiled
+from thc._install.sharing import move_shared_storages
 from thc._library import PACKAGE, Error
 from thc._native import route_blocks
 
@@ -30,44 +29,16 @@ def install(torch: Any) -> None:
     # The count comes from NVML, so the process can still fork.
     if not torch.version.cuda or not torch.cuda.device_count():
         return
-    backend = ctypes.CDLL(build(torch))
-    backend.thc_install.restype = backend.thc_make_shareable.restype = ctypes.c_char_p
+    path = build(torch)
+    backend = ctypes.CDLL(path)
+    backend.thc_install.restype = ctypes.c_char_p
     backend.thc_blocks.restype = ctypes.c_void_p
     expandable = os.environ.get("THC_ALLOCATOR", "").strip().lower() in ("", "expandable")
-    _check(backend.thc_install(expandable, torch.cuda.device_count() if torch.cuda.is_initialized() else 0))
+    if refusal := backend.thc_install(expandable, torch.cuda.device_count() if torch.cuda.is_initialized() else 0):
+        raise Error(refusal.decode(errors="replace"), "state")
     route_blocks(backend.thc_blocks())
     if expandable:
-        _move_shared_storages(torch, backend)
-
-
-def _check(refusal: bytes | None) -> None:
-    if refusal:
-        raise Error(refusal.decode(errors="replace"), "state")
-
-
-def _move_shared_storages(torch: Any, backend: ctypes.CDLL) -> None:
-    """See Note [Sharing] in backend.cpp."""
-
-    def share(storage: Any) -> None:
-        _check(backend.thc_make_shareable(ctypes.c_void_p(storage._cdata)))
-
-    def lend(tensor: Any) -> None:
-        if isinstance(tensor, torch.Tensor) and tensor.is_cuda and torch._C._has_storage(tensor):
-            backend.thc_note_lent(ctypes.c_void_p(tensor.untyped_storage()._cdata))
-
-    torch.UntypedStorage._share_cuda_ = _after(share, torch.UntypedStorage._share_cuda_)
-    torch.Tensor.__dlpack__ = _after(lend, torch.Tensor.__dlpack__)
-    torch.Tensor.__cuda_array_interface__ = property(_after(lend, torch.Tensor.__cuda_array_interface__.fget))
-    torch.to_dlpack = torch.utils.dlpack.to_dlpack = _after(lend, torch.to_dlpack)
-
-
-def _after(first: Callable[[Any], None], function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(function)
-    def both(subject: Any, *arguments: Any, **options: Any) -> Any:
-        first(subject)
-        return function(subject, *arguments, **options)
-
-    return both
+        move_shared_storages(torch, path)
 
 
 def build(torch: Any, *flags: str) -> str:

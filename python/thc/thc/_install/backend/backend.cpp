@@ -10,6 +10,8 @@
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAGuard.h>
 
+#include <pthread.h>
+
 #include <map>
 
 #include "ledger.hpp"
@@ -21,6 +23,9 @@ using c10::cuda::CUDAStream;
 using Lock = std::lock_guard<std::mutex>;
 
 static void release(void *address);
+
+// A forked child cannot use CUDA, but may drop the tensors that it has inherited.
+static bool is_forked = false;
 
 // PyTorch never destroys its own streams. The id of anybody else's is its address.
 static bool lives_for_ever(CUDAStream stream) { return stream.id() == 0 || stream.id() % 2 == 1; }
@@ -47,6 +52,7 @@ class Backend final : public CUDAAllocator {
     for (DeviceIndex device = 0; device < device_count; device++) {
       if (const double fraction = native_->getMemoryFraction(device); fraction < 1) setMemoryFraction(fraction, device);
     }
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
     device_count_ = device_count;
   }
 
@@ -77,8 +83,8 @@ class Backend final : public CUDAAllocator {
   void raw_delete(void *address) override { give_back(address, true); }
 
   void give_back(void *address, bool by_pytorch) {
-    if (address == nullptr) return;
-    const InFlight freeing(in_flight_);
+    if (address == nullptr || is_forked) return;
+    const InFlight freeing(*this);
     const std::optional<Block> block = remove(address);
     if (block && block->owner == Owner::kNative) {
       native_->raw_delete(address);
@@ -179,14 +185,16 @@ class Backend final : public CUDAAllocator {
   SnapshotInfo snapshot(MempoolId_t pool, bool with_traces) override {
     SnapshotInfo taken = native_->snapshot(pool, with_traces);
     if (pool != MempoolId_t{0, 0}) return taken;
+    std::vector<size_t> reserved;
+    for (DeviceIndex device = 0; device < device_count_; device++) reserved.push_back(libthc::reserved(device));
     const Lock lock(mutex_);
     for (const auto &[address, block] : blocks_) {
       if (block.owner != Owner::kNative) taken.segments.push_back(segment_of(address, block));
     }
     for (DeviceIndex device = 0; device < device_count_; device++) {
       const Account &own = account(device);
-      if (const size_t reserved = libthc::reserved(device); reserved > own.from_libthc) {
-        taken.segments.push_back(segment_of(nullptr, {Owner::kLibTHC, device, reserved - own.from_libthc, nullptr}));
+      if (reserved[device] > own.from_libthc) {
+        taken.segments.push_back(segment_of(nullptr, {Owner::kLibTHC, device, reserved[device] - own.from_libthc, nullptr}));
       }
       if (!with_traces || static_cast<size_t>(device) >= taken.device_traces.size()) continue;
       auto &trace = taken.device_traces[device];
@@ -232,6 +240,11 @@ class Backend final : public CUDAAllocator {
     native_->releasePool(device, pool);
     const Lock lock(mutex_);
     if (--pools_[{device, pool}].users <= 0) pools_.erase({device, pool});
+  }
+
+  void setUseOnOOM(DeviceIndex device, MempoolId_t pool, bool is_on) override {
+    native_->setUseOnOOM(device, pool, is_on);
+    if (is_on) pools_lend_ = true;
   }
 
   CheckpointDelta setCheckpointPoolState(DeviceIndex device, std::shared_ptr<AllocatorState> state) override {
@@ -316,7 +329,6 @@ class Backend final : public CUDAAllocator {
   void attachAllocatorTraceTracker(AllocatorTraceTracker tracker) override { native_->attachAllocatorTraceTracker(tracker); }
   std::shared_ptr<void> getIpcDevPtr(std::string handle) override { return native_->getIpcDevPtr(std::move(handle)); }
   int getPoolUseCount(DeviceIndex device, MempoolId_t pool) override { return native_->getPoolUseCount(device, pool); }
-  void setUseOnOOM(DeviceIndex device, MempoolId_t pool, bool is_on) override { native_->setUseOnOOM(device, pool, is_on); }
   void setNoSplit(DeviceIndex device, MempoolId_t pool) override { native_->setNoSplit(device, pool); }
   std::vector<StreamSegmentSize> getExpandableSegmentSizes(DeviceIndex device) override {
     return native_->getExpandableSegmentSizes(device);
@@ -388,9 +400,9 @@ class Backend final : public CUDAAllocator {
 
   // Lives while libTHC and the ledger may disagree about a block.
   struct InFlight {
-    explicit InFlight(std::atomic<int> &count) : count(count) { count++; }
-    ~InFlight() { count--; }
-    std::atomic<int> &count;
+    explicit InFlight(Backend &owner) : owner(owner) { owner.calls_begun_++; }
+    ~InFlight() { owner.calls_ended_++; }
+    Backend &owner;
   };
 
   Account &account(DeviceIndex device) {
@@ -418,6 +430,7 @@ class Backend final : public CUDAAllocator {
     if (is_for_pool(block)) return take_from_pool(block);
     void *address = nullptr;
     const int code = take_from_libthc(&address, block);
+    if (code == cudaErrorMemoryAllocation && pools_lend_) return take_from_pool(block);
     if (code == cudaErrorMemoryAllocation) refuse(block);
     TORCH_CHECK(code == cudaSuccess, libthc::last_error());
     return address;
@@ -439,7 +452,7 @@ class Backend final : public CUDAAllocator {
   }
 
   int try_libthc(void **address, const Block &block) {
-    const InFlight allocating(in_flight_);
+    const InFlight allocating(*this);
     const int code = libthc::allocate(address, block.requested, block.stream);
     if (code == cudaSuccess) add(*address, block);
     return code;
@@ -486,55 +499,54 @@ class Backend final : public CUDAAllocator {
   }
 
   void add(void *address, Block block) {
-    const Lock lock(mutex_);
+    std::unique_lock<std::mutex> lock(mutex_);
     block.serial = ++serial_;
-    if (block.owner != Owner::kNative) count(address, block, 1, block.context);
-    blocks_.insert_or_assign(address, std::move(block));
+    blocks_.insert_or_assign(address, block);
+    count(std::move(lock), address, block, 1, block.context);
   }
 
   std::optional<Block> remove(void *address) {
     const Context context = history_.gather(RecordContext::ALL);
-    const Lock lock(mutex_);
+    std::unique_lock<std::mutex> lock(mutex_);
     auto entry = blocks_.extract(address);
     if (!entry) return std::nullopt;
-    if (entry.mapped().owner != Owner::kNative) count(address, entry.mapped(), -1, context ? context : entry.mapped().context);
+    count(std::move(lock), address, entry.mapped(), -1, context ? context : entry.mapped().context);
     return std::move(entry.mapped());
   }
 
-  // With the lock. `sign` is 1 for an allocation, and -1 for a free.
-  void count(void *address, const Block &block, int sign, const Context &context) {
+  // `sign` is 1 for an allocation, and -1 for a free.
+  void count(std::unique_lock<std::mutex> lock, void *address, const Block &block, int sign, const Context &context) {
+    if (block.owner == Owner::kNative) return;
     Account &own = account(block.device);
     own.count(block, sign);
+    if (history_.is_on) {
+      history_.note(own, sign > 0 ? TraceEntry::ALLOC : TraceEntry::FREE_REQUESTED, address, block, context, getUserMetadata());
+      if (sign < 0) history_.note(own, TraceEntry::FREE_COMPLETED, address, block, context, getUserMetadata());
+    }
     // With nothing reserved elsewhere, libTHC's own peak is the whole.
     const bool is_profiled = c10::memoryProfilingEnabled();
-    if (is_profiled || (sign > 0 && own.reserved_outside_libthc() > 0)) count_reserved(block.device);
-    if (is_profiled) {
-      c10::reportMemoryUsageToProfiler(address, sign * static_cast<int64_t>(block.bytes()), own.stats.allocated_bytes[kAll].current,
-                                       own.stats.reserved_bytes[kAll].current, c10::Device(c10::kCUDA, block.device));
-    }
-    if (!history_.is_on) return;
-    history_.note(own, sign > 0 ? TraceEntry::ALLOC : TraceEntry::FREE_REQUESTED, address, block, context, getUserMetadata());
-    if (sign < 0) history_.note(own, TraceEntry::FREE_COMPLETED, address, block, context, getUserMetadata());
-  }
-
-  // With the lock.
-  void count_reserved(DeviceIndex device) {
-    Account &own = account(device);
-    const size_t reserved = libthc::reserved(device) + own.reserved_outside_libthc();
-    for (const size_t at : {kAll, kLarge}) move_to(own.stats.reserved_bytes[at], reserved);
+    if (!is_profiled && (sign < 0 || own.reserved_outside_libthc() == 0)) return;
+    lock.unlock();
+    const size_t reserved = libthc::reserved(block.device);
+    lock.lock();
+    own.count_reserved(reserved);
+    if (!is_profiled) return;
+    c10::reportMemoryUsageToProfiler(address, sign * static_cast<int64_t>(block.bytes()), own.stats.allocated_bytes[kAll].current,
+                                     own.stats.reserved_bytes[kAll].current, c10::Device(c10::kCUDA, block.device));
   }
 
   // Brings in the figures that change without our knowing.
   void settle(DeviceIndex device) {
     const DeviceStats pools = native_->getDeviceStats(device);
+    const uint64_t calls_ended = calls_ended_;
+    const size_t allocated = libthc::allocated(device), reserved = libthc::reserved(device);
     std::unique_lock<std::mutex> lock(mutex_);
     Account &own = account(device);
-    const bool was_quiet = in_flight_ == 0;
-    const size_t allocated = std::max(libthc::allocated(device), own.from_libthc);
-    const size_t foreign = was_quiet && in_flight_ == 0 ? allocated - own.from_libthc : own.foreign;
+    const bool was_quiet = calls_begun_ == calls_ended;
+    const size_t foreign = was_quiet ? allocated - std::min(allocated, own.from_libthc) : own.foreign;
     own.count_others(foreign, pools.allocated_bytes[kAll].current);
     own.pools_reserved = pools.reserved_bytes[kAll].current;
-    count_reserved(device);
+    own.count_reserved(reserved);
     const bool limit_moves = own.fraction < 1 && own.reserved_outside_libthc() != own.left_out_of_limit;
     lock.unlock();
     if (limit_moves) limit_libthc(device);
@@ -551,10 +563,11 @@ class Backend final : public CUDAAllocator {
   }
 
   void limit_pools(DeviceIndex device) {
+    const size_t reserved = libthc::reserved(device);
     std::unique_lock<std::mutex> lock(mutex_);
     const Account &own = account(device);
     if (own.fraction >= 1) return;
-    const double room = own.fraction - static_cast<double>(libthc::reserved(device) + own.from_driver) / own.total;
+    const double room = own.fraction - static_cast<double>(reserved + own.from_driver) / own.total;
     lock.unlock();
     native_->setMemoryFraction(std::max(room, 0.0), device);
   }
@@ -596,9 +609,10 @@ class Backend final : public CUDAAllocator {
   }
 
   CUDAAllocator *const native_;
-  std::atomic<int> device_count_{0}, in_flight_{0};
-  std::atomic<bool> is_filtering_{false};
-  // For all below.
+  std::atomic<int> device_count_{0};
+  std::atomic<uint64_t> calls_begun_{0}, calls_ended_{0};
+  std::atomic<bool> is_filtering_{false}, pools_lend_{false};
+  // For all below. libTHC is never called with it, as any call may run deleters that come back here.
   std::mutex mutex_;
   std::unordered_map<const void *, Block> blocks_;
   std::deque<Account> accounts_;

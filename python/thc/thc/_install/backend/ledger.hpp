@@ -72,6 +72,10 @@ struct Account {
     }
   }
 
+  void count_reserved(size_t by_libthc) {
+    for (const size_t at : {kAll, kLarge}) move_to(stats.reserved_bytes[at], by_libthc + reserved_outside_libthc());
+  }
+
   template <class Change>
   void for_each_figure(Change change) {
     for (StatArray *figure : {&stats.allocation, &stats.allocated_bytes, &stats.requested_bytes, &stats.reserved_bytes}) {
