@@ -32,7 +32,8 @@ def install(cupy: Any) -> None:
         stream = cuda.get_current_stream()
         # Others are the default streams, and those that CuPy does not own.
         if stream.ptr > 2 and isinstance(stream, cuda.Stream):
-            _wrapped[stream.ptr] = _wrapped.pop(stream.ptr, None) or Stream.wrap(stream)
+            known = _wrapped.pop(stream.ptr, None)
+            _wrapped[stream.ptr] = known or Stream.wrap(stream)
             if len(_wrapped) > _MOST_WRAPPED:
                 _wrapped.pop(list(_wrapped)[0], None)
         try:
