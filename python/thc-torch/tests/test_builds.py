@@ -26,7 +26,6 @@ KERNEL = """
 """
 SETUP = """
     import os
-import site
     from setuptools import setup
     from torch.utils.cpp_extension import BuildExtension, CppExtension, include_paths
     os.environ["TORCH_CUDA_ARCH_LIST"] = "3.0;6.0"

@@ -59,6 +59,7 @@ def _run(command: list[str]) -> NoReturn:
     except OSError as error:
         sys.exit(f"thc-torch: {error}")
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    sys.stdout.flush()
     try:
         # Through env, which also takes NAME=VALUE in front, and a script with no #! line, as a shell does.
         os.execvp("env", ["env", "--", *command])
