@@ -208,7 +208,9 @@ class Host(Case):
 class HostBackend(unittest.TestCase):
     def test_device_tensors_are_lent(self):
         root, package = Path(torch.__file__).parent, Path(thc_torch.__file__).parent
-        library = Path(os.environ.get("THC_LIBRARY") or package / "lib/libTHC.so.0")
+        library = Path(
+            os.environ.get("THC_LIBRARY") or Path(importlib.import_module("thc").__path__[0], "lib/libTHC.so.0")
+        )
         command = [
             *("c++", "-Wall", "-Wextra", "-Werror", Path(__file__).with_name("device_loans.cpp"), "-o", "loans"),
             f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
