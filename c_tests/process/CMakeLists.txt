@@ -46,7 +46,7 @@ foreach(version 12 13)
   add_library(cublas_${version} SHARED versioned_cublas.c)
   target_compile_definitions(cublas_${version} PRIVATE VERSION=${version})
   set_target_properties(cublas_${version} PROPERTIES
-    OUTPUT_NAME cublas SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY "${drivers}/idle")
+    OUTPUT_NAME cublas SUFFIX .so.${version} LIBRARY_OUTPUT_DIRECTORY "${drivers}/idle")
   add_dependencies(process_limited_driver cublas_${version})
 endforeach()
 # An RPATH, unlike a RUNPATH, comes before a real driver on LD_LIBRARY_PATH.
