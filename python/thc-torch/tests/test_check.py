@@ -34,8 +34,9 @@ SAMPLES = {
     "model.py": """
         '''Once used np.float and
         torch._six.'''
-        import numpy as np, scipy.misc, tensorflow as tf, torch, own.misc as misc
+        import numpy as np, scipy.misc, tensorflow as tf, torch, own.misc as misc  # MENDED
         from collections import OrderedDict, Iterable  # MENDED
+        import imp  # MENDED
         from torch._six import PY3  # MENDED
         a = np.float(1)  # MENDED
         a = np.float32(1)
@@ -130,6 +131,10 @@ OTHER_SIGNS = {
 
 
 class Check(Project):
+    def test_python_is_read_in_the_encoding_that_it_declares(self):
+        (self.folder / "old.py").write_bytes("# coding: latin-1\ngröße = 1\n".encode("latin-1"))
+        self.assertIn("will not be mended: 0, not read: 0", self.shell("thc-torch check .")[0])
+
     def test_each_line_gets_its_verdict(self):
         expected = set()
         for name, text in SAMPLES.items():

@@ -28,6 +28,7 @@ _RESTORED = {
     for owner in expand(action.owner)
     for name in action.homes
 }
+_SUPPLIED = {action.owner for row in ROWS for action in row.actions if isinstance(action, Restore) and action.supply}
 
 
 def check_python(
@@ -43,7 +44,8 @@ def check_python(
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                tree = ast.parse(without_async(text))
+                # As bytes, which Python decodes as it would on import.
+                tree = ast.parse(without_async(path.read_text("latin-1")).encode("latin-1"))
         except (SyntaxError, ValueError, RecursionError) as error:
             yield path, Finding(getattr(error, "lineno", None) or 1, LEFT, f"Python 2, or broken: {error.args[0]}")
             unread.append(f"the names in {path}, which does not parse")
@@ -74,6 +76,8 @@ def _check_names(uses: list[tuple[Path, Use]], files: list[Path], unread: list[s
         restored = _starts_with(use.name, _RESTORED)
         if restored:
             yield path, Finding(use.line, MENDED, f"{restored} is restored where it is missing")
+        elif use.name in _SUPPLIED:
+            yield path, Finding(use.line, MENDED, f"the removed {use.name} is supplied where it is missing")
         if row and (row.verdict == MENDED or not use.is_guarded):
             yield path, Finding(use.line, row.verdict, row.says)
         if not row and not (use.is_guarded and use.name.partition(".")[0] in _STANDARD):
