@@ -64,5 +64,11 @@ export CPATH="$include:$include/THC"
 cd "$include/THC"
 compile_each "$cc" c99 c *.h TH/TH.h TH/THGenerate*
 compile_each "$cxx" c++11 c++ *.h* TH/TH.h TH/THGenerate*
-# Not pedantic: macros of any number of arguments are an extension there. CUDA 13.2's own headers need C++11.
-[ "$mode" != plain ] || program THC.h | "$cxx" -std=c++98 -x c++ -Wall -Wextra -Werror -fsyntax-only -
+as_cxx98() { "$cxx" -std=c++98 -x c++ -fsyntax-only "$@" -; }
+if [ "$mode" != plain ] && ! printf '#if __has_include(<cuda_fp16.h>)\n#include <cuda_fp16.h>\n#endif\n' | as_cxx98 2>/dev/null
+then
+  echo "skipped C++98: this CUDA's own cuda_fp16.h needs C++11"
+else
+  # Not pedantic: macros of any number of arguments are an extension there.
+  program THC.h | as_cxx98 -Wall -Wextra -Werror
+fi
