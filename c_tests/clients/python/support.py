@@ -47,6 +47,13 @@ def require(module, backend):
         raise unittest.SkipTest(str(error)) from None
 
 
+def require_numpy(backend):
+    numpy = require("numpy", backend)
+    if numpy.lib.NumpyVersion(numpy.__version__) < "2.1.0":
+        raise unittest.SkipTest("NumPy has versioned capsules from 2.1 on")
+    return numpy
+
+
 def matrix(rows, columns, value):
     tensor = thc.Tensor()
     resize(None, tensor, rows, columns)

@@ -10,16 +10,9 @@ import support
 from support import held, thc
 
 
-def require_numpy(test):
-    numpy = support.require("numpy", thc.backend())
-    if numpy.lib.NumpyVersion(numpy.__version__) < "2.1.0":
-        test.skipTest("NumPy has versioned capsules from 2.1 on")
-    return numpy
-
-
 class CopyNumPy(unittest.TestCase):
     def setUp(self):
-        self.numpy = require_numpy(self)
+        self.numpy = support.require_numpy(thc.backend())
 
     def values(self, shape, dtype="float32"):
         return self.numpy.random.default_rng(1).integers(0, 100, shape).astype(dtype)

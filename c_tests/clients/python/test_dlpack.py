@@ -78,9 +78,7 @@ class RoundTrip(unittest.TestCase):
 
 class NumPy(unittest.TestCase):
     def setUp(self):
-        self.numpy = support.require("numpy", "host")
-        if self.numpy.lib.NumpyVersion(self.numpy.__version__) < "2.1.0":
-            self.skipTest("NumPy has versioned capsules from 2.1 on")
+        self.numpy = support.require_numpy("host")
 
     def test_strided_array_is_padded_as_numpy_pads_it(self):
         image = self.numpy.arange(48, dtype="float32").reshape(6, 8)[1::2, 2:].T

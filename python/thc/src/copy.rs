@@ -26,9 +26,6 @@ struct Job<'py> {
     orders: Vec<(i32, Order)>,
     /// What keeps the memory alive.
     held: Vec<Bound<'py, PyAny>>,
-    /// Targets that run backwards, each with the array that is filled in its place.
-    stand_ins: Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>)>,
-    runs_backwards: bool,
     /// The targets that are PyTorch's.
     versioned: Vec<Bound<'py, PyAny>>,
 }
@@ -38,20 +35,25 @@ fn runs_backwards(array: &Array) -> bool {
 }
 
 impl<'py> Job<'py> {
+    fn of(targets: &[Bound<'py, PyAny>], sources: &[Bound<'py, PyAny>]) -> PyResult<Self> {
+        let mut job = Self::default();
+        targets.iter().zip(sources).try_for_each(|(to, source)| job.add(to, source)).map(|()| job)
+    }
+
+    fn run(&self, py: Python) -> PyResult<()> {
+        if !self.versioned.is_empty() {
+            // So that autograd notices if it had saved what they held.
+            static INCREMENT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+            INCREMENT.import(py, "torch.autograd.graph", "increment_version")?.call1((&self.versioned,))?;
+        }
+        let Self { pairs, orders, .. } = self;
+        Ok(py.detach(|| copy_in_order(pairs, orders))?)
+    }
+
     fn add(&mut self, to: &Bound<'py, PyAny>, from: &Bound<'py, PyAny>) -> PyResult<()> {
         let (mut target, mut source) = (self.describe(to)?, self.describe(from)?);
         if target.is_read_only {
             return Err(PyBufferError::new_err("the target is read-only"));
-        }
-        // Only NumPy and CuPy have negative strides, and libTHC has none.
-        self.runs_backwards |= runs_backwards(&source) || runs_backwards(&target);
-        if runs_backwards(&source) {
-            source = self.describe(&from.call_method0("copy")?)?;
-        }
-        if runs_backwards(&target) {
-            let stand_in = to.call_method0("copy")?;
-            target = self.describe(&stand_in)?;
-            self.stand_ins.push((to.clone(), stand_in));
         }
         if is_pytorchs(to)? {
             self.versioned.push(to.clone());
@@ -132,7 +134,7 @@ fn agree_on_types(target: &mut Array, source: &mut Array) -> PyResult<()> {
     unknown.map_or(Ok(()), |element| Err(element.unknown()))
 }
 
-fn run(pairs: &[(Array, Array)], orders: &[(i32, Order)]) -> Result<()> {
+fn copy_in_order(pairs: &[(Array, Array)], orders: &[(i32, Order)]) -> Result<()> {
     let resolve = |&(device, order): &(i32, Order)| match order {
         Order::Native(native) => streams::Stream::wrap(native, device),
         Order::Ours | Order::Unknown => streams::Stream::current(device),
@@ -155,6 +157,20 @@ fn run(pairs: &[(Array, Array)], orders: &[(i32, Order)]) -> Result<()> {
     unknown.try_for_each(|(stream, _)| stream.synchronize()).and(outcome)
 }
 
+/// libTHC has no negative strides. NumPy and CuPy have, so their own copies stand in for such arrays.
+fn copy_through_stand_ins<'py>(
+    to: &Bound<'py, PyAny>,
+    from: &Bound<'py, PyAny>,
+    pair: &(Array, Array),
+) -> PyResult<()> {
+    let forwards = |object: &Bound<'py, PyAny>, array| {
+        if runs_backwards(array) { object.call_method0("copy") } else { Ok(object.clone()) }
+    };
+    let (source, target) = (forwards(from, &pair.1)?, forwards(to, &pair.0)?);
+    Job::of(std::slice::from_ref(&target), &[source])?.run(to.py())?;
+    if target.is(to) { Ok(()) } else { to.set_item(to.py().Ellipsis(), target) }
+}
+
 fn items<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Vec<Bound<'py, PyAny>>>> {
     (value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>()).then(|| value.extract()).transpose()
 }
@@ -164,25 +180,21 @@ fn items<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Vec<Bound<'py, PyAny
 ///
 /// It is ordered with the current stream of each one's library. Host memory can be read or reused as soon as it returns.
 #[pyfunction]
-pub fn copy(to: &Bound<PyAny>, source: &Bound<PyAny>) -> PyResult<()> {
-    let (py, mut job) = (to.py(), Job::default());
-    match (items(to)?, items(source)?) {
-        (None, None) => job.add(to, source)?,
-        (Some(targets), Some(sources)) if targets.len() == sources.len() => {
-            targets.iter().zip(&sources).try_for_each(|(to, source)| job.add(to, source))?;
-            // Their libraries' copies would come before or after the whole list, and so out of its order.
-            if job.runs_backwards {
-                return targets.iter().zip(&sources).try_for_each(|(to, source)| copy(to, source));
-            }
-        }
+pub fn copy<'py>(to: &Bound<'py, PyAny>, source: &Bound<'py, PyAny>) -> PyResult<()> {
+    let lists = (items(to)?, items(source)?);
+    let (targets, sources) = match &lists {
+        (None, None) => (std::slice::from_ref(to), std::slice::from_ref(source)),
+        (Some(targets), Some(sources)) if targets.len() == sources.len() => (&targets[..], &sources[..]),
         _ => return Err(PyValueError::new_err("expected two arrays, or two lists of as many arrays")),
+    };
+    let job = Job::of(targets, sources)?;
+    if !job.pairs.iter().any(|(target, source)| runs_backwards(target) || runs_backwards(source)) {
+        return job.run(to.py());
     }
-    if !job.versioned.is_empty() {
-        // So that autograd notices if it had saved what they held.
-        static INCREMENT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        INCREMENT.import(py, "torch.autograd.graph", "increment_version")?.call1((&job.versioned,))?;
-    }
-    let Job { pairs, orders, .. } = &job;
-    py.detach(|| run(pairs, orders))?;
-    job.stand_ins.iter().try_for_each(|(target, stand_in)| target.set_item(py.Ellipsis(), stand_in))
+    // One at a time, so that the libraries' copies keep their places in the list.
+    targets
+        .iter()
+        .zip(sources)
+        .zip(&job.pairs)
+        .try_for_each(|((to, from), pair)| copy_through_stand_ins(to, from, pair))
 }
