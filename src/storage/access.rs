@@ -27,9 +27,7 @@ impl Storage {
     /// The elements of `view`, whose address is in this storage.
     pub fn region_of(&self, view: Strided) -> Result<Region> {
         require!(self.data() != 0, 2, "the storage has a size but no data");
-        // A misaligned access would fault the device for good.
-        let aligned = view.address.is_multiple_of(view.scalar.alignment());
-        require!(aligned, 2, "misaligned data: {:#x} cannot hold {:?} elements", view.address, view.scalar);
+        view.check_aligned(2)?;
         Ok(Region { context: self.live_context()?, view, block: self.owner().data() })
     }
 

@@ -11,6 +11,7 @@ pub(crate) mod tests;
 pub(crate) use matrix::Matrix;
 pub(crate) use plan::{Axis, Plan, SECTOR_BYTES, Side, VECTOR_BYTES};
 
+use crate::error::{Result, require};
 use crate::scalar::Scalar;
 use smallvec::{SmallVec, smallvec};
 
@@ -74,6 +75,14 @@ impl Strided {
         }
         let last_element: usize = self.dims.iter().map(|dim| (dim.size - 1) * dim.stride).sum();
         (last_element + 1) * self.scalar.bytes()
+    }
+
+    /// A misaligned access would fault a device for good. `position` is that of the caller's argument.
+    pub fn check_aligned(&self, position: i32) -> Result<()> {
+        let Self { address, scalar, .. } = self;
+        let is_aligned = address.is_multiple_of(scalar.alignment());
+        require!(is_aligned, position, "misaligned data: {address:#x} cannot hold {scalar:?} elements");
+        Ok(())
     }
 
     /// False if they surely share no byte, as two columns or two windows of one matrix do not.

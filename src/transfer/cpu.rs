@@ -3,7 +3,7 @@
 use super::pipeline::{self, Piece};
 use super::{Direction, copy_on, in_order_of_current_device, other_device_of_legacy_caller};
 use crate::allocator::operand::{Region, Work};
-use crate::error::{ErrorKind, Result, require};
+use crate::error::{ErrorKind, Result};
 use crate::runtime::context::Context;
 use crate::runtime::device;
 use crate::scalar::NegativeToByte::Wraps;
@@ -128,9 +128,7 @@ fn send(work: &Work, mut pieces: Vec<Piece>, direction: Direction) -> Result<()>
 /// Copies to or from managed memory that the CPU must keep off, and waits. Waiting for the device first would not do,
 /// as another thread may launch a kernel at any time.
 fn copy_on_device(work: &Work, region: &Region, host: &Strided, direction: Direction) -> Result<()> {
-    // A misaligned access would fault the device for good.
-    let aligned = host.address.is_multiple_of(host.scalar.alignment());
-    require!(aligned, 2, "misaligned data: {:#x} cannot hold {:?} elements", host.address, host.scalar);
+    host.check_aligned(2)?;
     let managed = Region { context: region.context, view: host.clone(), block: host.address };
     let (target, source) = direction.order(work.region(region)?, work.region(&managed)?);
     copy_on(work, target, source, Wraps)?;

@@ -224,10 +224,11 @@ pub fn run(stream: ResolvedStream, pieces: &[Piece], direction: Direction) -> Re
     // Earlier work on the stream may still use the host memory.
     stream.driver().synchronize_stream(stream.raw)?;
     let work_bytes: usize = pieces.iter().map(Piece::work_bytes).sum();
-    let copiers = Copiers::for_bytes(work_bytes);
-    let Some(buffer) = (work_bytes >= LEAST_SHARED_BYTES).then(|| Buffer::new(stream)).flatten() else {
+    if work_bytes < LEAST_SHARED_BYTES {
         return run_unpinned(stream, pieces, direction);
-    };
+    }
+    let copiers = Copiers::for_bytes(work_bytes);
+    let Some(buffer) = Buffer::new(stream) else { return run_unpinned(stream, pieces, direction) };
     let bytes: usize = pieces.iter().map(Piece::bytes).sum();
     let chunk_bytes = (bytes / CHUNKS_WANTED).next_power_of_two().clamp(LEAST_CHUNK_BYTES, BUFFER_BYTES);
     let pipeline =

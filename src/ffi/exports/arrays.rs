@@ -56,9 +56,7 @@ unsafe fn read(array: &THCArray, position: c_int) -> Result<(usize, Option<Array
     if array.device == HOST {
         return Ok((view.count(), Some(Array::Host(view))));
     }
-    // A misaligned access would fault the device for good.
-    let is_aligned = address.is_multiple_of(scalar.alignment());
-    require!(is_aligned, position, "misaligned data: {address:#x} cannot hold {scalar:?} elements");
+    view.check_aligned(position)?;
     let context = runtime::get()?.context(array.device)?;
     Ok((view.count(), Some(Array::Device(Region { context, view, block: address }))))
 }
