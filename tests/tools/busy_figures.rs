@@ -1,6 +1,7 @@
 //! Replays on busy streams, in the host backend's simulated time. They repeat exactly, and are no GPU's figures.
 
-use crate::{replay_command, traces};
+use crate::{replay_command, scratch, traces};
+use std::path::Path;
 
 /// With what the peers reserve over live at 2,000 GB/s on an H200: `cudaMallocAsync`, and PyTorch.
 const RESNET: (&str, f64, f64) = ("resnet_serve_4_streams", 4.49, 7.46);
@@ -10,9 +11,21 @@ struct Report(String);
 
 impl Report {
     fn of(trace: &str, rate: u32, passes: usize, settings: &[(&str, &str)]) -> Self {
+        Self::of_file(&traces().join(format!("{trace}.trace.gz")), rate, passes, settings)
+    }
+
+    /// Streams take turns at a block of 8 MB, which each works on for `microseconds`.
+    fn of_laps(streams: usize, microseconds: u32, mode: &str) -> Self {
+        let path = scratch().join(format!("laps_{streams}_{microseconds}.trace"));
+        let steps = (0..2400).map(|step| format!("a 0 8000000 {}\nf 0\n", 1 + step % streams));
+        std::fs::write(&path, String::from_iter(steps)).unwrap();
+        Self::of_file(&path, 8000 / microseconds, 3, &[("THC_ALLOCATOR", mode)])
+    }
+
+    fn of_file(trace: &Path, rate: u32, passes: usize, settings: &[(&str, &str)]) -> Self {
         let mut command = replay_command();
         command.envs(settings.iter().copied()).args(["--busy", &rate.to_string(), &format!("--passes={passes}")]);
-        let output = command.arg(traces().join(format!("{trace}.trace.gz"))).output().unwrap();
+        let output = command.arg(trace).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         Self(String::from_utf8(output.stdout).unwrap())
     }
@@ -39,6 +52,16 @@ fn streams_overlap_and_reserved_memory_settles() {
             let report = Report::of(trace, rate, 16, &[("THC_ALLOCATOR", mode)]);
             assert!(report.milliseconds(16) <= 1.05 * report.numbers("no allocator:")[0], "{mode}\n{}", report.0);
             assert!(report.reserved_over_live(16) <= 1.02 * report.reserved_over_live(4), "{mode}\n{}", report.0);
+        }
+    }
+}
+
+#[test]
+fn many_streams_of_short_kernels_stop_passing_memory_round() {
+    for (streams, microseconds) in [(8, 1), (12, 4), (32, 10)] {
+        for mode in ["caching", "expandable"] {
+            let report = Report::of_laps(streams, microseconds, mode);
+            assert!(report.milliseconds(3) <= 1.05 * report.numbers("no allocator:")[0], "{mode}\n{}", report.0);
         }
     }
 }

@@ -7,7 +7,9 @@
 //!
 //! So lanes that have been seen at work beside each other keep their memory from each other, and the program settles. But
 //! one that takes a new stream for each task would then keep memory on every one. So they lend again once the lanes with
-//! idle memory far outnumber the most that were at work at once. Trimming the cache starts afresh.
+//! idle memory far outnumber the most that were at work at once. Where kernels are short, the misses that follow slow
+//! the host so much that few lanes are ever seen at work. So while they come that fast, more lanes keep their memory.
+//! Trimming the cache starts afresh.
 //!
 //! Above the target nobody keeps anything, and dirty memory is lent too: the borrower's stream waits for the donor's.
 //!
@@ -26,12 +28,16 @@ use crate::memory::Class;
 use crate::memory::extent::{Backing, Extent};
 use crate::memory::lane::LanePoint;
 use crate::sync::Lock;
-use crate::sync::atomic::Ordering::Relaxed;
+use crate::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
 /// For each lane that was at work at once, so many may keep their memory.
 const KEEPERS_A_WORKER: usize = 3;
+/// A miss that borrows takes about a quarter of this.
+const LEAST_MICROSECONDS_A_MISS: u64 = 40;
+/// Fewer may be one burst.
+const LEAST_MISSES_TIMED: u64 = 64;
 /// No stream is made to wait for the sake of less.
 const LEAST_TARGET_BYTES: usize = 2 * SHARED_SEGMENT_BYTES;
 /// The delay of memory whose last use no fence follows.
@@ -59,6 +65,25 @@ pub enum Reach {
     Clean,
     /// What its stream can be made to wait for.
     Fenced,
+}
+
+/// How fast misses come.
+#[derive(Default)]
+pub struct MissRate {
+    misses: AtomicU64,
+    since_microseconds: AtomicU64,
+}
+
+impl MissRate {
+    /// Once it has enough misses to judge, it counts afresh.
+    fn slows_the_host(&self, entered: &BesideCaptures) -> bool {
+        if self.misses.load(Relaxed) < LEAST_MISSES_TIMED {
+            return false;
+        }
+        let now = entered.driver().clock().as_micros() as u64;
+        let elapsed = now.saturating_sub(self.since_microseconds.swap(now, Relaxed));
+        elapsed < self.misses.swap(0, Relaxed) * LEAST_MICROSECONDS_A_MISS
+    }
 }
 
 impl Request {
@@ -125,18 +150,26 @@ impl Cache {
                 lane.keeps_after.fetch_min(lane.clean(), Relaxed);
             }
         }
-        let most_keepers = KEEPERS_A_WORKER * self.most_workers.load(Relaxed);
+        self.miss_rate.misses.fetch_add(1, Relaxed);
         if self.keeps_thc_rules() {
             Reach::Own
         } else if self.is_near_target(request.bytes, 4) {
             request.farthest_reach(entered)
-        } else if request.lane.has_overlapped()
-            && !self.lanes.has_more_donors_than(most_keepers, request.least_useful_bytes())
-        {
+        } else if request.lane.has_overlapped() && self.lets_donors_keep(entered, request) {
             Reach::Spared
         } else {
             Reach::Clean
         }
+    }
+
+    fn lets_donors_keep(&self, entered: &BesideCaptures, request: Request) -> bool {
+        let most_keepers = KEEPERS_A_WORKER * self.most_workers.load(Relaxed);
+        let are_too_many = self.lanes.has_more_donors_than(most_keepers, request.least_useful_bytes());
+        if are_too_many && self.miss_rate.slows_the_host(entered) {
+            self.most_workers.fetch_add(1, Relaxed);
+            return true;
+        }
+        !are_too_many
     }
 
     /// Whether `bytes` more would leave less room below the target than one `part` of the peak. Free memory that lies in

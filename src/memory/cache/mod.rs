@@ -111,8 +111,9 @@ pub struct Cache {
     turn: RwLock<()>,
     /// The bits of a ratio to the peak of live memory, or 0.
     target: AtomicU64,
-    /// The most lanes that were seen at work at once, or 0. See Note: when lanes lend.
+    /// The most lanes that are thought to have been at work at once, or 0. See Note: when lanes lend.
     most_workers: AtomicUsize,
+    miss_rate: lending::MissRate,
     /// After a reset. The table's blocks of this device are then those of a later cache.
     forgotten: AtomicBool,
 }
@@ -123,8 +124,21 @@ impl Cache {
         counters.capacity.store(settings.total_bytes, Relaxed);
         let (lanes, source) =
             (Lanes::new(life, settings.table, counters), Source::new(life, counters, settings.total_bytes));
-        let (shelves, pressure, turn, target, most_workers, forgotten) = Default::default();
-        Self { life, settings, lanes, source, counters, shelves, pressure, turn, target, most_workers, forgotten }
+        let (shelves, pressure, turn, target, most_workers, miss_rate, forgotten) = Default::default();
+        Self {
+            life,
+            settings,
+            lanes,
+            source,
+            counters,
+            shelves,
+            pressure,
+            turn,
+            target,
+            most_workers,
+            miss_rate,
+            forgotten,
+        }
     }
 
     #[inline(always)]
