@@ -8,8 +8,8 @@
 //! So lanes that have been seen at work beside each other keep their memory from each other, and the program settles. But
 //! one that takes a new stream for each task would then keep memory on every one. So they lend again once the lanes with
 //! idle memory far outnumber the most that were at work at once. Where kernels are short, the misses that follow slow
-//! the host so much that few lanes are ever seen at work. So while they come that fast, more lanes keep their memory.
-//! Trimming the cache starts afresh.
+//! the host so much that few lanes are ever seen at work. So each spell of such misses counts as one more worker,
+//! also after they have stopped. Trimming the cache starts afresh.
 //!
 //! Above the target nobody keeps anything, and dirty memory is lent too: the borrower's stream waits for the donor's.
 //!
