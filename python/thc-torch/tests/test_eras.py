@@ -20,9 +20,8 @@ VERSIONS = ANSWERS.pop("versions")
 # The table lists all but the last two as not mended.
 EXCEPTIONS = """
     max_tie_index sort_tie_order topk_tie_order unique_order numpy_sort_ties max_all_tie_gradient max_pair_tie_gradient
-    seeded_shuffle worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient numpy_scalar_promotion
-    numpy_byte_scalar_overflow numpy_byte_array_and_large numpy_scalar_text numpy_index_with_list comparison_type
-    vision_version_parse
+    seeded_shuffle worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient numpy_scalar_text
+    comparison_type vision_version_parse
 """.split()  # noqa: SIM905
 # Faults of one release, and a Pillow that was older than the one of its day.
 ACCIDENTS = {

@@ -69,7 +69,17 @@ class Setup(NamedTuple):
     in_place_of_module: bool = False
 
 
-Action = Union[Call, Restore, Setup]
+class Operands(NamedTuple):
+    """Lets the mend replace the operands of NumPy's "promotion" or "indexing", in a project's own file.
+
+    The mend gets the ufunc, if there is one, and the two operands.
+    """
+
+    subject: str
+    mend: str
+
+
+Action = Union[Call, Operands, Restore, Setup]
 
 
 class Row:

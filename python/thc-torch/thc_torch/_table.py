@@ -6,7 +6,22 @@ each. Where two rows mend one call, the earlier runs first. This file imports no
 
 from __future__ import annotations
 
-from thc_torch._rows import BUILD, CYTHON, DIFFERS, LEFT, NAME, NATIVE, WARP, Call, Restore, Retry, Row, Setup, same
+from thc_torch._rows import (
+    BUILD,
+    CYTHON,
+    DIFFERS,
+    LEFT,
+    NAME,
+    NATIVE,
+    WARP,
+    Call,
+    Operands,
+    Restore,
+    Retry,
+    Row,
+    Setup,
+    same,
+)
 
 _TENSOR, _F, _OPTIM = "torch:Tensor", "torch:nn.functional", "torch:optim"
 _SCHEDULERS, _TRANSFORMS = f"{_OPTIM}.lr_scheduler", "torchvision:transforms"
@@ -520,6 +535,26 @@ _PICTURES = [
 
 _NUMPY = [
     Row(
+        "arithmetic has NumPy 1's types: `uint8(200) + 100` is 300, and a `float64` scalar does not widen an array",
+        Operands("promotion", "promotion.cast_operands"),
+        Call("numpy:", "where", "promotion.cast_choices"),
+        Call("numpy:", "clip", "promotion.cast_bounds"),
+        Call("numpy:ndarray", "clip", "promotion.cast_bounds"),
+        # PyTorch 2.3 was the first to work with NumPy 2.
+        versions="..2.2",
+    ),
+    Row(
+        "a list with a slice, `None` or `...` in it indexes an array as a tuple does",
+        Operands("indexing", "arrays.list_of_slices_as_tuple"),
+        sign=r"\[\[slice\(",
+    ),
+    Row(
+        "a list of sequences, as in `a[[rows, columns]]`, indexes an array as a tuple does",
+        Operands("indexing", "arrays.list_of_sequences_as_tuple"),
+        # NumPy 1.23 and PyTorch 1.12 are of the same month.
+        versions="..1.11",
+    ),
+    Row(
         "NumPy makes an array of objects from items of unlike shapes",
         Retry("numpy:", "array asarray", "arrays.ragged_as_objects"),
         Retry("numpy.random:", "choice permutation", "arrays.first_as_objects"),
@@ -828,13 +863,18 @@ _NOT_MENDED = [
     Row("a seed gives another shuffle, and other random numbers on a GPU", verdict=DIFFERS),
     Row("each of a loader's workers has its own NumPy seed. Before 1.9 they shared one, by mistake", verdict=DIFFERS),
     Row(
-        "in NumPy 2, a scalar keeps its own type: `uint8(200) + 100` is 44. Install `numpy<2` for 300", verdict=DIFFERS
+        "NumPy 2's types hold in compiled code, in masked arrays and matrices, and in NumPy's functions other than "
+        "`clip`, `where` and ufuncs that are called by their own names",
+        verdict=DIFFERS,
+    ),
+    Row(
+        "`/` of two of NumPy's integers of 8 or 16 bits gives a `float64`, and before NumPy 1.23 a `float32`",
+        verdict=DIFFERS,
     ),
     Row(
         "a change in place of a tensor that overlaps itself, or of one that its gradient needs, still raises",
         verdict=LEFT,
     ),
-    Row("NumPy takes a tuple, not a list, as an index of several dimensions", sign=r"\[\[slice\(", verdict=LEFT),
     Row(
         "TensorFlow 1 does not exist for Python 3.8 or later. For logs, use `torch.utils.tensorboard`",
         sign=r"tensorflow\.(contrib|Session|placeholder|Summary|HistogramProto|ConfigProto|flags|app|gfile|python_io|summary\.FileWriter)\b",

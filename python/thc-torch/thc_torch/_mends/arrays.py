@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy
 
 from thc_torch._mends import UNCHANGED, argument
+
+_NEVER_IN_ARRAYS = {slice, type(None), type(...)}
 
 
 def _is_ragged(error: Exception) -> bool:
@@ -54,6 +56,20 @@ def only_element(new: Any, _: Exception, array: Any) -> Any:
 
 def unlike_shapes_differ(new: Any, error: Exception, array: Any, other: Any) -> Any:
     return new.__name__ == "__ne__" if "could not be broadcast" in str(error) else UNCHANGED
+
+
+def list_of_slices_as_tuple(_: None, array: Any, index: list[Any]) -> Any:
+    """No array of indices can hold these, so the list has no other meaning."""
+    return UNCHANGED if _NEVER_IN_ARRAYS.isdisjoint(map(type, index)) else (array, tuple(index))
+
+
+def list_of_sequences_as_tuple(_: None, array: Any, index: list[Any]) -> Any:
+    # With more items than dimensions it raised, so a project that has one was run on a later NumPy.
+    if len(index) > array.ndim:
+        return UNCHANGED
+    # Text names the fields of a record.
+    nested = any(isinstance(item, (numpy.ndarray, Sequence)) and not isinstance(item, str) for item in index)
+    return (array, tuple(index)) if nested else UNCHANGED
 
 
 def asscalar(array: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 from thc_torch._project.versions import Version
 from thc_torch._report import report
-from thc_torch._rows import Call, Restore, Retry, Row, Setup, expand
+from thc_torch._rows import Call, Operands, Restore, Retry, Row, Setup, expand
 from thc_torch._startup.choices import Mend, add_mend
 from thc_torch._startup.imports import ImportHooks
 from thc_torch._startup.restoring import find, follow, restore
@@ -33,6 +33,9 @@ def apply_table(hooks: ImportHooks) -> None:
                 if action.in_place_of_module:
                     hooks.supply(action.module, replace=True)
                 hooks.after_import(action.module, functools.partial(_set_up, action))
+                continue
+            if isinstance(action, Operands):
+                hooks.after_import("numpy", functools.partial(_change_operands, row, action))
                 continue
             for owner in expand(action.owner):
                 module, _, path = owner.partition(":")
@@ -61,6 +64,13 @@ def _load(mend: str) -> Any:
 
 def _set_up(action: Setup, module: Any) -> None:
     _load(action.mend)(module)
+
+
+def _change_operands(row: Row, action: Operands, _: Any) -> None:
+    # Late, because it imports NumPy.
+    from thc_torch._startup.operands import add_operand_mend
+
+    add_operand_mend(action.subject, Mend(row.holds_for, functools.partial(_load, action.mend), False, row.says))
 
 
 def _change(row: Row, action: Call | Restore, path: str, module: Any) -> None:

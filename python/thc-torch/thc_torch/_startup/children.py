@@ -1,5 +1,7 @@
 """Sets the environment through which the mends reach every process that this one starts."""
 
+from __future__ import annotations
+
 import os
 import re
 import shutil
@@ -20,10 +22,14 @@ def prepare_children() -> None:
     os.environ[USERS_ARCH_LIST] = os.environ.get(ARCH_LIST, "")
     os.environ.setdefault("CMAKE_POLICY_VERSION_MINIMUM", "3.5")
     record_installed_packages()
-    compiler = shutil.which("cc") or shutil.which("gcc") or shutil.which(os.environ.get("CC", "clang"))
+    compiler = c_compiler()
     # With no compiler there is no build to mend.
     if compiler:
         _preload(compiler)
+
+
+def c_compiler() -> str | None:
+    return shutil.which("cc") or shutil.which("gcc") or shutil.which(os.environ.get("CC", "clang"))
 
 
 def _preload(compiler: str) -> None:

@@ -1,0 +1,74 @@
+"""An old project's own code gets NumPy 1's arithmetic and indexing, and no other code does."""
+
+import sys
+from pathlib import Path
+
+from support import Project
+
+RECORDED = Path(__file__).with_name("numpy_1")
+PROBE = """
+    import numpy as np
+    def probe():
+        single = np.full(1, 0.1, "f4")
+        rows = np.eye(2)[[[0, 1], [1, 0]]]
+        print((np.uint8(1) + 1).dtype, (single * np.float64(2)).dtype, *(single == np.float64(0.1)), rows.shape)
+"""
+OLD, NEW = "int64 float32 True (2,)\n", "uint8 float64 False (2, 2, 2)\n"
+
+
+class NumPy(Project):
+    def printed(self, code, version="1.4", **variables):
+        self.write("old/README.md", f"Requires PyTorch {version}.")
+        self.write("old/a.py", code)
+        return self.shell("cd old; thc-torch run python a.py", **variables)[0]
+
+    def test_recorded_answers(self):
+        self.maxDiff = None
+        for name in ("promotion", "indexing"):
+            with self.subTest(name):
+                printed = self.printed((RECORDED / f"{name}.py").read_text())
+                self.assertEqual(printed, (RECORDED / f"{name}.txt").read_text())
+
+    def test_the_version_decides(self):
+        code = PROBE + "    probe(); print(np.eye(2)[[slice(None), 0]])"
+        between = "int64 float32 True (2, 2, 2)\n"
+        for version, wanted in {"1.11": OLD, "1.12": between, "2.2": between, "2.3": NEW}.items():
+            self.assertEqual(self.printed(code, version), wanted + "[1. 0.]\n")
+
+    def test_a_list_that_cannot_be_a_tuple_stays_an_array(self):
+        self.assertEqual(self.printed("import numpy; print(numpy.arange(3)[[[2], [0]]].tolist())"), "[[2], [0]]\n")
+
+    def test_libraries_keep_numpy_2(self):
+        # Like compiled code, a partial has no frame of its own.
+        compiled = "    import functools, operator; grow = functools.partial(operator.add, np.uint8(1))"
+        self.write("old/site-packages/library.py", PROBE + compiled)
+        calls = """
+    import library
+    library.probe(); probe(); library.probe()
+    print(library.grow(1).dtype)
+    print(sum([np.uint8(1)]).dtype)
+"""
+        self.assertEqual(self.printed(PROBE + calls, PYTHONPATH="site-packages"), NEW + OLD + NEW + "uint8\nint64\n")
+
+    def test_operands_are_neither_leaked_nor_freed(self):
+        code = """
+            import sys, numpy as np
+            array, number, index = np.ones((2, 2), "f4"), np.float64(2), [[0], [9]]
+            def counts():
+                for _ in range(100):
+                    array * number, array * np.float32(2), np.uint8(1) + 1, array[[0]]
+                    try:
+                        array[index] = number
+                    except IndexError:
+                        pass
+                return [sys.getrefcount(one) for one in (array, number, index)]
+            print(counts() == counts())
+        """
+        self.assertEqual(self.printed(code), "True\n")
+
+    def test_says_so_when_there_is_no_compiler(self):
+        self.write("README.md", "Requires PyTorch 1.4.")
+        self.write("a.py", PROBE + "    probe()")
+        output, errors = self.shell(f"PATH= THC_TORCH=1 {sys.executable} a.py", CC="none")
+        self.assertEqual(output, NEW)
+        self.assertIn("will not be mended: there is no C compiler", errors)

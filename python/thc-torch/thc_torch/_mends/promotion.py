@@ -1,0 +1,124 @@
+"""NumPy 1's types of results, which NEP 50 changed. Scalars are cast, so that NumPy 2 arrives at the same type.
+
+A Python number counted as a scalar of 64 bits. Beside an array of its kind or a higher one, any scalar counted as
+the smallest type that holds its value.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy
+
+from thc_torch._mends import UNCHANGED
+
+_KINDS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 2}
+_WIDE = {int: numpy.int64, float: numpy.float64, complex: numpy.complex128}
+_WIDE_SCALARS = {numpy.int64, numpy.float64, numpy.complex128}
+_SCALARS = {numpy.dtype(code).type for code in "bhilqBHILQefdgFDG"}
+_NUMBERS = {*_SCALARS, *_WIDE, bool, numpy.bool_}
+_COMPARISONS = {numpy.less, numpy.less_equal, numpy.greater, numpy.greater_equal, numpy.equal, numpy.not_equal}
+_CLIP_OPERANDS = {0, 1, 2, "a", "a_min", "a_max", "min", "max"}
+# These took the first of their loops that fitted, and a signed one comes before the unsigned one of its size.
+_SIGNED_FIRST = {
+    *(numpy.power, numpy.floor_divide, numpy.remainder, numpy.fmod, numpy.divmod),
+    *(numpy.left_shift, numpy.right_shift, numpy.bitwise_and, numpy.bitwise_or, numpy.bitwise_xor),
+}
+
+
+class _Scalar(NamedTuple):
+    """All that the rules take from a scalar, so that their answer can be cached."""
+
+    dtype: Any
+    smallest: Any
+    # The signed type of that size, if that holds it too.
+    signed: Any
+    python_type: type | None
+
+
+def cast_operands(ufunc: Any, first: Any, second: Any) -> Any:
+    # The short way, for loops over scalars.
+    if type(first) in _SCALARS and type(second) in _WIDE and abs(second) < 2**63:
+        return UNCHANGED if type(first) in _WIDE_SCALARS else (first, _WIDE[type(second)](second))
+    if type(second) in _SCALARS and type(first) in _WIDE and abs(first) < 2**63:
+        return UNCHANGED if type(second) in _WIDE_SCALARS else (_WIDE[type(first)](first), second)
+    return _cast((first, second), ufunc)
+
+
+def cast_choices(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    choices = _cast(arguments[1:]) if len(arguments) == 3 else UNCHANGED
+    return UNCHANGED if choices is UNCHANGED else new(arguments[0], *choices, **options)
+
+
+def cast_bounds(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    given: dict[Any, Any] = {**dict(enumerate(arguments)), **options}
+    places = [place for place in given if place in _CLIP_OPERANDS and given[place] is not None]
+    operands = [given[place] for place in places]
+    # Today's clip makes an array of a Python number, which then does not yield to the bounds' type.
+    if operands and type(operands[0]) in _WIDE:
+        operands[0] = numpy.asarray(operands[0])
+    cast = UNCHANGED if "dtype" in options else _cast(operands)
+    if cast is UNCHANGED:
+        return UNCHANGED
+    given.update(zip(places, cast))
+    return new(*(given[place] for place in range(len(arguments))), **{name: given[name] for name in options})
+
+
+def _cast(operands: Sequence[Any], ufunc: Any = None) -> Any:
+    types = _casts_for(ufunc, *map(_describe, operands))
+    if not types:
+        return UNCHANGED
+    return tuple([one if to is None else numpy.asarray(one).astype(to) for one, to in zip(operands, types)])
+
+
+def _describe(operand: Any) -> Any:
+    """An array's dtype, or a _Scalar, or None for what is left alone."""
+    if isinstance(operand, numpy.ndarray):
+        if operand.dtype.kind not in _KINDS:
+            return None
+        if operand.ndim:
+            return operand.dtype
+        # A cast would lose what a subclass adds, such as a mask.
+        return _describe_number(operand.flat[0]) if type(operand) is numpy.ndarray else None
+    if type(operand) in _NUMBERS:
+        return _describe_number(operand)
+    if isinstance(operand, (int, float, complex, list, tuple)):
+        return _describe(numpy.asarray(operand))
+    return None
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def _describe_number(number: Any) -> _Scalar:
+    dtype, smallest = numpy.asarray(number).dtype, numpy.min_scalar_type(number)
+    fits = smallest.kind == "u" and int(number) < 1 << (8 * smallest.itemsize - 1)
+    signed = numpy.dtype(smallest.char.lower()) if fits else smallest
+    return _Scalar(dtype, smallest, signed, type(number) if type(number) in _WIDE else None)
+
+
+@functools.lru_cache(maxsize=None)
+def _casts_for(ufunc: Any, *operands: Any) -> list[Any]:
+    """A dtype or None for each operand. Empty if NumPy 2 gives the old type anyway."""
+    scalars = [one for one in operands if isinstance(one, _Scalar)]
+    arrays = [one for one in operands if isinstance(one, numpy.dtype)]
+    if not scalars or len(scalars) + len(arrays) < len(operands):
+        return []
+    types = _old_types(arrays, scalars, ufunc in _SIGNED_FIRST)
+    old = numpy.result_type(*arrays, *types)
+    new = numpy.result_type(*arrays, *(one.python_type() if one.python_type else one.dtype for one in scalars))
+    # Integers are compared exactly, whatever their types.
+    if old == new or (ufunc in _COMPARISONS and old.kind in "biu"):
+        return []
+    # A float's smallest type holds its size, but not all its digits.
+    casts = (old if one.kind in "fc" else one for one in types)
+    return [next(casts) if isinstance(one, _Scalar) else None for one in operands]
+
+
+def _old_types(arrays: list[Any], scalars: list[_Scalar], signed_first: bool) -> list[Any]:
+    # An integer of more than 64 bits is an object, which is the highest kind.
+    if not arrays or max(_KINDS[one.kind] for one in arrays) < max(_KINDS.get(one.dtype.kind, 3) for one in scalars):
+        return [one.dtype for one in scalars]
+    types = [one.smallest for one in scalars]
+    widens = signed_first and types[0].itemsize > arrays[0].itemsize
+    return [one.signed for one in scalars] if widens or any(one.kind == "i" for one in (*arrays, *types)) else types
