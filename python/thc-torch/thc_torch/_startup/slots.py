@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import gc
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 # In words after the header of a PyTypeObject, and of a PyWrapperDescrObject.
@@ -11,7 +15,7 @@ _WRAPPED = 4
 # In PySequenceMethods and PyMappingMethods.
 _ITEM = 3
 _MAPPING = {"__getitem__": 1, "__setitem__": 2}
-_IMMUTABLE = 1 << 8
+_IMMUTABLE, _ON_HEAP = 1 << 8, 1 << 9
 
 
 def set_on_class(owner: type, name: str, value: Any) -> None:
@@ -19,16 +23,27 @@ def set_on_class(owner: type, name: str, value: Any) -> None:
     sequence = _field(owner, _AS_SEQUENCE).value
     was_sequence = sequence and _word(sequence, _ITEM).value
     # NumPy's array is immutable.
-    immutable = flags.value & _IMMUTABLE
-    flags.value &= ~_IMMUTABLE
-    try:
+    with _mutable(flags):
         setattr(owner, name, value)
-    finally:
-        flags.value |= immutable
     # A __getitem__ written in Python makes C code take a tensor for a sequence, and ask a scalar for its length.
     if name == "__getitem__" and not was_sequence:
         _stop_being_sequence(owner)
         _stop_later_subclasses(owner)
+
+
+@contextlib.contextmanager
+def _mutable(flags: ctypes.c_size_t) -> Iterator[None]:
+    # Before Python 3.10, only a class on the heap can be changed. The collector must not see one that pretends.
+    flipped = flags.value & _IMMUTABLE if sys.version_info >= (3, 10) else ~flags.value & _ON_HEAP
+    was_collecting = gc.isenabled()
+    gc.disable()
+    flags.value ^= flipped
+    try:
+        yield
+    finally:
+        flags.value ^= flipped
+        if was_collecting:
+            gc.enable()
 
 
 def _stop_later_subclasses(owner: Any) -> None:
