@@ -5,8 +5,7 @@
 //! through Int, and so wraps. Each of these steps is one `as`.
 
 use super::{Bool, Complex, Scalar, bf16, f16};
-use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut, try_cast_slice};
-use half::slice::HalfFloatSliceExt;
+use bytemuck::{Pod, Zeroable};
 
 /// What a negative float gives as a Byte.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -177,34 +176,7 @@ pub(crate) fn convert(target: &mut [u8], to: Scalar, source: &[u8], from: Scalar
     if to == from {
         return target.copy_from_slice(source);
     }
-    if to == Scalar::Half || from == Scalar::Half {
-        return convert_through_floats(target, to, source, from);
-    }
     with_type!(to, To => with_type!(from, From => convert_typed::<To, From>(target, source)));
-}
-
-/// The processor converts halves by the vector only to and from floats, and `half` only in aligned slices.
-fn convert_through_floats(target: &mut [u8], to: Scalar, source: &[u8], from: Scalar) {
-    const BATCH: usize = 256;
-    let (mut floats, mut halves) = ([0f32; BATCH], [f16::ZERO; BATCH]);
-    for (target, source) in target.chunks_mut(BATCH * to.bytes()).zip(source.chunks(BATCH * from.bytes())) {
-        let count = target.len() / to.bytes();
-        let (floats, halves) = (&mut floats[..count], &mut halves[..count]);
-        if to == Scalar::Half {
-            match try_cast_slice(source).ok().filter(|_| from == Scalar::Float) {
-                Some(aligned) => halves.convert_from_f32_slice(aligned),
-                None => {
-                    convert(cast_slice_mut(floats), Scalar::Float, source, from);
-                    halves.convert_from_f32_slice(floats);
-                }
-            }
-            target.copy_from_slice(cast_slice(halves));
-        } else {
-            cast_slice_mut(halves).copy_from_slice(source);
-            halves.convert_to_f32_slice(floats);
-            convert(target, to, cast_slice(floats), Scalar::Float);
-        }
-    }
 }
 
 /// As [`convert`], with a choice for negative floats.

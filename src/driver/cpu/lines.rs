@@ -1,6 +1,7 @@
 //! Moves elements that are evenly spaced on both sides.
 
-use crate::scalar::{Conversion, convert_with};
+use super::vectors;
+use crate::scalar::Conversion;
 use std::mem::MaybeUninit;
 
 /// Elements with gaps are converted in batches of this many, so that the conversion itself works on vectors.
@@ -53,7 +54,8 @@ impl Line {
 
     /// # Safety
     /// As for [`Self::copy`].
-    unsafe fn convert(self, Conversion { to, from, negatives }: Conversion) {
+    unsafe fn convert(self, conversion: Conversion) {
+        let Conversion { to, from, .. } = conversion;
         let mut buffers = [[MaybeUninit::<u128>::uninit(); BATCH]; 2];
         let [gathered, converted] = buffers.each_mut().map(|buffer| buffer.as_mut_ptr() as usize);
         let or_buffer =
@@ -70,7 +72,7 @@ impl Line {
                     Self { target: input, source, count }.carry(from.bytes());
                 }
                 let read = bytes(input.address, count * from.bytes());
-                convert_with(bytes_mut(output.address, count * to.bytes()), to, read, from, negatives);
+                vectors::convert(bytes_mut(output.address, count * to.bytes()), read, conversion);
                 if output.address != target.address {
                     Self { target, source: output, count }.carry(to.bytes());
                 }

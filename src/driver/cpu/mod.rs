@@ -2,6 +2,7 @@
 
 mod lines;
 mod uncached;
+mod vectors;
 
 use super::Operand;
 use crate::scalar::Conversion;
