@@ -277,6 +277,22 @@ TEST(transposes_of_bytes) {
   }
 }
 
+/* The first loads a kernel that shifts words into place. The sides are at and beside the edges of its tiles. */
+TEST(transposes_of_bytes_with_odd_sides) {
+  static const long shapes[][3] = {{1, 3001, 3003}, {1, 2049, 2049}, {1, 2048, 2108}, {1, 2273, 1985},
+                                   {1, 2274, 1983}, {31, 481, 373},  {200, 225, 123}, {1, 40001, 248}};
+  const Type *bytes = types[position_of(THC_BYTE)];
+  require_gpu();
+  for (long index = 0; index < (long)(sizeof shapes / sizeof *shapes); index++) {
+    long batch = shapes[index][0], rows = shapes[index][1], columns = shapes[index][2];
+    long line = columns + index % 3, turned_line = rows + index % 2;
+    Layout straight = with_extent((Layout){3, {batch, rows, columns}, {rows * line + 1, line, 1}, 5 * index, 0});
+    Layout turned = with_extent((Layout){3, {batch, rows, columns}, {turned_line * columns, 1, turned_line}, index, 0});
+    check_copy(bytes, straight, bytes, turned, ON_DEVICE);
+    check_copy(bytes, turned, bytes, straight, ON_DEVICE);
+  }
+}
+
 /* Enough elements for tiles, in axes that are short, round or ragged. */
 static Layout shape_of_many_tiles(void) {
   enum { LEAST = 1 << 16 };

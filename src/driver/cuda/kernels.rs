@@ -92,7 +92,7 @@ impl Cuda {
             .into_iter()
             .flat_map(|other| [Pair::new(other, Scalar::Float), Pair::new(Scalar::Float, other)])
             .map(Kernel::ConvertElements);
-        for kernel in tiles.into_iter().chain([Kernel::SquareBytes]).chain(conversions) {
+        for kernel in tiles.into_iter().chain([Kernel::SquareBytes, Kernel::RaggedBytes]).chain(conversions) {
             let _ = self.load(&kernel.family());
         }
     }

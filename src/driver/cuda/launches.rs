@@ -1,9 +1,9 @@
 //! Chooses the kernels for a copy or a fill. It calls no driver: a [`Launcher`] does that.
 
-use super::ptx::{Kernel, Launch, PIECE_LIMIT, Pair, general, runs, tiles, units};
+use super::ptx::{Kernel, Launch, PIECE_LIMIT, Pair, general, ragged, runs, tiles, units};
 use crate::driver::Status;
 use crate::scalar::{NegativeToByte, Scalar, Value};
-use crate::strided::{Matrix, Plan, Strided, VECTOR_BYTES};
+use crate::strided::{Matrix, Plan, SECTOR_BYTES, Strided, VECTOR_BYTES};
 use bytemuck::Pod;
 
 /// The bytes read and written from which a job is worth the wait for loading a kernel.
@@ -129,16 +129,30 @@ fn convert_with_own_kernels(launcher: &impl Launcher, plan: Plan, pair: Pair) ->
 
 /// False, with nothing done, when tiles do not suit the plan or their kernel is not loaded.
 fn try_tiles(launcher: &impl Launcher, plan: &Plan, pair: Pair, may_load: bool) -> Status<bool> {
-    let blocks = plan.in_byte_blocks().filter(|_| pair.to == pair.from);
-    let by_blocks =
-        blocks.and_then(|(plan, lines)| Some(tiles::launch_byte_blocks(&plan, &Matrix::new(&plan)?, lines)));
-    let by_elements = Matrix::new(plan).map(|matrix| tiles::launch(plan, &matrix, pair));
-    for (kernel, launch) in by_blocks.into_iter().chain(by_elements) {
-        if launcher.has(kernel, may_load)? {
-            return launcher.launch(kernel, &launch).map(|()| true);
-        }
+    if pair.to == pair.from && try_byte_tiles(launcher, plan, may_load)? {
+        return Ok(true);
     }
-    Ok(false)
+    try_launch(launcher, Matrix::new(plan).map(|matrix| tiles::launch(plan, &matrix, pair)), may_load)
+}
+
+/// Blocks of four by four are quickest if each row of the target starts a sector.
+fn try_byte_tiles(launcher: &impl Launcher, plan: &Plan, may_load: bool) -> Status<bool> {
+    let blocks = plan.in_byte_blocks();
+    let has_sectors =
+        blocks.as_ref().is_some_and(|(_, lines)| (plan.target.address | lines.target) % SECTOR_BYTES == 0);
+    if !has_sectors && try_launch(launcher, ragged::launch(plan).map(|launch| (Kernel::RaggedBytes, launch)), may_load)?
+    {
+        return Ok(true);
+    }
+    let launch = blocks.and_then(|(plan, lines)| Some(tiles::launch_byte_blocks(&plan, &Matrix::new(&plan)?, lines)));
+    try_launch(launcher, launch, may_load)
+}
+
+fn try_launch(launcher: &impl Launcher, launch: Option<(Kernel, Launch<impl Pod>)>, may_load: bool) -> Status<bool> {
+    match launch {
+        Some((kernel, launch)) if launcher.has(kernel, may_load)? => launcher.launch(kernel, &launch).map(|()| true),
+        _ => Ok(false),
+    }
 }
 
 #[cfg(test)]
@@ -204,7 +218,7 @@ mod tests {
     #[test]
     fn large_transposes_and_conversions_load_their_kernels() {
         assert_eq!(first_copy(Byte, Byte, 4096, [1, 4096]), (Some(Kernel::SquareBytes), true));
-        assert_eq!(first_copy(Byte, Byte, 4096, [1, 4097]), (Some(Kernel::SquareTiles(Pair::unconverted(1))), true));
+        assert_eq!(first_copy(Byte, Byte, 4096, [1, 4097]), (Some(Kernel::RaggedBytes), true));
         let pair = Pair::new(Half, Float);
         assert_eq!(first_copy(Half, Float, 4096, [1, 4096]), (Some(Kernel::SquareTiles(pair)), true));
         assert_eq!(first_copy(Half, Float, 4096, [4096, 1]), (Some(Kernel::ConvertVectors(pair)), true));

@@ -21,6 +21,7 @@ macro_rules! load_arguments {
 
 mod element;
 pub mod general;
+pub mod ragged;
 pub mod runs;
 pub mod tiles;
 pub mod units;
@@ -87,6 +88,7 @@ pub enum Kernel {
     OblongTiles(Pair),
     SquareBytes,
     OblongBytes,
+    RaggedBytes,
 }
 
 impl Kernel {
@@ -102,6 +104,7 @@ impl Kernel {
             }
             Self::SquareTiles(pair) | Self::OblongTiles(pair) => vec![Self::SquareTiles(pair), Self::OblongTiles(pair)],
             Self::SquareBytes | Self::OblongBytes => vec![Self::SquareBytes, Self::OblongBytes],
+            Self::RaggedBytes => vec![self],
         }
     }
 
@@ -117,6 +120,7 @@ impl Kernel {
             Self::OblongTiles(_) => c"thc_oblong_tiles",
             Self::SquareBytes => c"thc_square_bytes",
             Self::OblongBytes => c"thc_oblong_bytes",
+            Self::RaggedBytes => c"thc_ragged_bytes",
         }
     }
 
@@ -125,6 +129,7 @@ impl Kernel {
             Self::General => size_of::<general::Arguments>(),
             Self::Units | Self::ConvertElements(_) | Self::ConvertVectors(_) => size_of::<units::Arguments>(),
             Self::Runs => size_of::<runs::Arguments>(),
+            Self::RaggedBytes => size_of::<ragged::Arguments>(),
             Self::Spin => size_of::<u64>(),
             Self::SquareTiles(_) | Self::OblongTiles(_) | Self::SquareBytes | Self::OblongBytes => {
                 size_of::<tiles::Arguments>()
@@ -144,6 +149,7 @@ impl Kernel {
             Self::OblongTiles(pair) => tiles::body(pair, tiles::Shape::Oblong, false),
             Self::SquareBytes => tiles::body(tiles::BYTE_BLOCK, tiles::Shape::Square, true),
             Self::OblongBytes => tiles::body(tiles::BYTE_BLOCK, tiles::Shape::Oblong, true),
+            Self::RaggedBytes => ragged::body(),
         }
     }
 }
@@ -192,7 +198,7 @@ pub fn module(kernels: &[Kernel]) -> String {
 #[cfg(feature = "testing")]
 pub fn every_module() -> Vec<String> {
     use crate::scalar::NegativeToByte;
-    let mut kernels = vec![Kernel::General, Kernel::SquareBytes];
+    let mut kernels = vec![Kernel::General, Kernel::SquareBytes, Kernel::RaggedBytes];
     kernels.extend([1, 2, 4, 8, 16].map(|bytes| Kernel::SquareTiles(Pair::unconverted(bytes))));
     for to in Scalar::ALL {
         for from in Scalar::ALL.into_iter().filter(|from| *from != to) {

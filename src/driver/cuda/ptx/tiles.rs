@@ -9,7 +9,7 @@ use super::element::{self, access};
 use super::walk::{self, Divisor, Steps, add_offset};
 use super::{Kernel, Launch, Pair, THREADS};
 use crate::scalar::Scalar;
-use crate::strided::{Axis, Matrix, Plan, SECTOR_BYTES};
+use crate::strided::{Axis, Matrix, Plan};
 use bytemuck::{Pod, Zeroable};
 use std::mem::offset_of;
 
@@ -69,15 +69,7 @@ fn table_bytes(width: usize, height: usize) -> usize {
 }
 
 pub fn launch(plan: &Plan, matrix: &Matrix, pair: Pair) -> (Kernel, Launch<Arguments>) {
-    launch_with_tile(plan, matrix, pair, matrix.tile(side(pair)))
-}
-
-fn launch_with_tile(
-    plan: &Plan,
-    matrix: &Matrix,
-    pair: Pair,
-    (width, height): (usize, usize),
-) -> (Kernel, Launch<Arguments>) {
+    let (width, height) = matrix.tile(side(pair));
     let (tiles_across, tiles_down) = (matrix.columns().div_ceil(width), matrix.rows().div_ceil(height));
     let Divisor { multiplier, shift } = Divisor::new(2 * tiles_down);
     let inverse = |length: usize| (1usize << 32).div_ceil(length) as u32;
@@ -110,12 +102,7 @@ pub const BYTE_BLOCK: Pair = Pair { to: Scalar::ComplexDouble, from: Scalar::Com
 
 /// For a plan of such blocks, whose `lines` are words.
 pub fn launch_byte_blocks(plan: &Plan, matrix: &Matrix, lines: Axis) -> (Kernel, Launch<Arguments>) {
-    // Writing part of a sector costs a read, and tall tiles have fewer such ends.
-    const TALL: (usize, usize) = (8, 128);
-    let is_ragged = !(plan.target.address | lines.target).is_multiple_of(SECTOR_BYTES);
-    let is_large = matrix.columns() >= 8 * TALL.0 && matrix.rows() >= 8 * TALL.1;
-    let tile = if is_ragged && is_large { TALL } else { matrix.tile(side(BYTE_BLOCK)) };
-    let (kernel, mut launch) = launch_with_tile(plan, matrix, BYTE_BLOCK, tile);
+    let (kernel, mut launch) = launch(plan, matrix, BYTE_BLOCK);
     (launch.arguments.target_line, launch.arguments.source_line) = (lines.target as u32, lines.source as u32);
     (if kernel == Kernel::SquareTiles(BYTE_BLOCK) { Kernel::SquareBytes } else { Kernel::OblongBytes }, launch)
 }
@@ -197,7 +184,7 @@ fn for_each_line(out: &mut String, side: &str, access: impl Fn(usize) -> String)
 }
 
 /// Of the four words from `%value{first}` on. Each digit of a selector picks one of the two words' eight bytes.
-fn transpose_bytes(out: &mut String, first: usize) {
+pub(super) fn transpose_bytes(out: &mut String, first: usize) {
     for (at, (word, selector)) in [(0, "0x5140"), (0, "0x7362"), (2, "0x5140"), (2, "0x7362")].into_iter().enumerate() {
         emit!(out, "prmt.b32 %packed{at}, %value{}, %value{}, {selector};", first + word, first + word + 1);
     }
