@@ -45,7 +45,7 @@ SECTIONS: dict[str, tuple[Callable[[Lineup, Report], None], list[str]]] = {
     "misses": (calls.misses, list(MODES)),
     "replay": (replays.replay, ALLOCATORS),
     "limit": (replays.limit, [EXPANDABLE]),
-    "overlap": (overlap.overlap, [*MODES, *overlap.OVERLAP_PEERS]),
+    "overlap": (overlap.overlap, [*MODES, *BASELINES.values(), *overlap.OVERLAP_PEERS]),
     "busy": (busy.busy, [*MODES, *busy.BUSY_PEERS]),
     "captured": (captured.captured, list(MODES)),
     "jobs": (jobs.jobs, list(IN_JOBS.values())),
@@ -74,7 +74,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--library", type=Path, default=ROOT / "build/lib/libTHC.so.0", help="the libTHC to time")
-    add("--baseline", type=Path, help="another libTHC, which takes turns with it in calls, threads and replay")
+    add("--baseline", type=Path, help="another libTHC, to take turns in calls, threads, replay and overlap")
     add("--thorough", action="store_true", help="more passes in overlap, busy and jobs, which takes minutes")
     add("--build", type=Path, default=ROOT / "build/bench", help="where the programs are built")
     add("--out", type=Path, help="where bench.json and bench.md go (default: the build folder)")
