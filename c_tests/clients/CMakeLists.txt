@@ -3,8 +3,10 @@ include(Unittest.cmake)
 
 add_library(padding MODULE "${THC_ROOT}/examples/python/padding.c")
 target_link_libraries(padding PRIVATE THC::state)
-foreach(file streams dlpack frameworks copy memory install)
+add_library(paging_driver MODULE python/paging_driver.c)
+foreach(file streams dlpack frameworks copy memory install pages)
   thc_unittest(clients.python python/test_${file}.py "PADDING_EXTENSION=$<TARGET_FILE:padding>"
+    "PAGING_DRIVER=$<TARGET_FILE:paging_driver>"
     "PYTHONPATH=${THC_LIBRARY_DIR}/../python-module" "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endforeach()
 

@@ -16,6 +16,14 @@ TEST(getBaseAllocation_is_refused_and_names_the_setting) {
   free_block(block);
 }
 
+TEST(getBaseAllocation_is_given_when_the_user_has_turned_the_cache_off) {
+  setenv("THC_ALLOCATOR", "driver", 1);
+  THCCachingAllocator_setDefaults(true, 0);
+  Block *block = new_block(3 * MiB);
+  CHECK(THCCachingAllocator_getBaseAllocation(block->data, NULL) == block->data);
+  free_block(block);
+}
+
 TEST(a_limit_on_address_space_does_not_refuse_everything) {
   const struct rlimit limit = {16 * GiB, 16 * GiB};
   /* The CUDA driver needs more addresses than this to start. */

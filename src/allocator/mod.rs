@@ -192,9 +192,9 @@ fn invalid_pointer(address: usize, reason: &str) -> Error {
 /// What `cudaIpcGetMemHandle` takes for a pointer of ours.
 pub fn base_allocation(address: usize) -> Result<Range<usize>> {
     let runtime = runtime::get()?;
-    let (_, base) =
+    let (context, base) =
         owner(runtime, address).ok_or_else(|| invalid_pointer(address, "it is not from the caching allocator"))?;
-    if runtime.config.cache_mode() == CacheMode::Expandable {
+    if runtime.config.cache_mode() == CacheMode::Expandable && context.plain().containing(address).is_none() {
         return Err(Error::state(
             "with THC_ALLOCATOR=expandable, memory has no base allocation and cudaIpcGetMemHandle cannot share it: \
              use THC_ALLOCATOR=caching",

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 import support
 from support import thc
@@ -97,34 +98,82 @@ class InstallPyTorch(unittest.TestCase):
         self.assertIn(kept.data_ptr(), [entry.get("addr") for entry in snapshot["device_traces"][0]])
 
 
+def add_one_to_each(inbox, outbox):
+    """Holds each tensor until the next message."""
+    for tensor in iter(inbox.get, None):
+        outbox.put(tensor.add_(1).min().item())
+        inbox.get()
+        del tensor
+        outbox.put(None)
+
+
+def add_one_and_drop_beside_a_capture(tensors):
+    """Gives what the graph then computes from a one."""
+    torch = sys.modules["torch"]
+    torch._foreach_add_(tensors, 1)
+    graph, value = torch.cuda.CUDAGraph(), block(1).fill_(1).mul_(1)
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"), ThreadPoolExecutor(1) as other:
+        other.submit(tensors.clear).result()
+        value.mul_(2)
+    graph.replay()
+    return value.item()
+
+
 class InstallSharing(unittest.TestCase):
     def setUp(self):
         self.torch = installed("torch")
         self.share = support.require("torch.multiprocessing.reductions", "cuda").reduce_tensor
 
-    def test_another_process_writes_to_the_tensor(self):
-        whole = block(MIB).fill_(1)
+    def add_one_elsewhere(self, tensor):
+        """The receiver does not call install(), and holds the tensor until it exits."""
         program = (
-            "import pickle, sys, torch; make, how = pickle.load(sys.stdin.buffer); make(*how).add_(1).sum().item()"
+            "import pickle, sys; make, how = pickle.load(sys.stdin.buffer); t = make(*how); t.add_(1).max().item()"
         )
-        subprocess.run([sys.executable, "-c", program], input=pickle.dumps(self.share(whole[5:])), check=True)
-        self.assertEqual(whole[4:6].tolist(), [1, 2])
+        sent = pickle.dumps(self.share(tensor))
+        receiver = subprocess.run([sys.executable, "-c", program], input=sent, capture_output=True, check=False)
+        self.assertEqual((receiver.returncode, receiver.stderr.decode()), (0, ""))
 
-    def test_queue_moves_the_tensor_before_the_next_write(self):
-        tensor, queue = block(MIB).fill_(1), multiprocessing.get_context("spawn").Queue()
-        before = tensor.data_ptr()
-        queue.put({"weights": [tensor]})
-        moved = tensor.add_(1).data_ptr()
-        queue.close()
-        queue.join_thread()
-        self.assertEqual((moved != before, tensor.data_ptr(), tensor.min().item()), (True, moved, 2))
+    def test_tensor_stays_where_a_graph_and_another_library_see_it(self):
+        before, whole, after = (block(size).fill_(1) for size in (3 * MIB, 200 * MIB + 5, 3 * MIB))
+        address, lent, graph = whole.data_ptr(), thc.from_dlpack(whole), self.torch.cuda.CUDAGraph()
+        with self.torch.cuda.graph(graph):
+            whole.mul_(3)
+        self.add_one_elsewhere(whole[5:])
+        graph.replay()
+        seen = self.torch.from_dlpack(lent)
+        self.assertEqual((whole.data_ptr(), seen[4].item(), seen[5:].unique().tolist()), (address, 3, [6]))
+        self.assertEqual((before.max().item(), after.max().item()), (1, 1))
 
-    def test_tensor_whose_address_is_lent_does_not_move(self):
-        tensor = block(MIB)
-        lent = thc.from_dlpack(tensor)
-        with self.assertRaisesRegex(thc.Error, "another library may have its address"):
-            self.share(tensor)
-        self.assertEqual(lent.data_ptr(), tensor.data_ptr())
+    def test_receiver_that_exits_lets_go(self):
+        self.torch.cuda.ipc_collect()
+        before = self.torch.cuda.memory_allocated()
+        self.add_one_elsewhere(block(MIB))
+        self.torch.cuda.ipc_collect()
+        self.assertEqual(self.torch.cuda.memory_allocated(), before)
+
+    def test_many_small_tensors_are_dropped_beside_a_capture(self):
+        tensors = [block(4096).fill_(1) for _ in range(600)]
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            self.assertEqual(pool.apply(add_one_and_drop_beside_a_capture, (tensors,)), 2)
+        self.assertEqual(self.torch.cat(tensors).unique().tolist(), [2])
+
+    def test_receiver_follows_the_senders_work_and_its_tensor_lives_until_it_lets_go(self):
+        spawn, cuda = multiprocessing.get_context("spawn"), self.torch.cuda
+        there, back = spawn.Queue(), spawn.Queue()
+        spawn.Process(target=add_one_to_each, args=(there, back), daemon=True).start()
+        for size in (512, 64 * MIB, MIB):
+            cuda.ipc_collect()
+            before, tensor = cuda.memory_allocated(), block(size).zero_()
+            cuda._sleep(200_000_000)
+            there.put(tensor.fill_(4))
+            del tensor
+            self.assertEqual(back.get(timeout=60), 5)
+            cuda.ipc_collect()
+            self.assertEqual(cuda.memory_allocated() - before, size)
+            there.put("let go")
+            back.get(timeout=60)
+            cuda.ipc_collect()
+            self.assertEqual(cuda.memory_allocated(), before)
 
 
 class InstallTooLate(unittest.TestCase):

@@ -31,8 +31,8 @@ pub struct Cuda {
     kernels: Kernels,
     /// Whether every device lets the CPU use managed memory beside its kernels.
     shares_managed_memory: OnceCell<bool>,
-    /// WSL2 offers pages for RDMA on some cards, and then cannot give access to them.
-    asks_for_rdma: AtomicBool,
+    /// For pages that RDMA and other processes can use. WSL2 offers such on some cards, and then cannot give access.
+    asks_for_exportable: AtomicBool,
     started: Instant,
 }
 
@@ -57,7 +57,7 @@ pub fn load() -> Result<Option<&'static Cuda>> {
             device_count: (count as usize).min(MAX_DEVICES),
             kernels: Kernels::default(),
             shares_managed_memory: OnceCell::new(),
-            asks_for_rdma: AtomicBool::new(true),
+            asks_for_exportable: AtomicBool::new(true),
             started: Instant::now(),
         })
     })
@@ -100,8 +100,13 @@ impl Cuda {
         let mut properties: sys::CUmemAllocationProp = unsafe { std::mem::zeroed() };
         properties.type_ = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
         properties.location = location(device);
-        let rdma = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, device)?;
-        properties.allocFlags.gpuDirectRDMACapable = (rdma != 0 && self.asks_for_rdma.load(Relaxed)).into();
+        let asks = self.asks_for_exportable.load(Relaxed);
+        let offers = |attribute| self.attribute(attribute, device).map(|value| asks && value != 0);
+        properties.allocFlags.gpuDirectRDMACapable =
+            offers(Attribute::CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED)?.into();
+        if offers(Attribute::CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED)? {
+            properties.requestedHandleTypes = sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+        }
         Ok(properties)
     }
 
@@ -294,7 +299,7 @@ impl Driver for Cuda {
     }
 
     fn make_plainer_pages(&self) -> bool {
-        self.asks_for_rdma.swap(false, Relaxed)
+        self.asks_for_exportable.swap(false, Relaxed)
     }
 
     fn unmap_page(&self, address: usize, bytes: usize) -> Status {

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from thc._install.cache import compiled
-from thc._install.sharing import move_shared_storages
+from thc._install.sharing import receive_pages, send_pages
 from thc._library import PACKAGE, Error
 from thc._native import route_blocks
 
@@ -29,16 +29,15 @@ def install(torch: Any) -> None:
     # The count comes from NVML, so the process can still fork.
     if not torch.version.cuda or not torch.cuda.device_count():
         return
-    path = build(torch)
-    backend = ctypes.CDLL(path)
+    backend = ctypes.CDLL(build(torch))
     backend.thc_install.restype = ctypes.c_char_p
     backend.thc_blocks.restype = ctypes.c_void_p
     expandable = os.environ.get("THC_ALLOCATOR", "").strip().lower() in ("", "expandable")
     if refusal := backend.thc_install(expandable, torch.cuda.device_count() if torch.cuda.is_initialized() else 0):
         raise Error(refusal.decode(errors="replace"), "state")
     route_blocks(backend.thc_blocks())
-    if expandable:
-        move_shared_storages(torch, path)
+    send_pages(torch)
+    receive_pages(torch)
 
 
 def build(torch: Any, *flags: str) -> str:

@@ -2,11 +2,6 @@
 //
 // Private pools, which graphs and MemPool use, stay with PyTorch's own allocator, as torch.compile saves and restores
 // their inner state. They count in the same statistics and towards the same limit.
-//
-// Note [Sharing]: another process can open only memory from cudaMalloc, and `expandable` has none. So a storage moves
-// there when it is first shared, as one on the CPU moves into shared memory. If a graph or another library may have
-// its address, it cannot move, and sharing it is refused.
-#include <c10/core/StorageImpl.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAGuard.h>
 
@@ -58,16 +53,12 @@ class Backend final : public CUDAAllocator {
 
   c10::DataPtr allocate(size_t bytes) override {
     if (!native_->isEnabled()) return native_->allocate(bytes);
-    void *address = raw_alloc(bytes);
-    return {address, address, &release, c10::Device(c10::kCUDA, c10::cuda::current_device())};
+    const DeviceIndex device = bytes == 0 ? c10::cuda::current_device() : current_device();
+    void *address = take_on_current_stream(device, bytes);
+    return {address, address, &release, c10::Device(c10::kCUDA, device)};
   }
 
-  void *raw_alloc(size_t bytes) override {
-    if (bytes == 0) return nullptr;
-    const CUDAStream stream = c10::cuda::getCurrentCUDAStream(current_device());
-    if (lives_for_ever(stream)) libthc::keep_stream(stream, stream.device_index());
-    return take({Owner::kLibTHC, stream.device_index(), bytes, stream});
-  }
+  void *raw_alloc(size_t bytes) override { return bytes == 0 ? nullptr : take_on_current_stream(current_device(), bytes); }
 
   void *raw_alloc_with_stream(size_t bytes, cudaStream_t stream) override {
     return bytes == 0 ? nullptr : take({Owner::kLibTHC, current_device(), bytes, stream});
@@ -90,7 +81,6 @@ class Backend final : public CUDAAllocator {
       native_->raw_delete(address);
       return settle(block->device);
     }
-    if (block && block->owner == Owner::kDriver) return free_shareable(address, block->device);
     if (block && by_pytorch) note_current_stream(address, *block);
     TORCH_CHECK(libthc::release(address) == 0 || block || !by_pytorch, "invalid device pointer: ", address);
   }
@@ -211,19 +201,12 @@ class Backend final : public CUDAAllocator {
     observers_.push_back(std::move(observer));
   }
 
-  void createOrIncrefPool(DeviceIndex device, MempoolId_t pool, std::shared_ptr<CUDAAllocator> source) override {
-    native_->createOrIncrefPool(device, pool, std::move(source));
-    const Lock lock(mutex_);
-    pools_[{device, pool}].users++;
-  }
-
   void beginAllocateToPool(DeviceIndex device, MempoolId_t pool, std::function<bool(cudaStream_t)> filter) override {
     native_->beginAllocateToPool(device, pool, filter);
     // So that libTHC notices a capture there, and gives no memory back during it.
     const CUDAStream stream = c10::cuda::getCurrentCUDAStream(device);
     if (lives_for_ever(stream)) libthc::keep_stream(stream, device);
     const Lock lock(mutex_);
-    pools_[{device, pool}].users++;
     filters_.emplace(PoolKey{device, pool}, std::move(filter));
     is_filtering_ = true;
   }
@@ -231,15 +214,8 @@ class Backend final : public CUDAAllocator {
   void endAllocateToPool(DeviceIndex device, MempoolId_t pool) override {
     native_->endAllocateToPool(device, pool);
     const Lock lock(mutex_);
-    pools_[{device, pool}].last_serial = serial_;
     if (const auto found = filters_.find({device, pool}); found != filters_.end()) filters_.erase(found);
     is_filtering_ = !filters_.empty();
-  }
-
-  void releasePool(DeviceIndex device, MempoolId_t pool) override {
-    native_->releasePool(device, pool);
-    const Lock lock(mutex_);
-    if (--pools_[{device, pool}].users <= 0) pools_.erase({device, pool});
   }
 
   void setUseOnOOM(DeviceIndex device, MempoolId_t pool, bool is_on) override {
@@ -256,47 +232,20 @@ class Backend final : public CUDAAllocator {
   }
 
   void *getBaseAllocation(void *address, size_t *bytes) override {
-    const Owner owner = owner_of(address);
-    if (owner == Owner::kNative) return native_->getBaseAllocation(address, bytes);
-    if (owner == Owner::kLibTHC) return libthc::base_allocation(address, bytes);
-    const Lock lock(mutex_);
-    if (bytes != nullptr) *bytes = blocks_.at(address).bytes();
-    return address;
+    if (owner_of(address) == Owner::kNative) return native_->getBaseAllocation(address, bytes);
+    return libthc::base_allocation(address, bytes);
   }
 
   ShareableHandle shareIpcHandle(void *address) override {
-    if (owner_of(address) == Owner::kNative) return native_->shareIpcHandle(address);
+    const std::optional<Owner> owner = owner_of(address);
+    TORCH_CHECK(owner, "only memory that this process's allocator gave can be shared with another: share a clone");
+    if (owner == Owner::kNative) return native_->shareIpcHandle(address);
+    // sharing.py fills it in.
+    if (libthc::is_in_pages(address)) return {0, ""};
     char *base = static_cast<char *>(getBaseAllocation(address, nullptr));
     cudaIpcMemHandle_t handle;
     C10_CUDA_CHECK(cudaIpcGetMemHandle(&handle, base));
     return {static_cast<char *>(address) - base, std::string(handle.reserved, sizeof handle)};
-  }
-
-  void note_lent(const c10::StorageImpl &storage) {
-    const Lock lock(mutex_);
-    if (const auto found = blocks_.find(storage.data()); found != blocks_.end()) found->second.is_lent = true;
-  }
-
-  // See Note [Sharing].
-  void make_shareable(c10::StorageImpl &storage) {
-    std::optional<Block> block = block_to_move(storage);
-    if (!block) return;
-    const c10::cuda::CUDAGuard guard(block->device);
-    void *address = nullptr;
-    if (cudaMalloc(&address, block->bytes()) != cudaSuccess) {
-      (void)cudaGetLastError();
-      libthc::empty_cache();
-      C10_CUDA_CHECK(cudaMalloc(&address, block->bytes()));
-    }
-    block->owner = Owner::kDriver;
-    add(address, *block);
-    c10::DataPtr moved(address, address, &release, storage.device());
-    // Work on any stream may be using either place.
-    C10_CUDA_CHECK(cudaDeviceSynchronize());
-    C10_CUDA_CHECK(cudaMemcpy(address, storage.data(), block->requested, cudaMemcpyDeviceToDevice));
-    C10_CUDA_CHECK(cudaDeviceSynchronize());
-    storage.set_data_ptr_noswap(std::move(moved));
-    settle(block->device);
   }
 
   void enablePeerAccess(DeviceIndex device, DeviceIndex peer) override {
@@ -328,6 +277,10 @@ class Backend final : public CUDAAllocator {
   std::string getUserMetadata() override { return native_->getUserMetadata(); }
   void attachAllocatorTraceTracker(AllocatorTraceTracker tracker) override { native_->attachAllocatorTraceTracker(tracker); }
   std::shared_ptr<void> getIpcDevPtr(std::string handle) override { return native_->getIpcDevPtr(std::move(handle)); }
+  void createOrIncrefPool(DeviceIndex device, MempoolId_t pool, std::shared_ptr<CUDAAllocator> source) override {
+    native_->createOrIncrefPool(device, pool, std::move(source));
+  }
+  void releasePool(DeviceIndex device, MempoolId_t pool) override { native_->releasePool(device, pool); }
   int getPoolUseCount(DeviceIndex device, MempoolId_t pool) override { return native_->getPoolUseCount(device, pool); }
   void setNoSplit(DeviceIndex device, MempoolId_t pool) override { native_->setNoSplit(device, pool); }
   std::vector<StreamSegmentSize> getExpandableSegmentSizes(DeviceIndex device) override {
@@ -392,12 +345,6 @@ class Backend final : public CUDAAllocator {
  private:
   using PoolKey = std::pair<DeviceIndex, MempoolId_t>;
 
-  struct Pool {
-    int users = 0;
-    // Of the last block that a capture into it could have seen.
-    uint64_t last_serial = 0;
-  };
-
   // Lives while libTHC and the ledger may disagree about a block.
   struct InFlight {
     explicit InFlight(Backend &owner) : owner(owner) { owner.calls_begun_++; }
@@ -411,10 +358,10 @@ class Backend final : public CUDAAllocator {
     return accounts_[device];
   }
 
-  Owner owner_of(const void *address) {
+  std::optional<Owner> owner_of(const void *address) {
     const Lock lock(mutex_);
     const auto found = blocks_.find(address);
-    return found == blocks_.end() ? Owner::kLibTHC : found->second.owner;
+    return found == blocks_.end() ? std::nullopt : std::optional(found->second.owner);
   }
 
   bool is_for_pool(const Block &block) {
@@ -422,6 +369,14 @@ class Backend final : public CUDAAllocator {
     const Lock lock(mutex_);
     const auto takes = [&](auto &filter) { return filter.first.first == block.device && filter.second(block.stream); };
     return std::any_of(filters_.begin(), filters_.end(), takes);
+  }
+
+  void *take_on_current_stream(DeviceIndex device, size_t bytes) {
+    if (bytes == 0) return nullptr;
+    const CUDAStream current = c10::cuda::getCurrentCUDAStream(device);
+    const cudaStream_t stream = current;
+    if (lives_for_ever(current)) libthc::keep_stream(stream, device);
+    return take({Owner::kLibTHC, device, bytes, stream});
   }
 
   void *take(const Block &block) {
@@ -500,7 +455,6 @@ class Backend final : public CUDAAllocator {
 
   void add(void *address, Block block) {
     std::unique_lock<std::mutex> lock(mutex_);
-    block.serial = ++serial_;
     blocks_.insert_or_assign(address, block);
     count(std::move(lock), address, block, 1, block.context);
   }
@@ -525,7 +479,7 @@ class Backend final : public CUDAAllocator {
     }
     // With nothing reserved elsewhere, libTHC's own peak is the whole.
     const bool is_profiled = c10::memoryProfilingEnabled();
-    if (!is_profiled && (sign < 0 || own.reserved_outside_libthc() == 0)) return;
+    if (!is_profiled && (sign < 0 || own.pools_reserved == 0)) return;
     lock.unlock();
     const size_t reserved = libthc::reserved(block.device);
     lock.lock();
@@ -547,7 +501,7 @@ class Backend final : public CUDAAllocator {
     own.count_others(foreign, pools.allocated_bytes[kAll].current);
     own.pools_reserved = pools.reserved_bytes[kAll].current;
     own.count_reserved(reserved);
-    const bool limit_moves = own.fraction < 1 && own.reserved_outside_libthc() != own.left_out_of_limit;
+    const bool limit_moves = own.fraction < 1 && own.pools_reserved != own.left_out_of_limit;
     lock.unlock();
     if (limit_moves) limit_libthc(device);
   }
@@ -556,7 +510,7 @@ class Backend final : public CUDAAllocator {
   void limit_libthc(DeviceIndex device) {
     std::unique_lock<std::mutex> lock(mutex_);
     Account &own = account(device);
-    own.left_out_of_limit = own.reserved_outside_libthc();
+    own.left_out_of_limit = own.pools_reserved;
     const double room = own.fraction * own.total - own.left_out_of_limit;
     lock.unlock();
     libthc::set_limit(device, std::max(room, 1.0));
@@ -567,7 +521,7 @@ class Backend final : public CUDAAllocator {
     std::unique_lock<std::mutex> lock(mutex_);
     const Account &own = account(device);
     if (own.fraction >= 1) return;
-    const double room = own.fraction - static_cast<double>(reserved + own.from_driver) / own.total;
+    const double room = own.fraction - static_cast<double>(reserved) / own.total;
     lock.unlock();
     native_->setMemoryFraction(std::max(room, 0.0), device);
   }
@@ -584,30 +538,6 @@ class Backend final : public CUDAAllocator {
     }
   }
 
-  void free_shareable(void *address, DeviceIndex device) noexcept {
-    try {
-      const c10::cuda::CUDAStreamCaptureModeGuard beside_captures(cudaStreamCaptureModeRelaxed);
-      C10_CUDA_CHECK(cudaFree(address));
-      settle(device);
-    } catch (const std::exception &) {
-      // As above.
-    }
-  }
-
-  std::optional<Block> block_to_move(const c10::StorageImpl &storage) {
-    const Lock lock(mutex_);
-    const auto found = blocks_.find(storage.data());
-    if (found == blocks_.end() || found->second.owner != Owner::kLibTHC) return std::nullopt;
-    const Block &block = found->second;
-    const auto may_use = [&](auto &pool) { return pool.second.last_serial >= block.serial; };
-    if (block.is_lent || storage.data_ptr().get_deleter() != &release || std::any_of(pools_.begin(), pools_.end(), may_use)) {
-      throw std::runtime_error(
-          "this tensor cannot be shared with another process, as a CUDA graph or another library may have its address: "
-          "share it before that, share a clone, or set THC_ALLOCATOR=caching");
-    }
-    return block;
-  }
-
   CUDAAllocator *const native_;
   std::atomic<int> device_count_{0};
   std::atomic<uint64_t> calls_begun_{0}, calls_ended_{0};
@@ -617,8 +547,6 @@ class Backend final : public CUDAAllocator {
   std::unordered_map<const void *, Block> blocks_;
   std::deque<Account> accounts_;
   History history_;
-  uint64_t serial_ = 0;
-  std::map<PoolKey, Pool> pools_;
   std::multimap<PoolKey, std::function<bool(cudaStream_t)>> filters_;
   std::vector<OutOfMemoryObserver> observers_;
 };
@@ -673,12 +601,4 @@ extern "C" void *thc_blocks() {
         return code;
       },
       [](void *, void *address) { return refusal_of([&] { backend->give_back(address, false); }) ? 1 : 0; });
-}
-
-extern "C" const char *thc_make_shareable(c10::StorageImpl *storage) {
-  return refusal_of([&] { backend->make_shareable(*storage); });
-}
-
-extern "C" void thc_note_lent(c10::StorageImpl *storage) {
-  refusal_of([&] { backend->note_lent(*storage); });
 }

@@ -24,8 +24,6 @@ enum class Owner {
   kLibTHC,
   // A private pool. PyTorch's own allocator has it, and counts it.
   kNative,
-  // See Note [Sharing].
-  kDriver,
 };
 
 struct Block {
@@ -34,9 +32,6 @@ struct Block {
   size_t requested;
   cudaStream_t stream;
   Context context = nullptr;
-  uint64_t serial = 0;
-  // Another library has its address.
-  bool is_lent = false;
 
   size_t bytes() const { return (requested + kUnitBytes - 1) / kUnitBytes * kUnitBytes; }
 };
@@ -48,7 +43,7 @@ inline void move_to(c10::CachingAllocator::Stat &stat, int64_t value) {
 
 struct Account {
   DeviceStats stats;
-  size_t from_libthc = 0, from_driver = 0;
+  size_t from_libthc = 0;
   // What is in `stats` but in no block of ours: libTHC's other users', and the private pools'.
   size_t foreign = 0, pooled = 0, pools_reserved = 0;
   double fraction = 1;
@@ -56,7 +51,7 @@ struct Account {
   std::deque<TraceEntry> trace;
 
   void count(const Block &block, int sign) {
-    (block.owner == Owner::kLibTHC ? from_libthc : from_driver) += sign * block.bytes();
+    from_libthc += sign * block.bytes();
     for (const size_t at : {kAll, block.bytes() <= kSmallBytes ? kSmall : kLarge}) {
       move_to(stats.allocation[at], stats.allocation[at].current + sign);
       move_to(stats.allocated_bytes[at], stats.allocated_bytes[at].current + sign * block.bytes());
@@ -73,7 +68,7 @@ struct Account {
   }
 
   void count_reserved(size_t by_libthc) {
-    for (const size_t at : {kAll, kLarge}) move_to(stats.reserved_bytes[at], by_libthc + reserved_outside_libthc());
+    for (const size_t at : {kAll, kLarge}) move_to(stats.reserved_bytes[at], by_libthc + pools_reserved);
   }
 
   template <class Change>
@@ -82,8 +77,6 @@ struct Account {
       std::for_each(figure->begin(), figure->end(), change);
     }
   }
-
-  size_t reserved_outside_libthc() const { return from_driver + pools_reserved; }
 };
 
 struct History {

@@ -61,6 +61,14 @@ void *base_allocation(void *address, size_t *bytes) {
   return thc::detail::make(THCCachingAllocator_getBaseAllocation, address, bytes);
 }
 
+bool is_in_pages(void *address) try {
+  base_allocation(address, nullptr);
+  return false;
+} catch (const thc::Error &error) {
+  if (error.code() != THC_ERROR_STATE) throw;
+  return true;
+}
+
 void reset_peaks(int device) { run(THCCachingAllocator_resetPeaks, device); }
 void set_limit(int device, size_t bytes) { run(THCCachingAllocator_setLimit, device, bytes); }
 void empty_cache() { run(THCCachingAllocator_emptyCache); }

@@ -27,6 +27,7 @@ size_t reserved(int device);
 Figures figures(int device);
 size_t largest_free(int device);
 void *base_allocation(void *address, size_t *bytes);
+bool is_in_pages(void *address);
 void reset_peaks(int device);
 void set_limit(int device, size_t bytes);
 void empty_cache();
