@@ -139,7 +139,7 @@ fn try_tiles(launcher: &impl Launcher, plan: &Plan, pair: Pair, may_load: bool) 
 fn try_byte_tiles(launcher: &impl Launcher, plan: &Plan, may_load: bool) -> Status<bool> {
     let blocks = plan.in_byte_blocks();
     let has_sectors =
-        blocks.as_ref().is_some_and(|(_, lines)| (plan.target.address | lines.target) % SECTOR_BYTES == 0);
+        blocks.as_ref().is_some_and(|(_, lines)| (plan.target.address | lines.target).is_multiple_of(SECTOR_BYTES));
     if !has_sectors && try_launch(launcher, ragged::launch(plan).map(|launch| (Kernel::RaggedBytes, launch)), may_load)?
     {
         return Ok(true);
