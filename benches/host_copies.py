@@ -75,7 +75,8 @@ class Race:
         host, device = (side.as_strided(view.sizes, view.strides, view.offset) for side in (values.cpu(), values))
         device = device.contiguous().to(getattr(self.torch, TYPES[on_device][0]))
         label = f"{way}, {view.type} {view.sizes} by {view.strides} on the host, {on_device} on the device"
-        return self.run(label, way, [host], [device], 3)
+        # A short copy is timed more often, as one late thread can double it.
+        return self.run(label, way, [host], [device], 15 if view.distinct_bytes() < 8 << 20 else 3)
 
 
 def add_loads(race: Race, report: Report) -> None:

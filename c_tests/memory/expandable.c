@@ -24,6 +24,36 @@ TEST(getBaseAllocation_is_given_when_the_user_has_turned_the_cache_off) {
   free_block(block);
 }
 
+TEST(borrowed_memory_can_grow_after_its_former_owner_has) {
+  choose_expandable();
+  THCStream *first = new_stream(), *second = new_stream();
+  free_block(new_block_on(first, 32 * MiB));
+  THCDevice_synchronize(-1);
+  use_stream(second);
+  Block *borrowed = new_block(32 * MiB);
+  new_block_on(first, 32 * MiB);
+  free_block(borrowed);
+  new_block(64 * MiB);
+  CHECK_EQUAL(device_stats(0).reserved, 96 * MiB);
+}
+
+TEST(a_small_request_does_not_take_the_memory_of_every_busy_stream) {
+  choose_expandable();
+  THCStream *streams[] = {new_stream(), new_stream()};
+  Span spans[2];
+  free_block(new_block(4 * KiB));
+  Gate *gates[] = {gate_close(streams[0]), gate_close(streams[1])};
+  for (int turn = 0; turn < 4; turn++) {
+    use_stream(streams[turn % 2]);
+    spans[turn % 2] = free_and_remember(new_block((size_t)(1 + turn / 2) * 32 * MiB));
+  }
+  gate_open(gates[0]), gate_open(gates[1]);
+  THCDevice_synchronize(-1);
+  use_new_stream();
+  int donor = overlaps(new_block(2 * MiB), spans[1]);
+  CHECK(!overlaps(new_block_on(streams[donor], 64 * MiB), spans[!donor]));
+}
+
 TEST(a_limit_on_address_space_does_not_refuse_everything) {
   const struct rlimit limit = {16 * GiB, 16 * GiB};
   /* The CUDA driver needs more addresses than this to start. */

@@ -27,6 +27,7 @@ use crate::driver::{BesideCaptures, PAGE_BYTES, Status};
 use crate::memory::Class;
 use crate::memory::extent::{Backing, Extent};
 use crate::memory::lane::LanePoint;
+use crate::memory::source::Zone;
 use crate::sync::Lock;
 use crate::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::ops::Range;
@@ -195,8 +196,8 @@ impl Cache {
     /// Serves the request from the memory that takes the least waiting.
     ///
     /// A lane that took only what it needs would leave every lane with scattered pieces, and the cache would grow for ever.
-    /// So it takes all that is as soon ready, and places its blocks as one stream would. It does not while the lanes
-    /// keep memory from each other: what one spares, the next may need.
+    /// So it takes all that is as soon ready, and places its blocks as one stream would. Where either lane keeps its memory,
+    /// it takes only the run that it needs: the others would have to gather theirs again, in pieces.
     pub(super) fn borrow(
         &self,
         entered: &BesideCaptures,
@@ -210,10 +211,17 @@ impl Cache {
             return Ok(None);
         };
         let longest_delay = survey.overlapping(&place).iter().map(|piece| request.delay(piece)).max();
-        let takes_all = request.class == Class::Large && request.lane.is_ordered() && reach != Reach::Spared;
+        let takes_more = request.class == Class::Large && request.lane.is_ordered();
+        let run = runs.iter().find(|run| run.addresses().contains(&place.start)).expect("a place is in a run");
+        let is_bystander = reach == Reach::Clean && !request.lane.has_overlapped();
         self.gather(entered, request, survey, reach, |piece| {
-            let is_all = takes_all && !piece.lane.is_spare() && Some(request.delay(piece)) <= longest_delay;
-            if is_all { piece.extent } else { piece.extent.part(place.clone()) }
+            if !takes_more || piece.lane.is_spare() || Some(request.delay(piece)) > longest_delay {
+                piece.extent.part(place.clone())
+            } else if reach == Reach::Spared || (is_bystander && piece.lane.has_overlapped()) {
+                piece.extent.part(run.addresses())
+            } else {
+                piece.extent
+            }
         })?;
         Ok(self.take_own(request.lane, request.class, request.bytes))
     }
@@ -241,6 +249,7 @@ impl Cache {
             }
             if is_ready {
                 let extent = claim.finish();
+                self.source.take_over_range(extent.end(), Zone::of(lane.id, request.class));
                 lane.adopt(&mut lane.arena.hold(), request.class, extent, if is_clean { 0 } else { lane.epoch() });
             }
         }

@@ -261,6 +261,18 @@ impl Source {
             .unwrap_or(0..0)
     }
 
+    /// A zone with no range takes over the one whose pages end at `end`. Otherwise the former owner would grow there, and
+    /// cut the borrower's memory off from its later pages.
+    pub fn take_over_range(&self, end: usize, zone: Zone) {
+        let ranges = &mut self.pages.hold().ranges;
+        let ends_there = |range: &&mut AddressRange| range.last_hole().is_some_and(|hole| hole.start == end);
+        if ranges.iter().all(|range| range.zone != zone)
+            && let Some(range) = ranges.iter_mut().filter(|range| range.zone.0 == zone.0).find(ends_there)
+        {
+            range.zone = zone;
+        }
+    }
+
     pub(super) fn range_around(&self, address: usize) -> Option<Range<usize>> {
         self.pages.hold().range_at(address).map(|range| range.addresses.clone())
     }
