@@ -15,6 +15,7 @@ CASES = [
     *("double * 0.5", "long + 1", "single * single", "single * 0.5", "single > 0.5", "byte + 1"),
     *("small[3]", "small[[1, 2]]", "small + small", "small * 0.5", "small / 255", "small * double"),
     *("np.maximum(double, 0.0)", "np.where(mask, small, 0)", "small.clip(0, 1)", "large * 2 + large", "large * double"),
+    *("byte / byte", "np.isclose(small, 0.5)", "np.percentile(small, 30)"),
 ]
 TIMER = """
 import json, timeit, numpy as np

@@ -24,9 +24,10 @@ class NumPy(Project):
 
     def test_recorded_answers(self):
         self.maxDiff = None
-        for name in ("promotion", "indexing"):
+        # Each with a PyTorch of the time of the NumPy that gave its answers.
+        for name, version in {"promotion": "2.2", "indexing": "1.4", "functions": "1.4"}.items():
             with self.subTest(name):
-                printed = self.printed((RECORDED / f"{name}.py").read_text())
+                printed = self.printed((RECORDED / f"{name}.py").read_text(), version)
                 self.assertEqual(printed, (RECORDED / f"{name}.txt").read_text())
 
     def test_the_version_decides(self):
@@ -49,6 +50,23 @@ class NumPy(Project):
     print(sum([np.uint8(1)]).dtype)
 """
         self.assertEqual(self.printed(PROBE + calls, PYTHONPATH="site-packages"), NEW + OLD + NEW + "uint8\nint64\n")
+
+    def test_numpys_functions_follow_their_caller(self):
+        probe = (
+            "import numpy as np\n"
+            "def probe(): print((np.ma.ones(1, 'f4') * 2).dtype, np.fft.fft(np.ones(1, 'f4')).dtype)\n"
+        )
+        self.write("old/site-packages/library.py", probe)
+        printed = self.printed(
+            probe + "import library; library.probe(); probe(); library.probe()", PYTHONPATH="site-packages"
+        )
+        self.assertEqual(printed, "float64 complex64\nfloat32 complex128\nfloat64 complex64\n")
+
+    def test_short_integers_divide_by_the_version(self):
+        for version, wanted in {"1.11": "float32\n", "1.12": "float64\n"}.items():
+            self.assertEqual(
+                self.printed("import numpy as np; print((np.int8(1) / np.int8(3)).dtype)", version), wanted
+            )
 
     def test_operands_are_neither_leaked_nor_freed(self):
         code = """

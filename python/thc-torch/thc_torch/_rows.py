@@ -70,7 +70,7 @@ class Setup(NamedTuple):
 
 
 class Operands(NamedTuple):
-    """Lets the mend replace the operands of NumPy's "promotion" or "indexing", in a project's own file.
+    """Lets the mend replace the operands of NumPy's "promotion", "indexing" or "division", in a project's own file.
 
     The mend gets the ufunc, if there is one, and the two operands.
     """

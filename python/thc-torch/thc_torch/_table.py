@@ -538,10 +538,27 @@ _NUMPY = [
         "arithmetic has NumPy 1's types: `uint8(200) + 100` is 300, and a `float64` scalar does not widen an array",
         Operands("promotion", "promotion.cast_operands"),
         Call("numpy:", "where", "promotion.cast_choices"),
+        Call("numpy:", "choose", "promotion.cast_list_of_choices"),
+        Call("numpy:", "result_type", "promotion.cast_arguments"),
+        Call("numpy:", "linspace logspace", "promotion.space_in_double_precision"),
         Call("numpy:", "clip", "promotion.cast_bounds"),
         Call("numpy:ndarray", "clip", "promotion.cast_bounds"),
         # PyTorch 2.3 was the first to work with NumPy 2.
         versions="..2.2",
+    ),
+    Row(
+        "`numpy.fft` computes in double precision",
+        Call(
+            "numpy.fft:",
+            "fft ifft rfft irfft hfft ihfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn",
+            "promotion.transform_in_double_precision",
+        ),
+        versions="..2.2",
+    ),
+    Row(
+        "`/` of two of NumPy's integers of 8 or 16 bits gives a `float32`",
+        Operands("division", "promotion.divide_in_single_precision"),
+        versions="..1.11",
     ),
     Row(
         "a list with a slice, `None` or `...` in it indexes an array as a tuple does",
@@ -863,12 +880,8 @@ _NOT_MENDED = [
     Row("a seed gives another shuffle, and other random numbers on a GPU", verdict=DIFFERS),
     Row("each of a loader's workers has its own NumPy seed. Before 1.9 they shared one, by mistake", verdict=DIFFERS),
     Row(
-        "NumPy 2's types hold in compiled code, in masked arrays and matrices, and in NumPy's functions other than "
-        "`clip`, `where` and ufuncs that are called by their own names",
-        verdict=DIFFERS,
-    ),
-    Row(
-        "`/` of two of NumPy's integers of 8 or 16 bits gives a `float64`, and before NumPy 1.23 a `float32`",
+        "NumPy 2's types hold in compiled code, for a ufunc that is called through a local name, an attribute or "
+        "`outer`, and for a scalar beside an array in a few functions, such as `einsum` and `concatenate`",
         verdict=DIFFERS,
     ),
     Row(

@@ -208,6 +208,11 @@ def torch7_files():
     assert layer.weight.tolist() == [2, 3] and layer.same is layer.weight
 
 
+@written_for("1.4")
+def numpy_transforms_in_double_precision():
+    assert np.fft.rfft(np.ones(4, "f4")).dtype == np.complex128
+
+
 @written_for("today", needs_gpu=True)
 def indices_and_lengths_on_a_gpu():
     assert torch.arange(3)[torch.tensor([2]).cuda()].tolist() == [2]

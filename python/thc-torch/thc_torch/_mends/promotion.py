@@ -20,6 +20,9 @@ _WIDE_SCALARS = {numpy.int64, numpy.float64, numpy.complex128}
 _SCALARS = {numpy.dtype(code).type for code in "bhilqBHILQefdgFDG"}
 _NUMBERS = {*_SCALARS, *_WIDE, bool, numpy.bool_}
 _COMPARISONS = {numpy.less, numpy.less_equal, numpy.greater, numpy.greater_equal, numpy.equal, numpy.not_equal}
+_SHORT_INTEGERS = {numpy.int8, numpy.uint8, numpy.int16, numpy.uint16}
+# Looking it up would give the mended one, as this module acts for the project.
+_todays_result_type = vars(numpy)["result_type"]
 _CLIP_OPERANDS = {0, 1, 2, "a", "a_min", "a_max", "min", "max"}
 # These took the first of their loops that fitted, and a signed one comes before the unsigned one of its size.
 _SIGNED_FIRST = {
@@ -47,9 +50,48 @@ def cast_operands(ufunc: Any, first: Any, second: Any) -> Any:
     return _cast((first, second), ufunc)
 
 
+def divide_in_single_precision(_: Any, first: Any, second: Any) -> Any:
+    types = type(first), type(second)
+    # Where the first type cannot hold the second, the ufunc divided them.
+    is_short = _SHORT_INTEGERS.issuperset(types) and numpy.can_cast(types[1], types[0])
+    return (numpy.float32(first), numpy.float32(second)) if is_short else UNCHANGED
+
+
 def cast_choices(new: Any, /, *arguments: Any, **options: Any) -> Any:
     choices = _cast(arguments[1:]) if len(arguments) == 3 else UNCHANGED
     return UNCHANGED if choices is UNCHANGED else new(arguments[0], *choices, **options)
+
+
+def cast_list_of_choices(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    choices = _cast(arguments[1]) if len(arguments) > 1 and isinstance(arguments[1], (list, tuple)) else UNCHANGED
+    return UNCHANGED if choices is UNCHANGED else new(arguments[0], choices, *arguments[2:], **options)
+
+
+def cast_arguments(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    cast = _cast(arguments)
+    return UNCHANGED if cast is UNCHANGED else new(*cast, **options)
+
+
+def space_in_double_precision(new: Any, /, start: Any, stop: Any, *rest: Any, **options: Any) -> Any:
+    if numpy.ndim(start) or numpy.ndim(stop):
+        ends = _cast([float(end) if type(end) is int else end for end in (start, stop)])
+    else:
+        ends = (_widened(start), _widened(stop)) if _is_narrow(start) or _is_narrow(stop) else UNCHANGED
+    return UNCHANGED if ends is UNCHANGED else new(*ends, *rest, **options)
+
+
+def transform_in_double_precision(new: Any, /, a: Any, *rest: Any, **options: Any) -> Any:
+    values = numpy.asarray(a)
+    return new(_widened(values), *rest, **options) if _is_narrow(values) else UNCHANGED
+
+
+def _is_narrow(value: Any) -> bool:
+    return bool(numpy.asarray(value).dtype.char in "efF")
+
+
+def _widened(value: Any) -> Any:
+    array = numpy.asarray(value)
+    return array.astype(numpy.promote_types(array.dtype, float))
 
 
 def cast_bounds(new: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -105,8 +147,8 @@ def _casts_for(ufunc: Any, *operands: Any) -> list[Any]:
     if not scalars or len(scalars) + len(arrays) < len(operands):
         return []
     types = _old_types(arrays, scalars, ufunc in _SIGNED_FIRST)
-    old = numpy.result_type(*arrays, *types)
-    new = numpy.result_type(*arrays, *(one.python_type() if one.python_type else one.dtype for one in scalars))
+    old = _todays_result_type(*arrays, *types)
+    new = _todays_result_type(*arrays, *(one.python_type() if one.python_type else one.dtype for one in scalars))
     # Integers are compared exactly, whatever their types.
     if old == new or (ufunc in _COMPARISONS and old.kind in "biu"):
         return []

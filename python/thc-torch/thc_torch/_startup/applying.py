@@ -21,6 +21,7 @@ _CALLED_BY_DELEGATES = (
     "torch:utils.data.",
     "torchvision:transforms.",
     "torch:Tensor.__array__",
+    *("numpy:.where", "numpy:.linspace", "numpy:.result_type", "numpy:.clip"),
 )
 # Hooks on optimisers, and the means to tell autograd about views and versions.
 _FIRST_TO_GIVE_OLD_RESULTS = "2.1"

@@ -7,6 +7,8 @@ from typing import Any
 
 from thc_torch._project.versions import LIBRARY, Version
 
+# The parts of NumPy that compute in Python for their caller. Not all of it: finfo, for one, caches its results.
+NUMPY_DELEGATES = ("numpy.ma.", "numpy.lib.", "numpy._core.numeric")
 # These modules act for whoever called them: nn.Upsample, a scheduler, Compose, and the mends themselves.
 _DELEGATES = (
     *("torch.nn.modules.", "torch.nn.parallel.", "torch.optim.", "torch.serialization", "torch.utils.data."),
@@ -17,6 +19,7 @@ _DELEGATES = (
         "torchvision.datasets.",
         "thc_torch.",
     ),
+    *NUMPY_DELEGATES,
 )
 # These call a project's layers and transforms from another thread or process, where no frame is the project's.
 _WORKERS = ("torch.utils.data._utils.worker", "torch.nn.parallel.parallel_apply", "torch.utils.checkpoint")

@@ -11,10 +11,13 @@ _PREFIXES = ("BINARY_", "INPLACE_", "STORE_SUBSCR", "COMPARE_OP", "CONTAINS_OP")
 _OPERATORS = {code for name, code in dis.opmap.items() if name.startswith(_PREFIXES)}
 
 
-def asks_for(frame: FrameType, names: frozenset[str]) -> bool:
-    """Whether it is at an operator, or on a line that has one of these names of a function."""
+def asks_for(frame: FrameType, function: object, names: frozenset[str]) -> bool:
+    """Whether it is at an operator, or on a line that has one of the function's names, or a global that holds it."""
     code = frame.f_code
-    return code.co_code[frame.f_lasti] in _OPERATORS or not names.isdisjoint(_names_by_line(code)[frame.f_lineno])
+    if code.co_code[frame.f_lasti] in _OPERATORS:
+        return True
+    on_line = _names_by_line(code)[frame.f_lineno]
+    return any(name in names or (function is not None and frame.f_globals.get(name) is function) for name in on_line)
 
 
 @functools.lru_cache(maxsize=1024)

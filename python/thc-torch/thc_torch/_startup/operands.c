@@ -45,7 +45,7 @@ typedef struct {
     Object *function, *exempt_files;
 } Judge;
 
-Judge promotion, indexing;
+Judge promotion, indexing, division;
 
 static bool is_exempt(const Judge *judge) {
     Object *globals = PyEval_GetGlobals();
@@ -167,6 +167,20 @@ EACH_TYPE(DEFINE_HOOKS)
 #define NAME_BINARY(type, index, Name) Name##type,
 #define NAME_HOOKS(type) {EACH_BINARY(NAME_BINARY, type) Power##type, Compare##type},
 void *scalar_hooks[TYPES][OPERATORS] = {EACH_TYPE(NAME_HOOKS)};
+
+/* The operator / of the four integers of 8 and 16 bits. Their ufunc has not changed. */
+
+Object *divide_ufunc;
+Binary *divide_originals[4];
+
+#define DEFINE_DIVIDE(type)                                                               \
+    static Object *divide##type(Object *a, Object *b) {                                   \
+        RETURN_IF_REPLACED(division, divide_ufunc, NULL, NULL, PyNumber_TrueDivide(a, b)) \
+        return divide_originals[type](a, b);                                              \
+    }
+DEFINE_DIVIDE(0) DEFINE_DIVIDE(1) DEFINE_DIVIDE(2) DEFINE_DIVIDE(3)
+
+Binary *divide_hooks[] = {divide0, divide1, divide2, divide3};
 
 /* Indexing. */
 

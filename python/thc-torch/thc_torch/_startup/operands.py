@@ -14,7 +14,7 @@ from thc_torch._cache import compiled
 from thc_torch._mends import UNCHANGED
 from thc_torch._report import report
 from thc_torch._startup import choices, slots
-from thc_torch._startup.callers import version_at
+from thc_torch._startup.callers import NUMPY_DELEGATES, version_at
 from thc_torch._startup.children import c_compiler
 from thc_torch._startup.instructions import asks_for
 
@@ -26,11 +26,17 @@ _OPERATORS = {
     **{"bitwise_and": 13, "bitwise_xor": 14, "bitwise_or": 15, "floor_divide": 29, "divide": 30, "power": 5},
 }
 # Python's own functions that use an operator for their caller. All comparisons of scalars go by the name of one.
-_BUILTINS = {"add": "sum", "subtract": "sub", "multiply": "mul", "divide": "truediv", "less": "min max sorted"}
+_BUILTINS = {
+    **{"add": "sum", "subtract": "sub", "multiply": "mul", "divide": "truediv", "floor_divide": "floordiv"},
+    **{"left_shift": "lshift", "right_shift": "rshift", "bitwise_and": "and_", "bitwise_or": "or_"},
+    **{"bitwise_xor": "xor", "less": "min max sorted lt le gt ge eq ne", "less_equal": "le"},
+    **{"greater": "gt", "greater_equal": "ge", "equal": "eq", "not_equal": "ne"},
+}
 
 
 class _Judge:
-    def __init__(self) -> None:
+    def __init__(self, follows_delegates: bool = False) -> None:
+        self.follows_delegates = follows_delegates
         self.mends: list[choices.Mend] = []
         # operands.c reads this, and does not ask about them again.
         self.exempt_files: dict[str, bool] = {}
@@ -41,28 +47,33 @@ class _Judge:
         # An array's == has a stand-in of its own.
         while frame.f_globals is choices.__dict__ and frame.f_back:
             frame = frame.f_back
-        version = version_at(frame, False)
+        is_delegate = self.follows_delegates and str(frame.f_globals.get("__name__")).startswith(NUMPY_DELEGATES)
+        version = version_at(frame, is_delegate)
         mends = self.chosen.get(version)
         if mends is None:
             mends = self.chosen[version] = [(mend.load(), mend.says) for mend in self.mends if mend.applies(version)]
-        if not mends and frame.f_globals.get("__file__"):
+        if not mends and not is_delegate and frame.f_globals.get("__file__"):
             self.exempt_files[frame.f_globals["__file__"]] = True
         # The caller has chosen the type.
         if keywords and ("dtype" in keywords or "signature" in keywords):
             return None
         for mend, says in mends:
             operands = mend(ufunc, first, second)
-            if operands is not UNCHANGED and asks_for(frame, _names_of(ufunc)):
+            if operands is not UNCHANGED and (is_delegate or asks_for(frame, ufunc, _names_of(ufunc))):
                 report(says)
                 return operands
         return None
 
 
-_JUDGES = {"promotion": _Judge(), "indexing": _Judge()}
+_JUDGES = {"promotion": _Judge(follows_delegates=True), "indexing": _Judge(), "division": _Judge()}
 
 
 def add_operand_mend(subject: str, mend: choices.Mend) -> None:
-    since, hook = {"promotion": ("2.0.0", _hook_arithmetic), "indexing": ("1.23.0", _hook_indexing)}[subject]
+    since, hook = {
+        "promotion": ("2.0.0", _hook_arithmetic),
+        "indexing": ("1.23.0", _hook_indexing),
+        "division": ("1.23.0", _hook_division),
+    }[subject]
     if numpy.lib.NumpyVersion(numpy.__version__) < since:
         return
     library, judge = _library(), _JUDGES[subject]
@@ -138,3 +149,11 @@ def _hook_indexing(library: ctypes.CDLL) -> None:
         original = ctypes.c_size_t.in_dll(library, f"{name}_original")
         original.value = slots.mapping_slot(numpy.ndarray, method).value
         slots.replace_mapping_slot(numpy.ndarray, method, _address(library, f"{name}_hook"))
+
+
+def _hook_division(library: ctypes.CDLL) -> None:
+    _give(library, "divide_ufunc", numpy.divide)
+    originals, hooks = ((ctypes.c_size_t * 4).in_dll(library, f"divide_{name}") for name in ("originals", "hooks"))
+    for position, code in enumerate("bBhH"):
+        slot = slots.number_slot(numpy.dtype(code).type, _OPERATORS["divide"])
+        originals[position], slot.value = slot.value, hooks[position]
