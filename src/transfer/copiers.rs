@@ -1,5 +1,6 @@
 //! Threads that share the CPU's part of a large copy with its caller, and sleep in between.
 
+use super::Direction;
 use crate::driver::{Operand, cpu};
 use crate::error::{Error, ErrorKind, Result};
 use crate::scalar::Conversion;
@@ -58,6 +59,8 @@ struct Part {
 #[derive(Default)]
 struct Shared {
     pool: Option<&'static Pool>,
+    /// Whether the sources are buffers that a device writes next.
+    is_download: bool,
     parts: Injector<Part>,
     /// How many more helpers are welcome.
     vacancies: AtomicUsize,
@@ -72,11 +75,12 @@ struct Shared {
 pub struct Copiers(Arc<Shared>);
 
 impl Copiers {
-    /// Wakes helpers for reading or writing that many bytes.
-    pub fn for_bytes(bytes: usize) -> Self {
+    /// Wakes helpers for reading or writing that many bytes. A copy within the host has no direction.
+    pub fn for_bytes(bytes: usize, direction: Option<Direction>) -> Self {
         let helpers = (bytes / BYTES_PER_HELPER).saturating_sub(1).min(MOST_HELPERS);
         let pool = if helpers > 0 { POOL.as_ref().filter(|pool| pool.process == std::process::id()) } else { None };
-        let shared = Arc::new(Shared { pool, vacancies: AtomicUsize::new(helpers), ..Shared::default() });
+        let is_download = direction == Some(Direction::Download);
+        let shared = Arc::new(Shared { pool, is_download, vacancies: helpers.into(), ..Shared::default() });
         shared.wake_helpers();
         Self(shared)
     }
@@ -160,6 +164,11 @@ impl Shared {
             let copy = || cpu::copy_far(Operand::vouched_for(&part.plan), part.conversion);
             if catch_unwind(AssertUnwindSafe(copy)).is_err() {
                 self.has_panicked.store(true, SeqCst);
+            }
+            // A source with gaps shares its span with other parts.
+            let (source, span) = (part.plan.source, part.plan.source_span());
+            if self.is_download && span == part.plan.count() * source.unit {
+                cpu::demote(source.address..source.address + span);
             }
         }
         self.at_work.fetch_sub(1, SeqCst);

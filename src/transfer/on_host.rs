@@ -21,7 +21,7 @@ pub fn copy_on_host(target: &Strided, source: &Strided) -> Result<()> {
         cpu::copy(Operand::vouched_for(&plan), conversion);
         return Ok(());
     }
-    let (copiers, mut ticket, backoff) = (Copiers::for_bytes(bytes), Ticket::default(), Backoff::new());
+    let (copiers, mut ticket, backoff) = (Copiers::for_bytes(bytes, None), Ticket::default(), Backoff::new());
     copiers.give(&plan, conversion, &ticket);
     while !ticket.is_done() {
         copiers.work(&backoff);

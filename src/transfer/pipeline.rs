@@ -227,7 +227,7 @@ pub fn run(stream: ResolvedStream, pieces: &[Piece], direction: Direction) -> Re
     if work_bytes < LEAST_SHARED_BYTES {
         return run_unpinned(stream, pieces, direction);
     }
-    let copiers = Copiers::for_bytes(work_bytes);
+    let copiers = Copiers::for_bytes(work_bytes, Some(direction));
     let Some(buffer) = Buffer::new(stream) else { return run_unpinned(stream, pieces, direction) };
     let bytes: usize = pieces.iter().map(Piece::bytes).sum();
     let chunk_bytes = (bytes / CHUNKS_WANTED).next_power_of_two().clamp(LEAST_CHUNK_BYTES, BUFFER_BYTES);

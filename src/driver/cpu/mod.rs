@@ -9,6 +9,7 @@ use crate::scalar::Conversion;
 use crate::strided::{Axis, Plan, Side};
 use lines::{Line, Place};
 use std::mem::MaybeUninit;
+pub use uncached::demote;
 
 /// A tile fits the first cache with room to spare.
 const TILE_BYTES: usize = 16 << 10;

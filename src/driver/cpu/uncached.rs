@@ -1,4 +1,6 @@
-//! A copy on the CPU for data that is too large to stay in its caches.
+//! Keeps data that only passes through a core out of its caches.
+
+use std::ops::Range;
 
 /// Copies with stores that bypass the caches. An ordinary store first reads the line that it is about to overwrite,
 /// which halves the speed of a core. The C library avoids that only for one copy far larger than ours.
@@ -32,6 +34,19 @@ pub fn copy_uncached(target: &mut [u8], source: &[u8]) {
 pub fn copy_uncached(target: &mut [u8], source: &[u8]) {
     target.copy_from_slice(source);
 }
+
+/// Moves these addresses from the core's own caches to the shared one. A device writes to lines that cores hold at half
+/// its speed.
+#[cfg(target_arch = "x86_64")]
+pub fn demote(addresses: Range<usize>) {
+    for line in addresses.step_by(64) {
+        // SAFETY: this is only a hint, which never faults. Processors that lack it read it as a no-op.
+        unsafe { std::arch::asm!("cldemote [{}]", in(reg) line, options(nostack, readonly, preserves_flags)) };
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub fn demote(_addresses: Range<usize>) {}
 
 #[cfg(test)]
 mod tests {
