@@ -197,8 +197,11 @@ impl Bins {
         loop {
             let bin = self.next_occupied(from)?;
             let found = if bin < LISTS {
-                let next = |node: &NodeId| Some(self.links[*node as usize].1).filter(|next| *next != NO_NODE);
-                std::iter::successors(Some(self.heads[bin]), next).find(|node| accept(*node))
+                let mut node = self.heads[bin];
+                while node != NO_NODE && !accept(node) {
+                    node = self.links[node as usize].1;
+                }
+                (node != NO_NODE).then_some(node)
             } else {
                 self.sorted[bin - LISTS].best_fit(bytes, &mut accept)
             };
