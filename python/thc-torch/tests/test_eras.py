@@ -19,13 +19,13 @@ ANSWERS = json.loads((ERAS / "answers.json").read_text())
 VERSIONS = ANSWERS.pop("versions")
 # The table lists all but the last two as not mended.
 EXCEPTIONS = """
-    max_tie_index sort_tie_order topk_tie_order unique_order numpy_sort_ties max_all_tie_gradient max_pair_tie_gradient
-    seeded_shuffle worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient numpy_scalar_text
-    comparison_type vision_version_parse
+    max_tie_index sort_tie_order topk_tie_order unique_order worker_numpy_seed in_place_overlap in_place_on_expanded
+    std_zero_gradient comparison_type vision_version_parse
 """.split()  # noqa: SIM905
 # Faults of one release, and a Pillow that was older than the one of its day.
 ACCIDENTS = {
     ("dropout2d_of_3d", "1.11.0"),
+    ("max_all_tie_gradient", "1.6.0"),
     ("vision_grid_range", "1.13.1"),
     ("vision_renamed_arguments", "1.0.0"),
     ("pillow_default_filter", "1.4.0"),
@@ -39,6 +39,8 @@ DRIVER = """
         sys.stdout = open(folder / "printed", "w", buffering=1)
         if (folder / "probes.py").exists():
             runpy.run_path(f"{folder}/probes.py")["main"]([])
+        if version == "1.4":
+            runpy.run_path(f"{folder}/results.py")
         for case in runpy.run_path(f"{folder}/unrecorded.py")["CASES"].get(version, ()):
             case()
 """
@@ -55,6 +57,7 @@ class Eras(Project):
             # A file that tests the version is no evidence of one, so the cases can use newer names.
             for name in ("unrecorded.py", *(["probes.py"] if version in VERSIONS else [])):
                 (folder / name).write_text((ERAS / name).read_text() + "\nassert torch.__version__\n")
+        shutil.copy(ERAS.with_name("numpy_1") / "results.py", self.folder / "for-1.4")
         devices = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
         printed = self.shell("thc-torch run python driver/main.py", CUDA_VISIBLE_DEVICES=devices)[1]
 

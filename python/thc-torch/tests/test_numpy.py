@@ -25,7 +25,7 @@ class NumPy(Project):
     def test_recorded_answers(self):
         self.maxDiff = None
         # Each with a PyTorch of the time of the NumPy that gave its answers.
-        for name, version in {"promotion": "2.2", "indexing": "1.4", "functions": "1.4"}.items():
+        for name, version in {"promotion": "2.2", "indexing": "1.4", "functions": "1.4", "results": "1.4"}.items():
             with self.subTest(name):
                 printed = self.printed((RECORDED / f"{name}.py").read_text(), version)
                 self.assertEqual(printed, (RECORDED / f"{name}.txt").read_text())
@@ -50,6 +50,49 @@ class NumPy(Project):
     print(sum([np.uint8(1)]).dtype)
 """
         self.assertEqual(self.printed(PROBE + calls, PYTHONPATH="site-packages"), NEW + OLD + NEW + "uint8\nint64\n")
+
+    def test_a_ufunc_is_found_however_it_is_named(self):
+        code = """
+            import numpy as np
+            class Layer:
+                def __init__(self): self.op, self.ops = np.add, {"plus": np.add}
+            def probe(f, layer, x=np.uint8(200)):
+                print(f(x, 100))
+                print((lambda: f(x, 100))())
+                print(layer.op(x, 100))
+                print(layer.ops["plus"](x, 100))
+            probe(np.add, Layer())
+        """
+        self.assertEqual(self.printed(code), "300\n" * 4)
+
+    def test_looking_for_a_ufunc_keeps_no_variable_alive(self):
+        code = """
+            import weakref, numpy as np
+            def probe(f):
+                batch = np.ones(1)
+                watched = weakref.ref(batch)
+                total = f(np.uint8(200), 100)
+                del batch
+                print(total, watched())
+            probe(np.add)
+        """
+        self.assertEqual(self.printed(code), "300 None\n")
+
+    def test_compiled_code_follows_its_owner(self):
+        source = (
+            "# cython: language_level=3\ndef grow(x): return x + 100\nclass Box:\n    def grow(self, x): return x + 100"
+        )
+        self.write("old/own.pyx", source)
+        self.shell(f"cd old; CFLAGS=-O0 {sys.executable} -m Cython.Build.Cythonize -i own.pyx")
+        code = """
+            import numpy as np, own
+            x, box = np.uint8(200), own.Box()
+            print(own.grow(x))
+            print(box.grow(x))
+        """
+        self.assertEqual(self.printed(code), "300\n300\n")
+        self.shell("cd old; mkdir site-packages; mv own.*.so site-packages")
+        self.assertEqual(self.printed(code, PYTHONPATH="site-packages"), "44\n44\n")
 
     def test_numpys_functions_follow_their_caller(self):
         probe = (

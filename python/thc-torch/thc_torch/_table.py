@@ -23,6 +23,10 @@ from thc_torch._rows import (
     same,
 )
 
+_NUMPY_SCALARS = (
+    "numpy:{bool_,int8,int16,int32,int64,longlong,uint8,uint16,uint32,uint64,ulonglong,"
+    "float16,float32,float64,longdouble,complex64,complex128,str_,bytes_}"
+)
 _TENSOR, _F, _OPTIM = "torch:Tensor", "torch:nn.functional", "torch:optim"
 _SCHEDULERS, _TRANSFORMS = f"{_OPTIM}.lr_scheduler", "torchvision:transforms"
 _COMPARE = "lt le gt ge eq ne"
@@ -228,6 +232,18 @@ _TENSORS = [
         Call("torch:", "clamp clamp_min clamp_max", "tensors.clamp_passes_gradient_at_bounds"),
         versions="..2.11",
     ),
+    Row(
+        "where two tensors are equal, `max` and `min` give the second all of the gradient",
+        Call(_TENSOR, "max min", "tensors.second_gets_tied_gradient"),
+        Call("torch:", "max min", "tensors.second_gets_tied_gradient"),
+        versions="..1.9",
+    ),
+    Row(
+        "each element that equals a tensor's `max`, `min` or `median` gets all of the gradient",
+        Call(_TENSOR, "max min median", "tensors.each_tie_gets_gradient"),
+        Call("torch:", "max min median", "tensors.each_tie_gets_gradient"),
+        versions="..1.5",
+    ),
     Row("`Tensor.index` takes one argument", Setup("torch", "autograd.restore_index"), sign=r"\.index\( *\([\w.]+\("),
     Row(
         "`linspace` takes 100 steps by default",
@@ -426,6 +442,16 @@ _TRAINING = [
         sign=r"\bset_default_tensor_type\(.*cuda",
     ),
     Row(
+        "a loader shuffles with the generator that `manual_seed` sets",
+        Call("torch:utils.data.RandomSampler", "__iter__", "dataloader.shuffle_with_default_generator"),
+        versions="..1.6",
+    ),
+    Row(
+        "a loader draws a seed that it does not use, and then shuffles with that generator",
+        Call("torch:utils.data.RandomSampler", "__iter__", "dataloader.shuffle_after_drawing_seed"),
+        versions="1.7..1.8",
+    ),
+    Row(
         "a loader's iterator has `next`",
         Restore("torch:utils.data.dataloader._BaseDataLoaderIter", {"next": "builtins:next"}),
         sign=r"(?i:iter).*\.next\(\)",
@@ -539,9 +565,14 @@ _NUMPY = [
         Operands("promotion", "promotion.cast_operands"),
         Call("numpy:", "where", "promotion.cast_choices"),
         Call("numpy:", "choose", "promotion.cast_list_of_choices"),
-        Call("numpy:", "result_type", "promotion.cast_arguments"),
+        Call("numpy:", "result_type union1d", "promotion.cast_arguments"),
         Call("numpy:", "linspace logspace", "promotion.space_in_double_precision"),
+        Call("numpy:", "einsum", "promotion.cast_factors"),
+        Call("numpy:ufunc", "outer", "promotion.cast_outer"),
+        Call("numpy:", "concatenate", "promotion.cast_flattened"),
+        Call("numpy:", "can_cast", "promotion.can_cast_value"),
         Call("numpy:", "clip", "promotion.cast_bounds"),
+        Call("numpy.ma:", "clip", "promotion.cast_bounds"),
         Call("numpy:ndarray", "clip", "promotion.cast_bounds"),
         # PyTorch 2.3 was the first to work with NumPy 2.
         versions="..2.2",
@@ -553,6 +584,55 @@ _NUMPY = [
             "fft ifft rfft irfft hfft ihfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn",
             "promotion.transform_in_double_precision",
         ),
+        versions="..2.2",
+    ),
+    Row(
+        "NumPy's `floor`, `ceil`, `trunc` and `fix` make floats of integers",
+        Call("numpy:", "floor ceil trunc fix", "promotion.round_to_floats"),
+        versions="..2.2",
+    ),
+    Row(
+        "NumPy's `argsort` leaves equal values in their old order, and `argpartition` all",
+        Call("numpy:{,ndarray}", "argsort argpartition", "array_results.order_ties_as_before"),
+        versions="..2.2",
+    ),
+    Row(
+        "the inverse from `numpy.unique` is flat",
+        Call("numpy:", "unique", "array_results.flatten_inverse"),
+        versions="..2.2",
+    ),
+    Row(
+        "`numpy.linalg.solve` reads a right side with one dimension fewer as vectors",
+        Call("numpy.linalg:", "solve", "array_results.solve_for_stacked_vectors"),
+        versions="..2.2",
+    ),
+    Row(
+        "`numpy.linalg.lstsq` keeps singular values down to machine precision",
+        Call("numpy.linalg:", "lstsq", "array_results.cut_at_machine_precision"),
+        versions="..2.2",
+    ),
+    Row(
+        "NumPy puts no limit on the bins that it chooses for a histogram",
+        Call("numpy:", "histogram histogram_bin_edges", "array_results.estimate_bins_without_limits"),
+        versions="..2.2",
+    ),
+    Row(
+        "`numpy.sign` of a complex number is that of its real part",
+        Call("numpy:", "sign", "array_results.sign_of_real_part"),
+        versions="..2.2",
+    ),
+    Row(
+        "`numpy.meshgrid` and its kin give a list",
+        Call(
+            "numpy:",
+            "meshgrid gradient broadcast_arrays atleast_1d atleast_2d atleast_3d",
+            "array_results.several_as_list",
+        ),
+        versions="..2.2",
+    ),
+    Row(
+        "NumPy's scalars are written without their type, also inside a list",
+        Call(_NUMPY_SCALARS, "__repr__", "array_results.scalar_without_type"),
         versions="..2.2",
     ),
     Row(
@@ -607,6 +687,7 @@ _NUMPY = [
         sign=r"[=!]= *\[\]",
     ),
     Row("an array has `tostring`", Restore("numpy:ndarray", same("arrays", "tostring")), sign=r"\.tostring\(\)"),
+    Row("an array has `ptp`", Restore("numpy:ndarray", same("numpy", "ptp"))),
     Row(
         "Cython knows NumPy's `int_t` and `long_t`",
         Call("Cython.Compiler.Main:Context", "find_pxd_file", "cython.declare_old_types", for_libraries=True),
@@ -876,12 +957,12 @@ _NOT_MENDED = [
         r"|Version\( *torch(vision)?\.__version__|\bin +torch\.__version__",
         verdict=DIFFERS,
     ),
-    Row("which of several equal values comes first, and gets the gradient, was never promised", verdict=DIFFERS),
-    Row("a seed gives another shuffle, and other random numbers on a GPU", verdict=DIFFERS),
+    Row("which of a tensor's equal values comes first depended on the device, and was never promised", verdict=DIFFERS),
+    Row("a seed gives other random numbers on a GPU", verdict=DIFFERS),
     Row("each of a loader's workers has its own NumPy seed. Before 1.9 they shared one, by mistake", verdict=DIFFERS),
     Row(
-        "NumPy 2's types hold in compiled code, for a ufunc that is called through a local name, an attribute or "
-        "`outer`, and for a scalar beside an array in a few functions, such as `einsum` and `concatenate`",
+        "NumPy 2's types hold for a ufunc that a property or another call returns, and for floats of 16 or 32 bits "
+        "as the bounds of `arange`, `mgrid` and `linspace` or the ranks of `percentile`",
         verdict=DIFFERS,
     ),
     Row(

@@ -18,6 +18,9 @@ EXPRESSIONS = """
     np.logspace(single, 1, 3); np.histogram(singles, 2, density=True)[0]
     np.fft.rfft(singles).real; np.fft.ifft2([singles]).real
     byte / np.uint8(3); np.int16(1) / byte; byte / np.int16(3); np.int8(3) / byte
+    np.einsum("i,->i", singles, 0.1); np.einsum(singles, [0], double, [], [0]); np.add.outer(singles, 0.1)
+    np.add.outer(double, singles); np.concatenate([small, 300], None); np.union1d(small, 300)
+    np.can_cast(3, "i1"); np.can_cast(np.int64(300), "u1"); np.can_cast(double, "f4"); np.ma.clip(singles, double, 1)
     byte / 3; small / byte; np.divide(byte, np.uint8(3))
 """
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -34,6 +35,25 @@ def shuffle_on_the_cpu(new: Any, sampler: Any) -> Any:
         return UNCHANGED
     with torch.device("cpu"):
         return iter(list(new(sampler)))
+
+
+def shuffle_with_default_generator(new: Any, sampler: Any) -> Any:
+    count = len(sampler.data_source)
+    if sampler.generator is None and sampler.replacement:
+        return iter(torch.randint(count, (sampler.num_samples,), device="cpu").tolist())
+    return iter(torch.randperm(count, device="cpu").tolist()) if _is_plain_shuffle(sampler) else UNCHANGED
+
+
+def shuffle_after_drawing_seed(new: Any, sampler: Any) -> Any:
+    def indices() -> Iterator[int]:
+        torch.empty((), dtype=torch.int64, device="cpu").random_()
+        yield from shuffle_with_default_generator(new, sampler)
+
+    return indices() if _is_plain_shuffle(sampler) else UNCHANGED
+
+
+def _is_plain_shuffle(sampler: Any) -> bool:
+    return sampler.generator is None and not sampler.replacement and sampler.num_samples == len(sampler.data_source)
 
 
 def stream_by_number(new: Any, device: Any) -> Any:

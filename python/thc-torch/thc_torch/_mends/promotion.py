@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from thc_torch._mends import UNCHANGED
+from thc_torch._mends import UNCHANGED, Quiet, argument
 
 _KINDS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 2}
 _WIDE = {int: numpy.int64, float: numpy.float64, complex: numpy.complex128}
@@ -70,6 +70,48 @@ def cast_list_of_choices(new: Any, /, *arguments: Any, **options: Any) -> Any:
 def cast_arguments(new: Any, /, *arguments: Any, **options: Any) -> Any:
     cast = _cast(arguments)
     return UNCHANGED if cast is UNCHANGED else new(*cast, **options)
+
+
+def _cast_arrays(new: Any, arguments: tuple[Any, ...], options: dict[str, Any], operands: slice) -> Any:
+    """For a function that makes an array of each Python number."""
+    changed = list(arguments)
+    cast = _cast([numpy.asarray(one) if type(one) in _WIDE else one for one in changed[operands]])
+    if cast is UNCHANGED or "dtype" in options:
+        return UNCHANGED
+    changed[operands] = cast
+    return new(*changed, **options)
+
+
+def cast_factors(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    has_subscripts = arguments and isinstance(arguments[0], str)
+    return _cast_arrays(new, arguments, options, slice(1, None) if has_subscripts else slice(0, -1, 2))
+
+
+def cast_outer(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    # The first operand gets the dimensions of the second.
+    is_second_scalar = len(arguments) == 3 and numpy.ndim(arguments[2]) == 0
+    return _cast_arrays(new, arguments, options, slice(1, None)) if is_second_scalar else UNCHANGED
+
+
+def cast_flattened(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    is_flattened = argument(arguments, options, 1, "axis", 0) is None and isinstance(arguments[0], (list, tuple))
+    cast = _cast(arguments[0]) if is_flattened and "dtype" not in options else UNCHANGED
+    return UNCHANGED if cast is UNCHANGED else new(cast, *arguments[1:], **options)
+
+
+def can_cast_value(new: Any, /, from_: Any, to: Any, casting: str = "safe") -> Any:
+    scalar = _describe(from_) if type(from_) in _NUMBERS or isinstance(from_, numpy.ndarray) else None
+    if not isinstance(scalar, _Scalar):
+        return UNCHANGED
+    return any(new(one, to, casting) for one in (scalar.dtype, scalar.smallest, scalar.signed))
+
+
+def round_to_floats(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    result = new(*arguments, **options)
+    dtype = getattr(result, "dtype", None)
+    if options or not isinstance(dtype, numpy.dtype) or dtype.kind not in "biu":
+        return Quiet(result)
+    return result.astype(numpy.promote_types(dtype, numpy.float16))
 
 
 def space_in_double_precision(new: Any, /, start: Any, stop: Any, *rest: Any, **options: Any) -> Any:

@@ -130,6 +130,30 @@ def _passes_gradient_at_bounds() -> bool:
     return bool(torch.autograd.grad(bound.clamp(min=0), bound)[0] == 1)
 
 
+def _needs_gradient(*operands: Any) -> bool:
+    are_tensors = all(isinstance(one, torch.Tensor) for one in operands)
+    return are_tensors and torch.is_grad_enabled() and any(one.requires_grad for one in operands)
+
+
+def second_gets_tied_gradient(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    operands = [*arguments, *options.values()]
+    if len(operands) != 2 or set(options) - {"other"} or not _needs_gradient(*operands):
+        return UNCHANGED
+    first, second = operands
+    wins = first > second if new.__name__ == "max" else first < second
+    return torch.where(wins | first.isnan(), first, second)
+
+
+def each_tie_gets_gradient(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    if len(arguments) != 1 or options or not _needs_gradient(*arguments):
+        return UNCHANGED
+    result = new(*arguments)
+    # Today they share it.
+    ties = (arguments[0] == result).sum()
+    result.register_hook(lambda gradient: gradient if gradient is None else gradient * ties)
+    return result
+
+
 def hundred_steps(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
     return new(*arguments, steps=100, **options) if len(arguments) < 3 and "steps" not in options else UNCHANGED
 

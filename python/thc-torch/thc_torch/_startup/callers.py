@@ -46,6 +46,12 @@ def version_at(frame: FrameType | None, past_delegates: bool) -> Version:
     return LIBRARY
 
 
+def version_of_module(names: dict[str, Any]) -> Version:
+    """By its globals. One that acts for its caller has no version of its own."""
+    version = _versions.get(names["__file__"]) or _classify(names)
+    return LIBRARY if version is _DELEGATE or version is _WORKER else version
+
+
 def _classify(names: dict[str, Any]) -> Version:
     file, name = names.get("__file__"), str(names.get("__name__"))
     if not file:
