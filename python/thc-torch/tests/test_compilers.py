@@ -1,5 +1,7 @@
 """What reaches a compiler. Scripts that print their arguments stand for the compilers."""
 
+import re
+
 from support import Project
 
 import thc_torch
@@ -153,6 +155,20 @@ class Compilers(Project):
         self.assertRegex(self.mended(f"cc kernels.o {link}"), "null_stream.o -Xlinker --wrap=cudaLaunchKernel ")
         self.assertEqual(self.mended(f"cc host.o {link}"), f"host.o {link}")
         self.assertEqual(self.mended("cc kernels.o"), "kernels.o")
+
+    def test_a_library_is_wrapped_if_its_handle_gets_no_stream(self):
+        import torch
+
+        calls = {
+            "own": "cublasCreate_v2 cublasSgemm_v2",
+            "given": "cublasCreate_v2 cublasSgemm_v2 cublasSetStream_v2",
+            "pytorchs": "cublasSgemm_v2",
+        }
+        for name, functions in calls.items():
+            self.write(f"{name}.c", "".join(f"void {one}(void), (*{one}_)(void) = {one};" for one in functions.split()))
+            self.shell(f"cc -c {name}.c")
+            linked = self.mended(f"cc {name}.o -L{torch.__path__[0]}/lib")
+            self.assertEqual(re.findall(r"--wrap=(cublas\w+)", linked), ["cublasSgemm_v2"] if name == "own" else [])
 
     def test_classic_headers_are_given_to_code_that_includes_them(self):
         self.write("old.c", '#include "old.h"')

@@ -9,6 +9,7 @@ import torch
 from torch.utils.cpp_extension import load
 
 SOURCE = """
+#include <cublas_v2.h>
 #include <thrust/execution_policy.h>
 #include <thrust/reverse.h>
 __global__ void add_one(int *values) { values[threadIdx.x]++; }
@@ -16,6 +17,13 @@ extern "C" void launch(int *values) { add_one<<<1, 2>>>(values); }
 extern "C" void copy(int *values) { cudaMemcpy(values, values + 1, 4, cudaMemcpyDeviceToDevice); }
 extern "C" void clear(int *values) { cudaMemset(values, 0, 4); }
 extern "C" void reverse(int *values) { thrust::reverse(thrust::device, values, values + 2); }
+// Small integers are tiny floats, which this doubles exactly. It has more arguments than registers.
+extern "C" void twice(float *values) {
+  static cublasHandle_t handle;
+  if (!handle) cublasCreate(&handle);
+  const float two = 2, zero = 0;
+  cublasSgeam(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 1, &two, values, 2, &zero, values, 2, values, 2);
+}
 """
 
 
@@ -25,7 +33,9 @@ class NullStream(unittest.TestCase):
     def setUpClass(cls):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "old.cu").write_text(SOURCE)
-            load("old", [f"{folder}/old.cu"], build_directory=folder, is_python_module=False)
+            load(
+                "old", [f"{folder}/old.cu"], extra_ldflags=["-lcublas"], build_directory=folder, is_python_module=False
+            )
             cls.extension = ctypes.CDLL(f"{folder}/old.so")
 
     def call(self, name, values):
@@ -33,7 +43,8 @@ class NullStream(unittest.TestCase):
 
     def test_each_call_runs_between_the_operators_around_it(self):
         side, late = torch.cuda.Stream(), torch.tensor([10, 20], dtype=torch.int32).cuda()
-        for name, wanted in (("launch", [11, 21]), ("copy", [20, 20]), ("clear", [0, 20]), ("reverse", [20, 10])):
+        calls = {"launch": [11, 21], "copy": [20, 20], "clear": [0, 20], "reverse": [20, 10], "twice": [20, 40]}
+        for name, wanted in calls.items():
             # The first round also loads the kernels, which waits for the device.
             for busy in (side, side, torch.cuda.default_stream()):
                 values = torch.ones_like(late)

@@ -90,3 +90,23 @@ WRAP(cudaMemcpyToSymbolAsync, stream,
      (to, from, bytes, offset, kind, s))
 WRAP(cudaMemcpyFromSymbol, nullptr, (void *to, const void *from, size_t bytes, size_t offset, cudaMemcpyKind kind),
      (to, from, bytes, offset, kind))
+
+// links.py lists the calls of the libraries, such as cuBLAS, to whose handles the extension gives no stream. Their headers
+// may be elsewhere, so a wrapper passes on every register and more stack words than any of them takes.
+#define EIGHT(T, x) T x##0, T x##1, T x##2, T x##3, T x##4, T x##5, T x##6, T x##7
+#define ANY(Real, Word) EIGHT(Real, r), EIGHT(Word, a), EIGHT(Word, b), EIGHT(Word, c), EIGHT(Word, d), EIGHT(Word, e)
+// In a capture the call fails, as the graph would lack its work.
+#define WRAP_LIBRARY(name)                                                         \
+  extern "C" long __real_##name(ANY(double, long));                                \
+  extern "C" [[gnu::visibility("hidden")]] long __wrap_##name(ANY(double, long)) { \
+    long status = 1;                                                               \
+    const cudaError_t error = in_order(nullptr, [&](cudaStream_t s) {              \
+      if (is_null(s)) status = __real_##name(ANY(, ));                             \
+      return cudaSuccess;                                                          \
+    });                                                                            \
+    return error == cudaSuccess ? status : 1;                                      \
+  }
+
+#ifdef LIBRARY_CALLS
+LIBRARY_CALLS
+#endif
