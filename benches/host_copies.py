@@ -48,7 +48,7 @@ class Race:
         return statistics.median([self.microseconds(copy) for _ in range(1 + rounds)][1:])
 
     def run(self, label: str, way: str, host: list[Any], device: list[Any], rounds: int) -> Point:
-        """Both sides hold the same values, before and after."""
+        """Both sides hold the same values, before and after. Many rounds go in turns, as slow spells outlast a few."""
         targets, sources = (device, host) if way == "upload" else (host, device)
         for target in targets:
             target.zero_()
@@ -58,7 +58,8 @@ class Race:
         ):
             self.report.faults.append(f"thc.copy gives a wrong result for: {label}, {way}")
         calls = (lambda: self.thc.copy(targets, sources), lambda: list(map(self.torch.Tensor.copy_, targets, sources)))
-        return Point(label, *(self.median(call, rounds) for call in calls))
+        turns = [[self.median(call, rounds) for call in calls] for _ in range(3 if rounds > 5 else 1)]
+        return Point(label, *map(statistics.median, zip(*turns, strict=True)))
 
     def values(self, count: int, of: str = "Float") -> Any:
         """On the device, and exact in every type."""
