@@ -49,6 +49,14 @@ class InstallPyTorch(unittest.TestCase):
             block(300 * MIB)
         self.assertEqual(block(100 * MIB).fill_(1).max().item(), 1)
 
+    def test_a_pool_that_offers_its_memory_serves_at_the_limit(self):
+        pool = self.cuda.MemPool(use_on_oom=True)
+        with self.cuda.use_mem_pool(pool):
+            address = block(200 * MIB).data_ptr()
+        self.cuda.set_per_process_memory_fraction(256 * MIB / self.cuda.mem_get_info()[1])
+        self.addCleanup(self.cuda.set_per_process_memory_fraction, 1.0)
+        self.assertEqual(block(200 * MIB).data_ptr(), address)
+
     def test_recorded_block_is_not_reused_early(self):
         side = self.cuda.Stream()
         # The first round loads the kernels, which waits.
@@ -189,6 +197,11 @@ class InstallTooLate(unittest.TestCase):
 
 
 class InstallCuPy(unittest.TestCase):
+    def test_a_child_forked_after_it_can_use_the_gpu(self):
+        support.require("cupy", "cuda")
+        code = "import os, cupy, thc; thc.install(); os.wait() if os.fork() else print(cupy.zeros(1).get())"
+        self.assertEqual(subprocess.check_output([sys.executable, "-c", code], text=True), "[0.]\n")
+
     def test_its_arrays_count_and_its_error_is_its_own(self):
         cupy = installed("cupy")
         with cupy.cuda.Stream(non_blocking=True):
