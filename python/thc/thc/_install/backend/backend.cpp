@@ -4,10 +4,13 @@
 // their inner state. They count in the same statistics and towards the same limit.
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAGuard.h>
+#include <c10/util/ScopeExit.h>
 
 #include <pthread.h>
 
 #include <map>
+#include <set>
+#include <thread>
 
 #include "ledger.hpp"
 #include "libthc.hpp"
@@ -220,7 +223,9 @@ class Backend final : public CUDAAllocator {
 
   void setUseOnOOM(DeviceIndex device, MempoolId_t pool, bool is_on) override {
     native_->setUseOnOOM(device, pool, is_on);
-    if (is_on) pools_lend_ = true;
+    const Lock lock(mutex_);
+    lending_pools_.erase({device, pool});
+    if (is_on) lending_pools_.insert({device, pool});
   }
 
   CheckpointDelta setCheckpointPoolState(DeviceIndex device, std::shared_ptr<AllocatorState> state) override {
@@ -385,8 +390,7 @@ class Backend final : public CUDAAllocator {
     if (is_for_pool(block)) return take_from_pool(block);
     void *address = nullptr;
     const int code = take_from_libthc(&address, block);
-    if (code == cudaErrorMemoryAllocation && pools_lend_) return take_from_pool(block);
-    if (code == cudaErrorMemoryAllocation) refuse(block);
+    if (code == cudaErrorMemoryAllocation) return borrow_or_refuse(block);
     TORCH_CHECK(code == cudaSuccess, libthc::last_error());
     return address;
   }
@@ -429,6 +433,28 @@ class Backend final : public CUDAAllocator {
     add(address, block);
     settle(block.device);
     return address;
+  }
+
+  // PyTorch's own search of the pools that offer their memory passes over expandable segments.
+  void *borrow_or_refuse(const Block &block) {
+    std::unique_lock<std::mutex> lock(mutex_);
+    const std::set<PoolKey> pools = lending_pools_;
+    lock.unlock();
+    const auto is_this_thread = [id = std::this_thread::get_id()](cudaStream_t) { return id == std::this_thread::get_id(); };
+    for (const PoolKey &key : pools) {
+      if (key.first != block.device) continue;
+      native_->beginAllocateToPool(key.first, key.second, is_this_thread);
+      const auto leave = c10::make_scope_exit([&] {
+        native_->endAllocateToPool(key.first, key.second);
+        native_->releasePool(key.first, key.second);
+      });
+      try {
+        return take_from_pool(block);
+      } catch (const c10::OutOfMemoryError &) {
+        // The next one may have room.
+      }
+    }
+    refuse(block);
   }
 
   void adopt(c10::DataPtr &data) {
@@ -541,13 +567,14 @@ class Backend final : public CUDAAllocator {
   CUDAAllocator *const native_;
   std::atomic<int> device_count_{0};
   std::atomic<uint64_t> calls_begun_{0}, calls_ended_{0};
-  std::atomic<bool> is_filtering_{false}, pools_lend_{false};
+  std::atomic<bool> is_filtering_{false};
   // For all below. libTHC is never called with it, as any call may run deleters that come back here.
   std::mutex mutex_;
   std::unordered_map<const void *, Block> blocks_;
   std::deque<Account> accounts_;
   History history_;
   std::multimap<PoolKey, std::function<bool(cudaStream_t)>> filters_;
+  std::set<PoolKey> lending_pools_;
   std::vector<OutOfMemoryObserver> observers_;
 };
 
