@@ -1,20 +1,16 @@
 //! Follows a plan on the CPU: for the host's side of a transfer, and for the host backend.
 
 mod lines;
+mod planes;
 mod uncached;
 mod vectors;
 
 use super::Operand;
 use crate::scalar::Conversion;
 use crate::strided::{Axis, Plan, Side};
-use lines::{Line, Place};
+use planes::{Plane, SHORT, TILE_BYTES};
 use std::mem::MaybeUninit;
 pub use uncached::demote;
-
-/// A tile fits the first cache with room to spare.
-const TILE_BYTES: usize = 16 << 10;
-/// A line of fewer elements costs more to start than to move.
-const SHORT: usize = 16;
 
 /// As [`copy`], for a target that this core will not read soon. Writing past the caches is about twice as quick.
 pub fn copy_far(plan: Operand<&Plan>, conversion: Conversion) {
@@ -54,75 +50,6 @@ pub fn copy(plan: Operand<&Plan>, conversion: Conversion) {
         // SAFETY: an operand's memory is live, and out of other use. These are elements of it.
         unsafe {
             if is_transposed || first.size < SHORT { plane.by_tiles(conversion) } else { plane.by_lines(conversion) }
-        }
-    }
-}
-
-/// Two axes of a plan.
-#[derive(Clone, Copy)]
-struct Plane {
-    target: usize,
-    source: usize,
-    first: Axis,
-    second: Axis,
-}
-
-impl Plane {
-    fn turned(self) -> Self {
-        Self { first: self.second, second: self.first, ..self }
-    }
-
-    /// # Safety
-    /// Its elements are live, and out of other use.
-    unsafe fn by_lines(self, conversion: Conversion) {
-        let Self { first, second, .. } = self;
-        for index in 0..second.size {
-            let target = Place { address: self.target + index * second.target, stride: first.target };
-            let source = Place { address: self.source + index * second.source, stride: first.source };
-            // SAFETY: by the contract above.
-            unsafe { Line { target, source, count: first.size }.copy(conversion) };
-        }
-    }
-
-    /// # Safety
-    /// As for [`Self::by_lines`].
-    unsafe fn by_tiles(self, conversion: Conversion) {
-        let Self { first, second, .. } = self;
-        let volume = TILE_BYTES / conversion.to.bytes().max(conversion.from.bytes());
-        let width = first.size.min(volume / second.size.min(volume.isqrt()));
-        let height = volume / width;
-        for row in (0..second.size).step_by(height) {
-            for column in (0..first.size).step_by(width) {
-                let tile = Self {
-                    target: self.target + column * first.target + row * second.target,
-                    source: self.source + column * first.source + row * second.source,
-                    first: Axis { size: width.min(first.size - column), ..first },
-                    second: Axis { size: height.min(second.size - row), ..second },
-                };
-                // SAFETY: the tile is a part of the plane.
-                unsafe { tile.as_one_tile(conversion) };
-            }
-        }
-    }
-
-    /// # Safety
-    /// As for [`Self::by_lines`], and the target's elements take at most [`TILE_BYTES`].
-    unsafe fn as_one_tile(self, conversion: Conversion) {
-        let (Self { first, second, .. }, unit) = (self, conversion.to.bytes());
-        if first.size.min(second.size) < SHORT {
-            // SAFETY: by the contract above.
-            return unsafe { if first.size < second.size { self.turned() } else { self }.by_lines(conversion) };
-        }
-        // Through a buffer, because lines that are a power of two apart would push each other out of the cache.
-        let mut buffer = [MaybeUninit::<u128>::uninit(); TILE_BYTES / 16];
-        let (address, pitch) = (buffer.as_mut_ptr() as usize, second.size * unit);
-        let (into, out_of) = (Self { target: address, ..self }, Self { source: address, ..self });
-        let into = Self { first: Axis { target: pitch, ..first }, second: Axis { target: unit, ..second }, ..into };
-        let out_of = Self { first: Axis { source: pitch, ..first }, second: Axis { source: unit, ..second }, ..out_of };
-        // SAFETY: by the contract above. The second step reads only what the first has written.
-        unsafe {
-            into.turned().by_lines(conversion);
-            out_of.by_lines(Conversion::wrapping(conversion.to, conversion.to));
         }
     }
 }
