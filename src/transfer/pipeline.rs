@@ -25,7 +25,7 @@ const LEAST_CHUNK_BYTES: usize = 512 << 10;
 /// With this many, copying and crossing overlap for most of the time.
 const CHUNKS_WANTED: usize = 8;
 /// Below this, the driver's own staging is as quick, for memory that needs no packing.
-pub const LEAST_BYTES: usize = 2 << 20;
+pub const LEAST_BYTES: usize = 1 << 20;
 /// Of each piece in a buffer.
 const ALIGNMENT: usize = 64;
 
