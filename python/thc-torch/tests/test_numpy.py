@@ -127,6 +127,10 @@ class NumPy(Project):
         """
         self.assertEqual(self.printed(code), "True\n")
 
+    def test_an_integer_that_never_fitted_still_raises(self):
+        code = "import numpy as np\ntry: np.ones(1, 'u1')[0] = 2**70\nexcept OverflowError: print('refused')"
+        self.assertEqual(self.printed(code), "refused\n")
+
     def test_says_so_when_there_is_no_compiler(self):
         self.write("README.md", "Requires PyTorch 1.4.")
         self.write("a.py", PROBE + "    probe()")

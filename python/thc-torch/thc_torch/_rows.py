@@ -70,9 +70,10 @@ class Setup(NamedTuple):
 
 
 class Operands(NamedTuple):
-    """Lets the mend replace the operands of NumPy's "promotion", "indexing" or "division", in a project's own file.
+    """Lets the mend replace the operands of NumPy's "promotion", "indexing", "assignment" or "division".
 
-    The mend gets the ufunc, if there is one, and the two operands.
+    That is in a project's own file. The mend gets the ufunc, if there is one, and the two operands. Those of an
+    assignment are the array and a value that has overflowed.
     """
 
     subject: str

@@ -657,6 +657,12 @@ _NUMPY = [
         Retry("numpy.random:", "choice permutation", "arrays.first_as_objects"),
     ),
     Row(
+        "an integer that does not fit an array's type wraps round, as in `labels[mask] = -1`",
+        Operands("assignment", "arrays.wrap_assigned"),
+        Retry("numpy:", "array asarray", "arrays.wrap_items"),
+        Retry("numpy:", "full full_like", "arrays.wrap_filling"),
+    ),
+    Row(
         "`numpy.array` with `copy=False` copies if it must",
         Retry("numpy:", "array", "arrays.copy_if_needed"),
         sign=r"\.array\(.*\bcopy *= *False",

@@ -16,6 +16,7 @@ EXPRESSIONS = """
     np.histogram(np.tile([1, 2, 3], 500), "auto")[0]; np.histogram(np.append(tied, 30), bins="auto")[0]
     np.histogram_bin_edges(small, "sqrt", (0, 4)); np.histogram(small, 2)[0]
     np.sign(np.array([-3 + 4j, 2j])).real; np.sign(-2.0); small.ptp()
+    np.array([-1, 300], "u1"); np.full(2, -1, "u1"); np.full_like(small, 300)
     np.meshgrid([1], [2]) + [[[3]]]; np.gradient(square)[:1] + [square]; np.gradient([1.0, 4])
 """
 
@@ -23,3 +24,5 @@ for expression in EXPRESSIONS.strip().replace("\n", ";").split(";"):
     result = np.asarray(eval(expression.strip()))
     print(expression.strip(), "|", result.dtype, result.shape, *(f"{float(value):.10g}" for value in result.flat))
 print([np.float32(0.1), np.float64(1e-9), small[0], np.True_, np.str_("a"), np.bytes_(b"b"), np.complex64(1)])
+small[small > 100], small[:2] = -1, [256, -2]
+print(small)

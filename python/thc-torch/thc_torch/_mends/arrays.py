@@ -72,6 +72,28 @@ def list_of_sequences_as_tuple(_: None, array: Any, index: list[Any]) -> Any:
     return (array, tuple(index)) if nested else UNCHANGED
 
 
+def _wrapped(value: Any, dtype: Any) -> Any:
+    integers = numpy.asarray(value)
+    return integers.astype(dtype) if dtype is not None and integers.dtype.kind in "iu" else UNCHANGED
+
+
+def wrap_assigned(_: None, array: Any, value: Any) -> Any:
+    wrapped = _wrapped(value, array.dtype)
+    return UNCHANGED if wrapped is UNCHANGED else (array, wrapped)
+
+
+def wrap_items(new: Any, error: Exception, items: Any, /, *arguments: Any, **options: Any) -> Any:
+    wrapped = _wrapped(items, argument(arguments, options, 0, "dtype")) if type(error) is OverflowError else UNCHANGED
+    return UNCHANGED if wrapped is UNCHANGED else new(wrapped, *arguments, **options)
+
+
+def wrap_filling(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
+    """These cast an array without a check."""
+    if type(error) is not OverflowError or len(arguments) < 2:
+        return UNCHANGED
+    return new(arguments[0], numpy.int64(arguments[1]), *arguments[2:], **options)
+
+
 def asscalar(array: Any) -> Any:
     return array.item()
 

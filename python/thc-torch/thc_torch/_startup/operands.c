@@ -28,7 +28,9 @@ Object *PyNumber_Power(Object *, Object *, Object *);
 ssize_t PyTuple_Size(Object *);
 long PyLong_AsLongAndOverflow(Object *, int *);
 double PyFloat_AsDouble(Object *);
-void Py_DecRef(Object *);
+extern Object *PyExc_OverflowError;
+int PyErr_ExceptionMatches(Object *);
+void Py_DecRef(Object *), PyErr_Clear(void);
 
 typedef Object *Binary(Object *, Object *);
 typedef Object *Power(Object *, Object *, Object *);
@@ -45,7 +47,7 @@ typedef struct {
     Object *function, *exempt_files;
 } Judge;
 
-Judge promotion, indexing, division;
+Judge promotion, indexing, assignment, division;
 
 static bool is_exempt(const Judge *judge) {
     Object *globals = PyEval_GetGlobals();
@@ -192,7 +194,15 @@ Object *get_hook(Object *a, Object *b) {
     return get_original(a, b);
 }
 
+static int set_again(Object *a, Object *index, Object *b) {
+    PyErr_Clear();
+    RETURN_IF_REPLACED(assignment, NONE, NULL, -1, set_original(a, index, b))
+    return set_original(a, index, b);
+}
+
 int set_hook(Object *a, Object *b, Object *value) {
     if (b->type == &PyList_Type) RETURN_IF_REPLACED(indexing, NONE, NULL, -1, set_original(a, b, value))
-    return set_original(a, b, value);
+    int status = set_original(a, b, value);
+    bool overflows = status && value && assignment.function && PyErr_ExceptionMatches(PyExc_OverflowError);
+    return overflows ? set_again(a, b, value) : status;
 }

@@ -65,13 +65,18 @@ class _Judge:
         return None
 
 
-_JUDGES = {"promotion": _Judge(follows_delegates=True), "indexing": _Judge(), "division": _Judge()}
+_JUDGES = {
+    "promotion": _Judge(follows_delegates=True),
+    **{name: _Judge() for name in ("indexing", "assignment", "division")},
+}
 
 
 def add_operand_mend(subject: str, mend: choices.Mend) -> None:
     since, hook = {
         "promotion": ("2.0.0", _hook_arithmetic),
         "indexing": ("1.23.0", _hook_indexing),
+        # The hook for indexing does this too.
+        "assignment": ("2.0.0", lambda _: None),
         "division": ("1.23.0", _hook_division),
     }[subject]
     if numpy.lib.NumpyVersion(numpy.__version__) < since:
