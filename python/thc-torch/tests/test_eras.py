@@ -19,13 +19,14 @@ ANSWERS = json.loads((ERAS / "answers.json").read_text())
 VERSIONS = ANSWERS.pop("versions")
 # The table lists all but the last two as not mended.
 EXCEPTIONS = """
-    max_tie_index sort_tie_order topk_tie_order unique_order worker_numpy_seed in_place_overlap in_place_on_expanded
+    sort_tie_order topk_tie_order unique_order worker_numpy_seed in_place_overlap in_place_on_expanded
     std_zero_gradient comparison_type vision_version_parse
 """.split()  # noqa: SIM905
 # Faults of one release, and a Pillow that was older than the one of its day.
 ACCIDENTS = {
     ("dropout2d_of_3d", "1.11.0"),
     ("max_all_tie_gradient", "1.6.0"),
+    ("max_tie_index", "1.6.0"),
     ("vision_grid_range", "1.13.1"),
     ("vision_renamed_arguments", "1.0.0"),
     ("pillow_default_filter", "1.4.0"),

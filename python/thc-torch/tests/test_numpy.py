@@ -1,6 +1,7 @@
 """An old project's own code gets NumPy 1's arithmetic and indexing, and no other code does."""
 
 import sys
+import unittest
 from pathlib import Path
 
 from support import Project
@@ -57,13 +58,17 @@ class NumPy(Project):
             class Layer:
                 def __init__(self): self.op, self.ops = np.add, {"plus": np.add}
             def probe(f, layer, x=np.uint8(200)):
-                print(f(x, 100))
-                print((lambda: f(x, 100))())
-                print(layer.op(x, 100))
-                print(layer.ops["plus"](x, 100))
+                print(f(x, 100, where=True))
+                print((lambda: f(x, 100, where=True))())
+                print(layer.op(x, 100, where=True))
+                print(layer.ops["plus"](x, 100, where=True))
             probe(np.add, Layer())
         """
         self.assertEqual(self.printed(code), "300\n" * 4)
+
+    @unittest.skipIf(sys.version_info >= (3, 14), "the interpreter's calls look like those of compiled code")
+    def test_a_ufunc_that_a_call_returns_is_found(self):
+        self.assertEqual(self.printed("import numpy as np; print(getattr(np, 'add')(np.uint8(200), 100))"), "300\n")
 
     def test_looking_for_a_ufunc_keeps_no_variable_alive(self):
         code = """
@@ -71,7 +76,7 @@ class NumPy(Project):
             def probe(f):
                 batch = np.ones(1)
                 watched = weakref.ref(batch)
-                total = f(np.uint8(200), 100)
+                total = f(np.uint8(200), 100, where=True)
                 del batch
                 print(total, watched())
             probe(np.add)

@@ -244,6 +244,12 @@ _TENSORS = [
         Call("torch:", "max min median", "tensors.each_tie_gets_gradient"),
         versions="..1.5",
     ),
+    Row(
+        "on the CPU, `max`, `min`, `argmax` and `argmin` along a dimension choose the last of equal values",
+        Call(_TENSOR, "max min argmax argmin", "tensors.choose_last_tie"),
+        Call("torch:", "max min argmax argmin", "tensors.choose_last_tie"),
+        versions="..1.5",
+    ),
     Row("`Tensor.index` takes one argument", Setup("torch", "autograd.restore_index"), sign=r"\.index\( *\([\w.]+\("),
     Row(
         "`linspace` takes 100 steps by default",
@@ -567,6 +573,10 @@ _NUMPY = [
         Call("numpy:", "choose", "promotion.cast_list_of_choices"),
         Call("numpy:", "result_type union1d", "promotion.cast_arguments"),
         Call("numpy:", "linspace logspace", "promotion.space_in_double_precision"),
+        Call("numpy._core.numeric:", "result_type", "promotion.cast_arguments"),
+        Call("numpy:r_.__class__.__base__", "__getitem__", "promotion.join_spaces_in_double_precision"),
+        Call("numpy:", "arange", "promotion.step_with_wide_numbers"),
+        Call("numpy:", "percentile quantile nanpercentile nanquantile", "promotion.rank_in_double_precision"),
         Call("numpy:", "einsum", "promotion.cast_factors"),
         Call("numpy:ufunc", "outer", "promotion.cast_outer"),
         Call("numpy:", "concatenate", "promotion.cast_flattened"),
@@ -963,12 +973,12 @@ _NOT_MENDED = [
         r"|Version\( *torch(vision)?\.__version__|\bin +torch\.__version__",
         verdict=DIFFERS,
     ),
-    Row("which of a tensor's equal values comes first depended on the device, and was never promised", verdict=DIFFERS),
+    Row("`sort`, `topk` and `unique`, and `max` and `min` on a GPU, may order equal values otherwise", verdict=DIFFERS),
     Row("a seed gives other random numbers on a GPU", verdict=DIFFERS),
     Row("each of a loader's workers has its own NumPy seed. Before 1.9 they shared one, by mistake", verdict=DIFFERS),
     Row(
-        "NumPy 2's types hold for a ufunc that a property or another call returns, and for floats of 16 or 32 bits "
-        "as the bounds of `arange`, `mgrid` and `linspace` or the ranks of `percentile`",
+        "NumPy 2's types hold for a ufunc that a property or another call returns, if it is given keywords or runs "
+        "on Python 3.14 or later",
         verdict=DIFFERS,
     ),
     Row(

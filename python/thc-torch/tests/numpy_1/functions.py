@@ -21,6 +21,9 @@ EXPRESSIONS = """
     np.einsum("i,->i", singles, 0.1); np.einsum(singles, [0], double, [], [0]); np.add.outer(singles, 0.1)
     np.add.outer(double, singles); np.concatenate([small, 300], None); np.union1d(small, 300)
     np.can_cast(3, "i1"); np.can_cast(np.int64(300), "u1"); np.can_cast(double, "f4"); np.ma.clip(singles, double, 1)
+    np.arange(single, 3); np.arange(single, 2, 0.7); np.arange(single, 1, singles[1]); np.arange(byte, 300, 40)
+    np.mgrid[single:singles[1]:3j]; np.r_[single:singles[1]:3j]; np.linspace(small, single, 3)
+    np.linspace(singles, small, 3); np.quantile(singles, np.array([0.25, 0.5], "f4")); np.linspace(singles, 1, 3)
     byte / 3; small / byte; np.divide(byte, np.uint8(3))
 """
 

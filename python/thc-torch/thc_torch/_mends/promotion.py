@@ -18,6 +18,7 @@ _KINDS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 2}
 _WIDE = {int: numpy.int64, float: numpy.float64, complex: numpy.complex128}
 _WIDE_SCALARS = {numpy.int64, numpy.float64, numpy.complex128}
 _SCALARS = {numpy.dtype(code).type for code in "bhilqBHILQefdgFDG"}
+_NARROW_SCALARS = _SCALARS - _WIDE_SCALARS
 _NUMBERS = {*_SCALARS, *_WIDE, bool, numpy.bool_}
 _COMPARISONS = {numpy.less, numpy.less_equal, numpy.greater, numpy.greater_equal, numpy.equal, numpy.not_equal}
 _SHORT_INTEGERS = {numpy.int8, numpy.uint8, numpy.int16, numpy.uint16}
@@ -115,11 +116,30 @@ def round_to_floats(new: Any, /, *arguments: Any, **options: Any) -> Any:
 
 
 def space_in_double_precision(new: Any, /, start: Any, stop: Any, *rest: Any, **options: Any) -> Any:
-    if numpy.ndim(start) or numpy.ndim(stop):
-        ends = _cast([float(end) if type(end) is int else end for end in (start, stop)])
-    else:
-        ends = (_widened(start), _widened(stop)) if _is_narrow(start) or _is_narrow(stop) else UNCHANGED
-    return UNCHANGED if ends is UNCHANGED else new(*ends, *rest, **options)
+    if not _is_narrow(start) and not _is_narrow(stop):
+        return UNCHANGED
+    ends = [end if _is_narrow(end) else _widened(end) for end in (start, stop)]
+    cast = _cast(ends) if numpy.ndim(start) or numpy.ndim(stop) else [_widened(end) for end in ends]
+    return new(*(ends if cast is UNCHANGED else cast), *rest, **options)
+
+
+def join_spaces_in_double_precision(new: Any, joiner: Any, key: Any) -> Any:
+    def widen(item: Any) -> Any:
+        is_space = isinstance(item, slice) and isinstance(item.step, complex) and item.start is not None
+        return slice(_widened(item.start), _widened(item.stop), item.step) if is_space else item
+
+    return Quiet(new(joiner, tuple(map(widen, key)) if isinstance(key, tuple) else widen(key)))
+
+
+def step_with_wide_numbers(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    if len(arguments) < 2 or _NARROW_SCALARS.isdisjoint(map(type, arguments)):
+        return UNCHANGED
+    with_step = arguments if len(arguments) > 2 or "step" in options else (*arguments, 1)
+    return new(*(_WIDE[type(one)](one) if type(one) in _WIDE else one for one in with_step), **options)
+
+
+def rank_in_double_precision(new: Any, /, a: Any, q: Any, *rest: Any, **options: Any) -> Any:
+    return new(a, _widened(q), *rest, **options) if numpy.ndim(q) and _is_narrow(q) else UNCHANGED
 
 
 def transform_in_double_precision(new: Any, /, a: Any, *rest: Any, **options: Any) -> Any:

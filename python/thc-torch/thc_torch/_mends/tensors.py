@@ -154,6 +154,14 @@ def each_tie_gets_gradient(new: Any, /, *arguments: Any, **options: Any) -> Any:
     return result
 
 
+def choose_last_tie(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    tensor, dim = argument(arguments, {}, 0, "input"), argument(arguments, options, 1, "dim")
+    if type(dim) is not int or "out" in options or not getattr(tensor, "is_cpu", False) or not tensor.dim():
+        return UNCHANGED
+    found, last = new(tensor.flip(dim), *arguments[1:], **options), tensor.size(dim) - 1
+    return last - found if isinstance(found, torch.Tensor) else type(found)((found.values, last - found.indices))
+
+
 def hundred_steps(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
     return new(*arguments, steps=100, **options) if len(arguments) < 3 and "steps" not in options else UNCHANGED
 

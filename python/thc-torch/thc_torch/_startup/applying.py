@@ -22,6 +22,7 @@ _CALLED_BY_DELEGATES = (
     "torchvision:transforms.",
     "torch:Tensor.__array__",
     *("numpy:.where", "numpy:.linspace", "numpy:.result_type", "numpy:.clip"),
+    "numpy._core.numeric:.result_type",
 )
 # Hooks on optimisers, and the means to tell autograd about views and versions.
 _FIRST_TO_GIVE_OLD_RESULTS = "2.1"

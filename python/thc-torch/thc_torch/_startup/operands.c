@@ -47,7 +47,7 @@ typedef struct {
     Object *function, *exempt_files;
 } Judge;
 
-Judge promotion, indexing, assignment, division;
+Judge promotion, direct_promotion, indexing, assignment, division;
 
 static bool is_exempt(const Judge *judge) {
     Object *globals = PyEval_GetGlobals();
@@ -94,6 +94,12 @@ static bool is_as_before(Object *a, Object *b) {
     return a->type == double_type && (b->type == double_type || is_small(b));
 }
 
+/* Up to 3.13 the interpreter lends a part of its own stack, which is on the heap. Compiled code has its arguments on the
+ * C stack, or in a tuple, which lends no word before them. Only keywords may have been unpacked to the heap. */
+static bool is_from_interpreter(Object *const *arguments, bool lends_word, Object *keywords) {
+    return lends_word && !keywords && (size_t)arguments - (size_t)__builtin_frame_address(0) > 1 << 16;
+}
+
 Object *ufunc_hook(Object *ufunc, Object *const *arguments, size_t flagged_count, Object *keywords) {
     /* The top bit lends the word before the arguments, which a copy does not have. */
     size_t count = flagged_count << 1 >> 1, total = count + (keywords ? PyTuple_Size(keywords) : 0);
@@ -102,7 +108,8 @@ Object *ufunc_hook(Object *ufunc, Object *const *arguments, size_t flagged_count
     Object *a = arguments[0], *b = arguments[1];
     if (!is_as_before(a, b) && !is_as_before(b, a)) {
         memcpy(copy, arguments, total * sizeof *copy);
-        RETURN_IF_REPLACED(promotion, ufunc, keywords, NULL,
+        Judge *judge = is_from_interpreter(arguments, count != flagged_count, keywords) ? &direct_promotion : &promotion;
+        RETURN_IF_REPLACED(*judge, ufunc, keywords, NULL,
                            (copy[0] = a, copy[1] = b, ufunc_original(ufunc, copy, count, keywords)))
     }
     return ufunc_original(ufunc, arguments, flagged_count, keywords);

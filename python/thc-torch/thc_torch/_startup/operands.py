@@ -42,7 +42,9 @@ class _Judge:
         self.exempt_files: dict[str, bool] = {}
         self.chosen: dict[Any, list[tuple[Any, str]]] = {}
 
-    def replace(self, ufunc: Any, first: Any, second: Any, keywords: tuple[str, ...] | None) -> Any:
+    def replace(
+        self, ufunc: Any, first: Any, second: Any, keywords: tuple[str, ...] | None, is_direct: bool = False
+    ) -> Any:
         frame: Any = sys._getframe(1)
         # An array's == has a stand-in of its own.
         while frame.f_globals is choices.__dict__ and frame.f_back:
@@ -59,7 +61,7 @@ class _Judge:
             return None
         for mend, says in mends:
             operands = mend(ufunc, first, second)
-            if operands is not UNCHANGED and (is_delegate or asks_for(frame, ufunc, _names_of(ufunc))):
+            if operands is not UNCHANGED and (is_direct or is_delegate or asks_for(frame, ufunc, _names_of(ufunc))):
                 report(says)
                 return operands
         return None
@@ -129,6 +131,8 @@ def _address(library: ctypes.CDLL, name: str) -> int:
 
 
 def _hook_arithmetic(library: ctypes.CDLL) -> None:
+    judge = _JUDGES["promotion"]
+    _give(library, "direct_promotion", functools.partial(judge.replace, is_direct=True), judge.exempt_files)
     original = ctypes.c_size_t.in_dll(library, "ufunc_original")
     original.value = slots.call_slot(numpy.add).value
     for ufunc in vars(numpy).values():
