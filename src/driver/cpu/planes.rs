@@ -42,6 +42,11 @@ impl Plane {
         Self { target: address, first, second, ..self }
     }
 
+    /// With such a source.
+    fn unpacked_from(self, address: usize, unit: usize) -> Self {
+        self.reversed().packed_into(address, unit).reversed()
+    }
+
     fn has_packed_source(self, unit: usize) -> bool {
         self.first.source == unit && (self.second.size == 1 || self.second.source == self.first.size * unit)
     }
@@ -103,7 +108,7 @@ impl Plane {
                 }
                 vectors::convert(bytes_mut(output, count * to), bytes(input, count * from), conversion);
                 if output == converted {
-                    batch.reversed().packed_into(converted, to).reversed().carry(to);
+                    batch.unpacked_from(converted, to).carry(to);
                 }
             }
         });
@@ -132,7 +137,7 @@ impl Plane {
         // SAFETY: by the contract above. The second step reads only what the first has written.
         unsafe {
             self.turned().packed_into(address, unit).by_lines(conversion);
-            self.turned().reversed().packed_into(address, unit).reversed().turned().carry(unit);
+            self.turned().unpacked_from(address, unit).turned().carry(unit);
         }
     }
 }

@@ -115,7 +115,7 @@ def copy_functions_view(new: Any, /, *arguments: Any, **options: Any) -> Any:
 
 def clamp_passes_gradient_at_bounds(new: Any, /, *arguments: Any, **options: Any) -> Any:
     given = argument(arguments, options, 0, "input")
-    if not getattr(given, "requires_grad", False) or not torch.is_grad_enabled() or _passes_gradient_at_bounds():
+    if not _needs_gradient(given) or _passes_gradient_at_bounds():
         return UNCHANGED
     if any(getattr(bound, "requires_grad", False) for bound in (*arguments[1:], *options.values())):
         return UNCHANGED
