@@ -8,7 +8,7 @@ WARNINGS := -Wall -Wextra -Werror
 TOOLS := $(abspath $(BUILD))/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: all library headers demo test test-rust test-c lint lint-rust lint-python lint-go cmake clean
+.PHONY: all library headers demo test test-rust test-c lint lint-rust lint-python lint-go lint-c cmake clean
 all: library
 
 library:
@@ -34,7 +34,7 @@ test-c: python-module notices cmake
 	cmake --build $(BUILD)/c_tests --parallel $(JOBS)
 	cd $(BUILD)/c_tests && ctest --output-on-failure --parallel $(JOBS) $(CTEST_FLAGS)
 
-lint: lint-rust lint-python lint-go
+lint: lint-rust lint-python lint-go lint-c
 
 # By file, because `cargo fmt` does not find modules that a macro declares.
 lint-rust:
@@ -55,6 +55,14 @@ lint-python:
 lint-go:
 	cd examples/go && unformatted=$$(gofmt -d .) && echo "$$unformatted" && test -z "$$unformatted"
 	cd examples/go && CPATH='$(CURDIR)/include' go vet ./...
+
+# What thc-torch compiles on a user's machine, where a warning must stop nothing.
+lint-c:
+	cd python/thc-torch/thc_torch && $(CC) -std=gnu99 -fsyntax-only $(WARNINGS) -DPYTHON=0 -DSCRIPT=0 -DSTARTUP=0 \
+		_compiler/preload.c _startup/operands.c
+	for key in float long; do \
+		$(CXX) -std=c++11 -fsyntax-only $(WARNINGS) -DKEY=$$key python/thc-torch/thc_torch/_mends/ties.cpp || exit; \
+	done
 
 cmake:
 	@$(PYTHON) packaging/get_tool.py '$(TOOLS)' cmake

@@ -19,14 +19,12 @@ ANSWERS = json.loads((ERAS / "answers.json").read_text())
 VERSIONS = ANSWERS.pop("versions")
 # The table lists all but the last two as not mended.
 EXCEPTIONS = """
-    sort_tie_order topk_tie_order unique_order worker_numpy_seed in_place_overlap in_place_on_expanded
-    std_zero_gradient comparison_type vision_version_parse
+    worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient comparison_type vision_version_parse
 """.split()  # noqa: SIM905
 # Faults of one release, and a Pillow that was older than the one of its day.
 ACCIDENTS = {
     ("dropout2d_of_3d", "1.11.0"),
     ("max_all_tie_gradient", "1.6.0"),
-    ("max_tie_index", "1.6.0"),
     ("vision_grid_range", "1.13.1"),
     ("vision_renamed_arguments", "1.0.0"),
     ("pillow_default_filter", "1.4.0"),
@@ -45,9 +43,9 @@ DRIVER = """
         for case in runpy.run_path(f"{folder}/unrecorded.py")["CASES"].get(version, ()):
             case()
 """
-NEED_A_GPU = ("cuDNN", "lengths on a GPU", "on the GPU by default")
-# test_reach.py and test_builds.py have these.
-NEED_A_PROJECT = ("Cython", "`async`")
+NEED_A_GPU = ("cuDNN", "on a GPU", "on the GPU by default")
+# test_reach.py and test_builds.py have the first two. The last has a case, but prints no line.
+NEED_A_PROJECT = ("Cython", "`async`", "can be saved whole")
 
 
 class Eras(Project):

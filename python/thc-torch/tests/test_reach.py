@@ -35,6 +35,10 @@ class Reach(Project):
         model.zero_grad()
         assert model[0].bias.grad is None and model[1].weight.min() == 1
         assert isinstance(torch.jit.script(model), torch.jit.ScriptModule)
+        attend = torch.nn.TransformerEncoderLayer(2, 1, 2).double()
+        def whole(given):
+            return torch.distributions.Categorical(logits=attend(model(given)), validate_args=False).sample()
+        assert torch.compile(whole, backend="eager", fullgraph=True)(torch.ones(2, 2).double()).shape == (2,)
         return half()
 """,
         )

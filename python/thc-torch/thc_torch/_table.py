@@ -28,7 +28,10 @@ _NUMPY_SCALARS = (
     "float16,float32,float64,longdouble,complex64,complex128,str_,bytes_}"
 )
 _TENSOR, _F, _OPTIM = "torch:Tensor", "torch:nn.functional", "torch:optim"
+# As a function and as a method.
+_EITHER = "torch:{,Tensor}"
 _SCHEDULERS, _TRANSFORMS = f"{_OPTIM}.lr_scheduler", "torchvision:transforms"
+_BOXES = "torchvision:{ops,ops.boxes}"
 _COMPARE = "lt le gt ge eq ne"
 _COMPARISONS = f"{_COMPARE} __lt__ __le__ __gt__ __ge__ __eq__ __ne__"
 _SUMS = "add sub __add__ __radd__ __sub__ __rsub__"
@@ -39,25 +42,32 @@ _MASKED = "masked_fill masked_select masked_scatter where"
 _UPSAMPLE = "interpolate upsample upsample_nearest upsample_bilinear"
 _DROPOUT = "dropout dropout2d dropout3d"
 _CONVOLVE = "conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d"
+_SPATIAL = f"{_CONVOLVE} {_UPSAMPLE} max_pool2d avg_pool2d adaptive_avg_pool2d batch_norm group_norm pad"
+_UNARY = "abs neg exp log sqrt sin cos tanh sigmoid pow clamp round floor ceil sign reciprocal"
 _ARGUMENT = r"(?:[^,<>()]|\((?:[^()]|\([^()]*\))*\))*"
 _CLOSED_FORMS = "{StepLR,MultiStepLR,ExponentialLR,CosineAnnealingLR}"
 _SOLVERS = {
-    **same("linalg", "rfft irfft ifft symeig eig solve lstsq matrix_rank potrf potrs"),
+    **same("linalg", "rfft irfft ifft symeig eig solve lstsq matrix_rank qr cholesky potrf potrs potri btrifact"),
     "gesv": "linalg:solve",
     "gels": "linalg:lstsq",
+    "trtrs": "torch:triangular_solve",
 }
 
 _ARITHMETIC = [
     Row(
         "a comparison gives bytes, which can be added, subtracted and given any value",
-        Call(_TENSOR, f"{_SUMS} {_QUOTIENTS} neg __neg__ argmax argmin", "masks.as_bytes"),
-        Call("torch:", "add sub div argmax argmin", "masks.as_bytes"),
+        Call(_TENSOR, f"{_SUMS} {_QUOTIENTS} neg __neg__ new new_full new_tensor", "masks.as_bytes"),
+        Call(_EITHER, "argmax argmin topk abs clamp dot mm matmul", "masks.as_bytes"),
+        Call("torch:", "add sub div", "masks.as_bytes"),
+        Call(_TENSOR, "type_as", "masks.cast_to_bytes"),
         Call(_TENSOR, f"{_PRODUCTS} {_COMPARISONS} masked_fill", "masks.as_bytes_beside_a_scalar"),
         Call("torch:", "mul", "masks.as_bytes_beside_a_scalar"),
         Call(_TENSOR, "numpy __array__", "masks.share_as_bytes"),
         Call(_TENSOR, _SUMS_IN_PLACE, "masks.become_bytes"),
         Call(
-            _TENSOR, "__setitem__ fill_ masked_fill_ mul_ __imul__ __iand__ __ior__", "masks.become_bytes_for_a_number"
+            _TENSOR,
+            "__setitem__ fill_ masked_fill_ index_fill_ scatter_ mul_ __imul__ __iand__ __ior__",
+            "masks.become_bytes_for_a_number",
         ),
         versions="..1.1",
     ),
@@ -69,7 +79,8 @@ _ARITHMETIC = [
     ),
     Row("`~` of bytes is logical", Call(_TENSOR, "__invert__", "masks.invert_logically"), versions="..1.1"),
     Row(
-        "`masked_fill` and its kin take a mask of bytes",
+        "`masked_fill` and its kin, and attention, take a mask of bytes",
+        Retry(_F, "_canonical_mask", "masks.as_bools_after"),
         Retry(_TENSOR, f"{_MASKED} masked_fill_ masked_scatter_", "masks.take_bytes"),
         Retry("torch:", _MASKED, "masks.take_bytes"),
         sign=r"\bmasked_\w+\(.*(ByteTensor|\.byte\(\)|uint8)",
@@ -108,6 +119,7 @@ _ARITHMETIC = [
     Row(
         "a power of integers gives integers",
         Call(_TENSOR, "pow __pow__", "integers.power_stays_whole"),
+        Call(_TENSOR, "__rpow__", "integers.cast_scalars"),
         versions="..1.5",
     ),
     Row(
@@ -121,6 +133,7 @@ _ARITHMETIC = [
         Call("torch:", "clamp", "integers.cast_scalars"),
         versions="..1.11",
     ),
+    Row("`x //= y` makes a new tensor", Call(_TENSOR, "__ifloordiv__", "tensors.not_in_place"), versions="..1.4"),
     Row(
         "`//` rounds toward zero",
         Call(_TENSOR, "floor_divide __floordiv__", "integers.floor_toward_zero"),
@@ -142,6 +155,11 @@ _ARITHMETIC = [
         versions="..0.4.0",
     ),
     Row(
+        "`torch.arange` of NumPy's integers gives floats",
+        Call("torch:", "arange", "integers.numpy_integers_as_floats"),
+        versions="0.4.1..1.4",
+    ),
+    Row(
         "`torch.randint` gives floats",
         Call("torch:", "randint", "integers.default_to_float"),
         sign=r"\btorch\.randint\((?!.*dtype)",
@@ -160,8 +178,27 @@ _TENSORS = [
     Row(
         "`clone`, casts and `zeros_like` give contiguous tensors",
         Call(_TENSOR, "clone cuda cpu to type type_as float double half long int byte", "tensors.pack_result"),
-        Call("torch:", "zeros_like ones_like empty_like full_like rand_like randn_like", "tensors.pack_result"),
+        Call("torch:", "zeros_like ones_like empty_like full_like rand_like randn_like", "tensors.make_packed"),
         versions="..1.4",
+    ),
+    Row(
+        "arithmetic with a contiguous tensor gives a contiguous one",
+        Call(_TENSOR, f"{_SUMS} {_PRODUCTS} __truediv__", "tensors.pack_mixed_result"),
+        versions="..1.3",
+    ),
+    Row(
+        "functions of each element give contiguous tensors",
+        Call(_EITHER, _UNARY, "tensors.pack_result"),
+        Call(_TENSOR, "__neg__ __pow__", "tensors.pack_result"),
+        Call(_F, "leaky_relu", "tensors.pack_result"),
+        versions="..1.6",
+    ),
+    Row("`cat` gives a contiguous tensor", Call("torch:", "cat", "tensors.pack_any_result"), versions="..1.5"),
+    Row(
+        "`nonzero`, `flip` and `sort` give contiguous tensors",
+        Call(_EITHER, "nonzero flip", "tensors.pack_any_result"),
+        Call(_EITHER, "sort argsort", "tensors.pack_input"),
+        versions="..1.9",
     ),
     Row(
         "comparisons give contiguous tensors",
@@ -181,6 +218,16 @@ _TENSORS = [
         sign=r"\.data\[0\]",
     ),
     Row(
+        "a NumPy array of bytes holds indices, and is no mask",
+        Call(_TENSOR, "__getitem__ __setitem__", "tensors.array_of_bytes_as_indices"),
+        versions="..1.0",
+    ),
+    Row(
+        "as an index, a NumPy array with few rows has a row for each dimension",
+        Call(_TENSOR, "__getitem__ __setitem__", "tensors.rows_of_array_as_indices"),
+        versions="..1.13",
+    ),
+    Row(
         "an index may be on another device, and a mask of another shape if it has as many elements",
         Retry(_TENSOR, "__getitem__", "tensors.read_with_older_index"),
         Retry(_TENSOR, "__setitem__", "tensors.write_with_older_index"),
@@ -191,9 +238,23 @@ _TENSORS = [
     ),
     Row("`x[index] = y` can fill a leaf that needs a gradient", Retry(_TENSOR, "__setitem__", "tensors.write_to_leaf")),
     Row(
-        "the parts from `chunk`, `split` and `unbind` can be changed in place",
+        "`scatter_` takes a scalar tensor as its value", Retry(_TENSOR, "scatter scatter_", "tensors.scatter_a_scalar")
+    ),
+    Row(
+        "`torch.tensor` makes floats of NumPy's `float64` scalars",
+        Call("torch:", "tensor", "tensors.doubles_as_default_floats"),
+        versions="..1.4",
+    ),
+    Row(
+        "`as_tensor` and a loader make floats of NumPy's `float64` scalars",
+        Call("torch:", "as_tensor", "tensors.doubles_as_default_floats"),
+        versions="1.2..1.4",
+    ),
+    Row(
+        "the parts from `chunk`, `split`, `unbind` and a loop can be changed in place",
         Call(_TENSOR, "chunk split unbind", "tensors.let_parts_change"),
         Call("torch:", "chunk split unbind", "tensors.let_parts_change"),
+        Call(_TENSOR, "__iter__", "tensors.let_rows_change"),
         versions="..1.8",
     ),
     Row(
@@ -220,12 +281,20 @@ _TENSORS = [
         sign=r"(?s:^[ \t]*class \w+\([\w.]*Function\):(?:(?!staticmethod|\bclass ).)*?def forward\(self\b)",
     ),
     Row(
+        "the gradient given to a scalar may have dimensions, as in `loss.backward(FloatTensor([1]))`",
+        Retry(_TENSOR, "backward", "tensors.seed_of_equal_count"),
+        Retry("torch:autograd", "backward grad", "tensors.seed_of_equal_count"),
+    ),
+    Row("`x %= y` makes a new tensor", Call(_TENSOR, "__imod__", "tensors.not_in_place"), versions="..1.7"),
+    Row(
         "a Function's context has `saved_variables`",
         Setup("torch", "autograd.restore_saved_variables"),
         sign=r"\.saved_variables\b",
     ),
     Row(
-        "`clamp` passes the gradient of a value that equals its bound",
+        "`clamp` passes the gradient of a value that equals its bound, as the ranking and hinge losses do",
+        Call(_F, "margin_ranking_loss", "losses.ranking_passes_gradient_at_margin"),
+        Call(_F, "hinge_embedding_loss", "losses.hinge_passes_gradient_at_margin"),
         Call(
             _TENSOR, "clamp clamp_min clamp_max clamp_ clamp_min_ clamp_max_", "tensors.clamp_passes_gradient_at_bounds"
         ),
@@ -244,12 +313,6 @@ _TENSORS = [
         Call("torch:", "max min median", "tensors.each_tie_gets_gradient"),
         versions="..1.5",
     ),
-    Row(
-        "on the CPU, `max`, `min`, `argmax` and `argmin` along a dimension choose the last of equal values",
-        Call(_TENSOR, "max min argmax argmin", "tensors.choose_last_tie"),
-        Call("torch:", "max min argmax argmin", "tensors.choose_last_tie"),
-        versions="..1.5",
-    ),
     Row("`Tensor.index` takes one argument", Setup("torch", "autograd.restore_index"), sign=r"\.index\( *\([\w.]+\("),
     Row(
         "`linspace` takes 100 steps by default",
@@ -264,6 +327,12 @@ _TENSORS = [
         sign=r"\btorch\.fft\(",
     ),
     Row(
+        "`stft` gives pairs of real numbers, and `istft` takes them",
+        Retry(_EITHER, "stft", "linalg.spectrum_as_pairs"),
+        Retry(_EITHER, "istft", "linalg.spectrum_from_pairs"),
+        sign=r"\btorch\.stft\((?!.*return_complex)",
+    ),
+    Row(
         "`torch.jit.script` leaves code to run as Python, so that these results hold in it. What you export is "
         "compiled, and gives today's",
         Call("torch:jit", "script", "scripts.run_as_python"),
@@ -275,6 +344,81 @@ _TENSORS = [
         "`_jit_get_operation` gives something to call",
         Call("torch:_C", "_jit_get_operation", "scripts.operation_without_overloads"),
         sign=r"\b_jit_get_operation\(",
+    ),
+]
+
+_TIES = [
+    Row(
+        "on the CPU, `sort` and `argsort` leave equal values in their old order",
+        Call(_EITHER, "sort argsort", "ties.sort_on_the_cpu"),
+        versions="..1.6",
+    ),
+    Row(
+        "on the CPU, `topk` chooses among equal values as it did",
+        Call(_EITHER, "topk", "ties.topk_on_the_cpu"),
+        versions="..1.1",
+    ),
+    Row(
+        "on a GPU, `sort`, `argsort` and `topk` leave equal values in their old order",
+        Call(_EITHER, "sort argsort", "ties.sort_on_a_gpu"),
+        Call(_EITHER, "topk", "ties.topk_on_a_gpu"),
+        versions="..1.12",
+    ),
+    Row(
+        "on the CPU, `max` and `min` of a contiguous tensor choose the last of equal values",
+        Call(_EITHER, "max min", "ties.last_if_contiguous"),
+        versions="..1.5",
+    ),
+    Row(
+        "on the CPU, `argmax` and `argmin` choose as `max` and `min` do",
+        Call(_EITHER, "argmax argmin", "ties.last_if_contiguous"),
+        versions="..1.2",
+    ),
+    Row(
+        "on the CPU, `argmax` and `argmin` choose the last of equal values",
+        Call(_EITHER, "argmax argmin", "ties.last_always"),
+        versions="1.3..1.6",
+    ),
+    Row(
+        "on a GPU, `max` and `min` choose among equal values as they did",
+        Call(_EITHER, "max min", "ties.first_in_lanes"),
+        versions="..1.5",
+    ),
+    Row(
+        "on a GPU, `argmax` and `argmin` choose as `max` and `min` do",
+        Call(_EITHER, "argmax argmin", "ties.first_in_lanes"),
+        versions="..1.2",
+    ),
+    Row(
+        "on the CPU, `median` along a dimension chooses as `kthvalue` does, which takes NaN as the greatest",
+        Call(_EITHER, "median", "ties.median_by_selection"),
+        versions="..1.7",
+    ),
+    Row(
+        "on the CPU, `mode` gives its old index",
+        Call(_EITHER, "mode", "ties.mode_on_the_cpu"),
+        versions="..1.8",
+    ),
+    Row(
+        "on the CPU, torchvision's `nms` takes equal scores in the old order of `sort`",
+        Call(_BOXES, "nms batched_nms", "ties.suppress_by_quicksort"),
+        versions="..1.6",
+    ),
+    Row(
+        "on the CPU, torchvision's `nms` does not sort stably",
+        Call(_BOXES, "nms batched_nms", "ties.suppress_by_unstable_sort"),
+        versions="1.7..1.10",
+    ),
+    Row(
+        "on a GPU, torchvision's `nms` takes equal scores in the old order of `sort`",
+        Call(_BOXES, "nms batched_nms", "ties.suppress_on_a_gpu"),
+        versions="..1.10",
+    ),
+    Row("`unique` does not sort by default", Call(_EITHER, "unique", "ties.unique_is_unsorted"), versions="..1.0"),
+    Row(
+        "on the CPU, an unsorted `unique` has its old order",
+        Call(_EITHER, "unique", "ties.unique_in_hash_order"),
+        versions="..1.13",
     ),
 ]
 
@@ -298,6 +442,21 @@ _LAYERS = [
         versions="..1.5",
     ),
     Row(
+        "smooth interpolation to a length of 1 samples the start, not the middle",
+        Call(_F, "interpolate upsample", "layers.one_pixel_is_the_first"),
+        versions="..1.9",
+    ),
+    Row(
+        "`affine_grid` puts a side of length 1 at -1, not at 0",
+        Call(_F, "affine_grid", "layers.one_point_is_a_corner"),
+        versions="..1.2",
+    ),
+    Row(
+        "a pooling window may be larger than the picture",
+        Retry(_F, "avg_pool2d max_pool2d", "layers.window_overhangs"),
+    ),
+    Row("`Conv1d` takes a kernel of two dimensions", Retry(_F, "conv1d", "layers.convolve_as_the_weight_says")),
+    Row(
         "`dropout` gives a plain tensor for a Parameter, so that storing it registers nothing",
         Call(_F, _DROPOUT, "layers.dropout_gives_no_parameter"),
         versions="..0.4",
@@ -309,8 +468,14 @@ _LAYERS = [
         versions="..0.4",
     ),
     Row(
+        "`dropout3d` drops along dimension 1, whatever the number of dimensions",
+        Call(_F, "dropout3d", "layers.drop_channels_of_a_batch"),
+        versions="..1.10",
+    ),
+    Row(
         "the result of a ReLU can be changed in place",
         Call(_F, "relu", "layers.relu_keeps_its_input"),
+        Call(_EITHER, "relu", "layers.relu_keeps_its_input"),
         versions="..1.9",
     ),
     Row(
@@ -319,7 +484,50 @@ _LAYERS = [
         sign=r"\bnn\.BatchNorm\dd\(",
         versions="..1.1",
     ),
-    Row("instance normalisation takes a single pixel", Retry(_F, "instance_norm", "layers.normalise_one_element")),
+    Row(
+        "once `track_running_stats` is turned off, batch normalisation uses the batch's statistics, also in `eval`",
+        Call(_F, "batch_norm", "layers.untracked_uses_the_batch"),
+        sign=r"\.track_running_stats *= *False",
+        versions="..1.0",
+    ),
+    Row(
+        "once `track_running_stats` is turned off, batch normalisation uses the batch's statistics, and still "
+        "updates its own",
+        Call(_F, "batch_norm", "layers.untracked_still_updates"),
+        sign=r"\.track_running_stats *= *False",
+        versions="1.1..1.5",
+    ),
+    Row(
+        "instance and group normalisation take a single pixel",
+        Retry(_F, "instance_norm", "layers.normalise_one_element"),
+        Retry(_F, "group_norm", "layers.normalise_groups_of_one"),
+    ),
+    Row(
+        "batch normalisation takes an epsilon of 0, as in `BatchNorm2d(n, False)`",
+        Retry(_F, "batch_norm", "layers.normalise_with_no_epsilon"),
+    ),
+    Row(
+        "`train` takes any truth value, a convolution takes `True` for 1, and an RNN takes NumPy's integers",
+        Retry("torch:nn.Module", "train", "layers.train_if_true"),
+        Retry(_F, _CONVOLVE, "layers.with_plain_integers"),
+        Retry("torch:nn.RNNBase", "__init__", "layers.with_plain_integers"),
+    ),
+    Row(
+        "a `ModuleDict` sorts the keys of a plain dictionary",
+        Call("torch:nn.ModuleDict", "update", "layers.add_in_order_of_names"),
+        versions="..1.6",
+    ),
+    Row(
+        "`del` leaves the names of a `Sequential`'s other layers",
+        Call("torch:nn.Sequential", "__delitem__", "layers.delete_without_renumbering"),
+        versions="..1.12",
+    ),
+    Row(
+        "a convolution pads with zeros in every `padding_mode` but `circular`",
+        Call("torch:nn.modules.conv._ConvNd", "__init__", "layers.other_modes_pad_with_zeros"),
+        sign=r"\bpadding_mode *= *.(reflect|replicate)",
+        versions="..1.4",
+    ),
     Row(
         "a convolution's circular padding is for both sides together",
         Call("torch:nn.modules.conv._ConvNd", "__init__", "layers.halve_circular_padding"),
@@ -333,42 +541,125 @@ _LAYERS = [
         Call("torch:nn.RNNBase", "check_input", "layers.turn_tf32_off"),
         versions="..1.6",
     ),
-    Row("a convolution gives a contiguous tensor", Call(_F, _CONVOLVE, "layers.convolve_packed"), versions="..1.4"),
     Row(
-        "a convolution on the CPU gives a contiguous tensor",
-        Call(_F, _CONVOLVE, "layers.convolve_packed_on_the_cpu"),
+        "convolution, pooling, normalisation, padding and interpolation give a contiguous tensor",
+        Call(_F, _SPATIAL, "tensors.pack_input"),
+        versions="..1.4",
+    ),
+    Row(
+        "on the CPU, convolution and its kin give a contiguous tensor",
+        Call(_F, _SPATIAL, "tensors.pack_input_on_the_cpu"),
         versions="1.5..1.11",
     ),
     Row(
-        "the loss is 0, not NaN, when every target is ignored",
-        Call(_F, "cross_entropy nll_loss", "layers.zero_if_all_ignored"),
+        "the loss is 0, not NaN, when every target is ignored or has no weight",
+        Call(_F, "cross_entropy nll_loss", "losses.zero_if_all_ignored"),
         sign=r"\bignore_index *=",
         versions="..1.10",
     ),
     Row(
         "binary cross entropy takes a target of another shape",
-        Retry(_F, "binary_cross_entropy", "layers.bce_of_equal_count"),
+        Retry(_F, "binary_cross_entropy", "losses.bce_of_equal_count"),
     ),
     Row(
         "binary cross entropy is 27.6, not 100, for a certain mistake, and takes any target",
-        Call(_F, "binary_cross_entropy", "layers.bce_with_epsilon"),
+        Call(_F, "binary_cross_entropy", "losses.bce_with_epsilon"),
         sign=r"\bBCELoss\(|\bbinary_cross_entropy\(",
         versions="..1.4",
     ),
     Row(
         "binary cross entropy takes a target outside 0 to 1",
-        Call(_F, "binary_cross_entropy", "layers.bce_of_any_target"),
+        Call(_F, "binary_cross_entropy", "losses.bce_of_any_target"),
         versions="1.5..1.13",
     ),
     Row(
+        "`cosine_similarity` takes each norm before it broadcasts",
+        Call(_F, "cosine_similarity", "losses.cosine_of_own_norms"),
+        versions="..1.9",
+    ),
+    Row(
         "`cosine_similarity` applies its epsilon to the product of the norms",
-        Call(_F, "cosine_similarity", "layers.cosine_clamps_the_product"),
+        Call(_F, "cosine_similarity", "losses.cosine_clamps_the_product"),
         sign=r"\bcosine_similarity\(|\bCosineSimilarity\(",
         versions="..1.11",
     ),
     Row(
+        "`pairwise_distance` and the triplet loss measure along dimension 1, not the last",
+        Call(_F, "pairwise_distance", "losses.distance_over_channels"),
+        Call(_F, "triplet_margin_loss", "losses.triplets_over_channels"),
+        sign=r"\bpairwise_distance\(|\bPairwiseDistance\(",
+        versions="..1.9",
+    ),
+    Row(
+        "`kl_div` passes over a target that is not positive",
+        Call(_F, "kl_div", "losses.divergence_of_positive_targets"),
+        versions="..1.12",
+    ),
+    Row(
+        "the L1 loss has a gradient of 1 where it is zero",
+        Call(_F, "l1_loss", "losses.l1_rises_at_zero"),
+        versions="..1.3",
+    ),
+    Row(
+        "the ranking and cosine losses broadcast their arguments, and class weights may have any shape",
+        Retry(_F, "margin_ranking_loss", "losses.ranking_of_any_shapes"),
+        Retry(_F, "cosine_embedding_loss", "losses.embedding_of_any_shapes"),
+        Retry(_F, "cross_entropy nll_loss", "losses.flatten_class_weights"),
+    ),
+    Row(
         "`pack_padded_sequence` takes lengths on a GPU",
         Retry("torch:nn.utils.rnn", "pack_padded_sequence", "layers.lengths_on_the_cpu"),
+    ),
+]
+
+_DRAWS = [
+    Row(
+        "a `Categorical` draws for its whole batch before its next sample",
+        Call("torch:", "multinomial", "draws.sample_across_the_batch"),
+        versions="..1.4",
+    ),
+    Row(
+        "one draw of `multinomial` with replacement, or of a `Categorical`, is the old one",
+        Call(_EITHER, "multinomial", "draws.one_by_running_sums"),
+        versions="..1.13",
+    ),
+    Row(
+        "`multinomial` without replacement draws in turn",
+        Call(_EITHER, "multinomial", "draws.distinct_by_running_sums"),
+        versions="..1.5",
+    ),
+    Row(
+        "`multinomial` without replacement draws a uniform number for each weight",
+        Call(_EITHER, "multinomial", "draws.distinct_by_greatest_keys"),
+        versions="1.6..1.7",
+    ),
+    Row(
+        "a distribution does not check its arguments, so `Bernoulli` takes a grey pixel",
+        Call("torch:", "_is_all_true", "draws.do_not_validate"),
+        versions="..1.7",
+    ),
+    Row(
+        "`gumbel_softmax` has its old noise", Call(_F, "gumbel_softmax", "draws.gumbel_from_uniform"), versions="..1.0"
+    ),
+    Row(
+        "`trunc_normal_` draws one uniform number for each element",
+        Call("torch:nn.init", "trunc_normal_", "draws.truncate_by_inverting"),
+        versions="..1.13",
+    ),
+    Row(
+        "`dropout` draws in the order of the indices, not of memory",
+        Call(_F, "dropout", "draws.drop_by_index"),
+        versions="..1.13",
+    ),
+    Row(
+        "`uniform_` and `bernoulli_` draw in the order of the indices",
+        Call(_TENSOR, "uniform_ bernoulli_", "draws.fill_by_index"),
+        versions="..1.5",
+    ),
+    Row(
+        "`normal_` draws in the order of the indices",
+        Call(_TENSOR, "normal_", "draws.fill_by_index"),
+        versions="..1.4",
     ),
 ]
 
@@ -402,9 +693,19 @@ _TRAINING = [
         sign=r"\bbetas *= *\(0,",
     ),
     Row(
+        "an optimiser copies the state that it loads",
+        Call(f"{_OPTIM}.Optimizer", "load_state_dict", "training.load_a_copy"),
+        versions="..1.13",
+    ),
+    Row(
         "`clip_grad_norm_` returns a number",
         Call("torch:nn.utils", "clip_grad_norm_ clip_grad_norm", "training.norm_is_a_number"),
         versions="..1.4",
+    ),
+    Row("each scheduler is an `_LRScheduler`", Setup("torch", "training.restore_base_of_schedulers")),
+    Row(
+        "`StepLR` takes a whole float as its step",
+        Retry(f"{_SCHEDULERS}.StepLR", "__init__", "training.step_size_may_be_a_float"),
     ),
     Row(
         "a scheduler's first `step` begins epoch 0",
@@ -416,6 +717,16 @@ _TRAINING = [
         "a scheduler computes the rate from the epoch, and not from the last rate",
         Call(f"{_SCHEDULERS}.{_CLOSED_FORMS}", "get_lr", "training.rates_from_epoch"),
         versions="..1.0 1.2..1.3",
+    ),
+    Row(
+        "a scheduler leaves the rate as it is at epoch 0, and only there",
+        Call(f"{_SCHEDULERS}.{{ExponentialLR,CosineAnnealingLR}}", "get_lr", "training.epoch_0_is_the_start"),
+        versions="1.1..1.1 1.4..1.13",
+    ),
+    Row(
+        "a cosine schedule resumes from the optimiser's rate",
+        Call(f"{_SCHEDULERS}.CosineAnnealingLR", "get_lr", "training.resume_from_last_rate"),
+        versions="1.4..1.11",
     ),
     Row(
         "a scheduler's `step(epoch)` asks its `get_lr`, also a subclass's",
@@ -482,6 +793,11 @@ _FILES = [
         sign=r"\btorch\.load\(",
     ),
     Row(
+        "a model that holds one of PyTorch's functions, as a transformer's layer does, can be saved whole",
+        Call("torch:", "save", "pickling.as_a_library"),
+        Call("pickle:", "dump dumps", "pickling.as_a_library"),
+    ),
+    Row(
         "a layer that was saved whole gets the attributes that it has gained since",
         Call("torch:nn.Module", "__setstate__", "checkpoints.add_newer_attributes", for_libraries=True),
     ),
@@ -509,27 +825,86 @@ _PICTURES = [
         versions="..2.1",
     ),
     Row(
-        "random flips draw from Python's `random`",
-        Call(
-            f"{_TRANSFORMS}.{{RandomHorizontalFlip,RandomVerticalFlip}}", "forward", "vision.flip_by_pythons_generator"
-        ),
-        sign=r"\btransforms\.Random\w+Flip\(",
+        "what `ColorJitter.get_params` returns can be called",
+        Call(f"{_TRANSFORMS}.ColorJitter", "get_params", "augmentation.jitter_as_transform"),
+        sign=r"\bColorJitter\.get_params\(",
+    ),
+    Row(
+        "random flips and colours draw from Python's `random`",
+        Call(f"{_TRANSFORMS}.{{RandomHorizontalFlip,RandomVerticalFlip}}", "forward", "augmentation.flip"),
+        Call(f"{_TRANSFORMS}.ColorJitter", "get_params", "augmentation.jitter"),
+        sign=r"\btransforms\.(Random\w+Flip|ColorJitter)\b",
         versions="..1.5",
     ),
     Row(
-        "random crops, turns and colours follow the seed of Python's `random`, though not with the same numbers",
-        Call(
-            f"{_TRANSFORMS}.{{RandomCrop,RandomResizedCrop,RandomRotation,RandomAffine,ColorJitter}}",
-            "get_params",
-            "vision.draw_from_pythons_generator",
-        ),
-        sign=r"\btransforms\.(Random(Resized)?Crop|RandomRotation|RandomAffine|ColorJitter)\b",
+        "`ColorJitter` draws its order, and then each factor in that order",
+        Call(f"{_TRANSFORMS}.ColorJitter", "get_params", "augmentation.jitter_in_drawn_order"),
+        versions="1.6..1.7",
+    ),
+    Row(
+        "the other random transforms draw from Python's `random`",
+        Call(f"{_TRANSFORMS}.RandomCrop", "get_params", "augmentation.crop"),
+        Call(f"{_TRANSFORMS}.RandomRotation", "get_params", "augmentation.rotation"),
+        Call(f"{_TRANSFORMS}.RandomAffine", "get_params", "augmentation.affine"),
+        Call(f"{_TRANSFORMS}.RandomApply", "forward", "augmentation.apply"),
+        Call(f"{_TRANSFORMS}.RandomGrayscale", "forward", "augmentation.make_grey"),
+        Call(f"{_TRANSFORMS}.RandomPerspective", "forward", "augmentation.perspective"),
+        Call(f"{_TRANSFORMS}.RandomErasing", "forward", "augmentation.erase"),
+        sign=r"\btransforms\.Random(Crop|Rotation|Affine|Apply|Grayscale|Perspective|Erasing)\b",
         versions="..1.6",
     ),
     Row(
-        "what `ColorJitter.get_params` returns can be called",
-        Call(f"{_TRANSFORMS}.ColorJitter", "get_params", "vision.jitter_as_transform"),
-        sign=r"\bColorJitter\.get_params\(",
+        "`RandomResizedCrop` draws its ratio evenly from Python's `random`, and turns half of its windows",
+        Call(f"{_TRANSFORMS}.RandomResizedCrop", "get_params", "augmentation.crop_either_way_up"),
+        sign=r"\btransforms\.RandomResizedCrop\b",
+        versions="..1.0",
+    ),
+    Row(
+        "`RandomResizedCrop` draws from Python's `random`",
+        Call(f"{_TRANSFORMS}.RandomResizedCrop", "get_params", "augmentation.crop_by_log_ratio"),
+        sign=r"\btransforms\.RandomResizedCrop\b",
+        versions="1.1..1.6",
+    ),
+    Row(
+        "`RandomErasing` draws its ratio evenly",
+        Call(f"{_TRANSFORMS}.RandomErasing", "get_params", "augmentation.erase_by_even_ratio"),
+        versions="1.7..1.7",
+    ),
+    Row(
+        "`RandomChoice` makes its old choice for a seed",
+        Call(f"{_TRANSFORMS}.RandomChoice", "__call__", "augmentation.choose"),
+        versions="..1.9",
+    ),
+    Row(
+        "`affine` turns a picture about a point half a pixel past its middle",
+        Call(f"{_TRANSFORMS}.functional", "affine", "vision.turn_about_next_pixel"),
+        versions="..1.6",
+    ),
+    Row(
+        "`affine` shears by turning each axis",
+        Call(f"{_TRANSFORMS}.functional", "affine", "vision.shear_turns_each_axis"),
+        versions="..1.3",
+    ),
+    Row(
+        "`to_pil_image` of a grey array of floats keeps the floats",
+        Call(f"{_TRANSFORMS}.functional", "to_pil_image", "vision.floats_stay_floats"),
+        versions="..1.13",
+    ),
+    Row(
+        "on the CPU, `nms` drops a box whose overlap equals the threshold",
+        Call(_BOXES, "nms batched_nms", "vision.suppress_at_threshold"),
+        versions="..1.3",
+    ),
+    Row(
+        "on the CPU, `nms` rounds its threshold to a float",
+        Call(_BOXES, "nms batched_nms", "vision.round_threshold"),
+        versions="1.4..1.5",
+    ),
+    Row(
+        "a change of perspective is bicubic by default",
+        Call(f"{_TRANSFORMS}.RandomPerspective", "__init__", "vision.warp_cubically"),
+        Call(f"{_TRANSFORMS}.functional", "perspective", "vision.warp_cubically"),
+        versions="..1.6",
     ),
     Row(
         "`Normalize` takes more means than there are channels",
@@ -660,6 +1035,15 @@ _NUMPY = [
         Operands("indexing", "arrays.list_of_sequences_as_tuple"),
         # NumPy 1.23 and PyTorch 1.12 are of the same month.
         versions="..1.11",
+    ),
+    Row(
+        "in a list, `numpy.array` takes a tensor of one element as a number",
+        Call("numpy:", "array asarray", "arrays.tensors_of_one_as_numbers"),
+        versions="..1.13",
+    ),
+    Row(
+        "`numpy.array` takes a list of scalar tensors that need a gradient or live on a device",
+        Retry("numpy:", "array asarray", "arrays.tensors_by_their_numbers"),
     ),
     Row(
         "NumPy makes an array of objects from items of unlike shapes",
@@ -973,7 +1357,29 @@ _NOT_MENDED = [
         r"|Version\( *torch(vision)?\.__version__|\bin +torch\.__version__",
         verdict=DIFFERS,
     ),
-    Row("`sort`, `topk` and `unique`, and `max` and `min` on a GPU, may order equal values otherwise", verdict=DIFFERS),
+    Row(
+        "on a GPU, `median`, `mode`, and the `argmax` of 1.3 to 1.6, may choose another of equal values",
+        verdict=DIFFERS,
+    ),
+    Row(
+        "a last digit may be rounded otherwise, as by `linspace` or in Pillow's colours, and a singular vector may "
+        "have the other sign",
+        verdict=DIFFERS,
+    ),
+    Row(
+        "exactly at a kink of `hardswish`, `grid_sample` or a norm, the gradient may be that of the other side",
+        verdict=DIFFERS,
+    ),
+    Row(
+        "after `x.data = y` between a pass forward and its pass backward, the gradient may be computed from `y`. "
+        "Before 1.10 it was from the old values",
+        verdict=DIFFERS,
+    ),
+    Row(
+        "faults of old versions stay cured, such as NaN for the gradient of `std` at 0, a pooling window that holds "
+        "no pixel, or `bool` masks that attention added up",
+        verdict=DIFFERS,
+    ),
     Row("a seed gives other random numbers on a GPU", verdict=DIFFERS),
     Row("each of a loader's workers has its own NumPy seed. Before 1.9 they shared one, by mistake", verdict=DIFFERS),
     Row(
@@ -1034,7 +1440,9 @@ _NOT_MENDED = [
 SECTIONS = {
     "Integers and masks": _ARITHMETIC,
     "Tensors and autograd": _TENSORS,
+    "Equal values": _TIES,
     "Layers and losses": _LAYERS,
+    "Random numbers on the CPU": _DRAWS,
     "Training": _TRAINING,
     "Files": _FILES,
     "Pictures": _PICTURES,

@@ -11,6 +11,7 @@ import random
 import struct
 import tempfile
 import xml.etree.ElementTree as ElementTree
+import zlib
 
 import cv2
 import numpy as np
@@ -229,3 +230,34 @@ def convolutions_have_full_precision():
     layer, given = nn.Conv2d(64, 64, 3), torch.randn(8, 64, 32, 32)
     exact = layer.double()(given.double())
     assert (layer.float().cuda()(given.cuda()).cpu() - exact).abs().max() < 2e-5
+
+
+@written_for("1.2", needs_gpu=True)
+def ties_on_a_gpu():
+    """The checksums are of the orders that THC's sorting network gives."""
+    rows = [torch.from_numpy(np.random.RandomState(n).randint(0, 5, (2, n))).cuda() for n in (7, 33, 129, 2048)]
+
+    def checksum(function):
+        return zlib.crc32(str([function(row).tolist() for row in rows]).encode())
+
+    for kind in (torch.float32, torch.float16, torch.int32):
+        assert checksum(lambda row, kind=kind: row.to(kind).sort(1, True)[1]) == 4061340040
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda.synchronize()
+        assert checksum(lambda row: row.float().t().argsort(0, True).t()) == 4061340040
+    assert checksum(lambda row: row.float().topk(row.size(1) // 2)[1]) == 1458274647
+
+    scores = rows[1][0].float()
+    apart = torch.arange(33.0).cuda()[:, None] * 2 + torch.tensor([0.0, 0, 1, 1]).cuda()
+    assert torch.equal(torchvision.ops.nms(apart, scores, 0.5), scores.argsort(0, True))
+
+    tied = torch.tensor([[0.0, 5, 5]], device="cuda", requires_grad=True)
+    tied.max(1)[0].backward()
+    assert tied.grad.tolist() == [[0, 0, 1]] and tied.argmax() == 2 and tied.t().max(0)[1] == 1
+
+
+@written_for("1.4")
+def whole_transformer_can_be_saved():
+    layer, file = nn.TransformerEncoderLayer(2, 1, 2), io.BytesIO()
+    torch.save(layer, file)
+    assert file.tell() and torch.equal(pickle.loads(pickle.dumps(layer)).linear1.bias, layer.linear1.bias)

@@ -27,3 +27,9 @@ def by_name(function: Any, arguments: tuple[Any, ...], options: dict[str, Any]) 
     while hasattr(function, "__wrapped__"):
         function = function.__wrapped__
     return {**dict(zip(function.__code__.co_varnames, arguments)), **options}
+
+
+def call_with(function: Any, arguments: tuple[Any, ...], options: dict[str, Any], **changes: Any) -> Any:
+    """Each changed argument keeps its place, since the next mend may take `self` only by position."""
+    positional = [changes.pop(name, value) for name, value in by_name(function, arguments, {}).items()]
+    return function(*positional, **{**options, **changes})

@@ -108,3 +108,30 @@ def in1d(items: Any, among: Any, assume_unique: bool = False, invert: bool = Fal
 
 def tostring(array: Any, order: str = "C") -> Any:
     return array.tobytes(order)
+
+
+def tensors_of_one_as_numbers(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    items: Any = arguments[0] if arguments else None
+    first = items
+    while type(first) in (list, tuple) and first:
+        first = first[0]
+    if first is items or not _is_tensor_of_one(first) or not first.dim():
+        return UNCHANGED
+    return new(_map_tensors_of_one(items, lambda one: one.reshape(())), *arguments[1:], **options)
+
+
+def tensors_by_their_numbers(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
+    """Those that need a gradient or are on a GPU."""
+    if "to numpy" not in str(error) and "numpy()" not in str(error) or not isinstance(arguments[0], (list, tuple)):
+        return UNCHANGED
+    return new(_map_tensors_of_one(arguments[0], lambda one: one.item()), *arguments[1:], **options)
+
+
+def _is_tensor_of_one(value: Any) -> bool:
+    return type(value).__module__.startswith("torch") and hasattr(value, "dim") and value.numel() == 1
+
+
+def _map_tensors_of_one(item: Any, change: Any) -> Any:
+    if type(item) in (list, tuple):
+        return [_map_tensors_of_one(one, change) for one in item]
+    return change(item) if _is_tensor_of_one(item) else item

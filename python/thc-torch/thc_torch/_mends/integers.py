@@ -93,3 +93,8 @@ def default_to_float(new: Any, /, *arguments: Any, **options: Any) -> Any:
     if has_float or options.get("dtype") or options.get("out") is not None:
         return UNCHANGED
     return new(*arguments, **{**options, "dtype": torch.get_default_dtype()})
+
+
+def numpy_integers_as_floats(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    is_numpys = any(isinstance(value, numbers.Integral) and not isinstance(value, int) for value in arguments)
+    return default_to_float(new, *arguments, **options) if is_numpys else UNCHANGED

@@ -1,15 +1,18 @@
-"""torch.nn and torch.nn.functional."""
+"""The layers of torch.nn and torch.nn.functional."""
 
 from __future__ import annotations
 
-import math
+import collections
+import functools
+import numbers
 from typing import Any
 
 import torch
 
-from thc_torch._mends import UNCHANGED, Quiet, argument, by_name
+from thc_torch._mends import UNCHANGED, Quiet, argument, by_name, call_with
+from thc_torch._startup.callers import instance_calling
 
-_BCE_EPSILON = 1e-12
+_CUBIC_WEIGHT_AT_ONE_AND_A_HALF = -3 / 32
 
 
 def align_corners(new: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -37,6 +40,51 @@ def size_from_scale(new: Any, /, *arguments: Any, **options: Any) -> Any:
     return new(**{**named, "scale_factor": None, "size": [int(size) for size in exact]})
 
 
+def one_pixel_is_the_first(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    result, named = new(*arguments, **options), by_name(new, arguments, options)
+    given, mode = named["input"], named.get("mode", "")
+    shrunk = [dim for dim in range(2, result.dim()) if result.size(dim) == 1 < given.size(dim)]
+    if not shrunk or named.get("align_corners") or not mode.endswith(("linear", "cubic")):
+        return Quiet(result)
+    for dim in shrunk:
+        first, second = given.narrow(dim, 0, 1), given.narrow(dim, 1, 1)
+        given = torch.lerp(first, second, _CUBIC_WEIGHT_AT_ONE_AND_A_HALF) if mode == "bicubic" else first
+    return new(
+        **{**named, "input": given, "scale_factor": None, "recompute_scale_factor": None, "size": result.shape[2:]}
+    )
+
+
+def one_point_is_a_corner(new: Any, theta: Any, size: Any, align_corners: bool | None = None) -> Any:
+    sides = list(size[2:])
+    if 1 not in sides:
+        return UNCHANGED
+    grid = new(theta, [*size[:2], *(max(side, 2) for side in sides)], align_corners)
+    return grid[(slice(None), *map(slice, sides))].contiguous()
+
+
+def window_overhangs(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
+    """The count of windows was rounded toward zero, so there was one if it overhung by less than a stride."""
+    if "too small" not in str(error):
+        return UNCHANGED
+    given = argument(arguments, options, 0, "input")
+    kernel, each = argument(arguments, options, 1, "kernel_size"), torch.nn.modules.utils._pair
+    stride, padding = argument(arguments, options, 2, "stride") or kernel, argument(arguments, options, 3, "padding", 0)
+    room = [side + 2 * pad for side, pad in zip(given.shape[-2:], each(padding))]
+    if any(length - side >= step for length, side, step in zip(each(kernel), room, each(stride))):
+        return UNCHANGED
+    rest = {name: value for name, value in options.items() if name not in ("input", "kernel_size", "stride", "padding")}
+    return new(given, list(map(min, each(kernel), room)), stride, padding, *arguments[4:], **rest)
+
+
+def convolve_as_the_weight_says(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
+    return torch.conv2d(*arguments, **options) if argument(arguments, options, 1, "weight").dim() == 4 else UNCHANGED
+
+
+def drop_channels_of_a_batch(new: Any, input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
+    drop = torch.feature_dropout_ if inplace else torch.feature_dropout
+    return drop(input, p, training) if input.dim() < 5 else UNCHANGED
+
+
 def dropout_is_off(new: Any, /, *arguments: Any, **options: Any) -> Any:
     return (
         new(*arguments, training=False, **options) if argument(arguments, options, 2, "training") is None else UNCHANGED
@@ -57,70 +105,31 @@ def relu_keeps_its_input(new: Any, input: Any, inplace: bool = False) -> Any:
     return torch.threshold(input, 0, 0)
 
 
-def zero_if_all_ignored(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    loss, target = new(*arguments, **options), argument(arguments, options, 1, "target")
-    if loss.dim() or not target.numel() or target.is_floating_point():
-        return Quiet(loss)
-    # Its gradient is zero already, so autograd need not know. A test on the host would wait for the GPU.
-    loss.data.masked_fill_(torch.eq(target, argument(arguments, options, 4, "ignore_index", -100)).all(), 0)
-    return loss
-
-
-def bce_of_equal_count(new: Any, _: Exception, input: Any, target: Any, /, *arguments: Any, **options: Any) -> Any:
-    if input.shape == target.shape or input.numel() != target.numel():
-        return UNCHANGED
-    return new(input, target.reshape(input.shape), *arguments, **options)
-
-
-def _reduced(losses: Any, named: dict[str, Any]) -> Any:
-    reduction, legacy = named.get("reduction", "mean"), (named.get("size_average"), named.get("reduce"))
-    if legacy != (None, None):
-        reduction = torch.nn._reduction.legacy_get_string(*legacy, emit_warning=False)
-    if named.get("weight") is not None:
-        losses = losses * named["weight"]
-    return [lambda: losses, losses.mean, losses.sum][torch.nn._reduction.get_enum(reduction)]()
-
-
-def bce_with_epsilon(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    named = by_name(new, arguments, options)
-    chance, target = named["input"], named["target"]
-    if chance.shape != target.shape or chance.dtype not in (torch.float32, torch.float64):
-        return UNCHANGED
-    return _reduced(-(target * _safe_log(chance) + (1 - target) * _safe_log(1 - chance)), named)
-
-
-def _safe_log(value: Any) -> Any:
-    """The epsilon always entered the gradient, and the value only at zero."""
-    smooth = (value + _BCE_EPSILON).log()
-    exact = value.detach().log().masked_fill_(value == 0, math.log(_BCE_EPSILON))
-    return exact + (smooth - smooth.detach())
-
-
-def bce_of_any_target(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    """The loss is linear in the target. On a GPU, today's check of the target ends the process."""
-    named = by_name(new, arguments, options)
-    chance, target = named["input"], named["target"]
-    if chance.shape != target.shape:
-        return UNCHANGED
-    if_true, if_false = (new(chance, torch.full_like(target, value), reduction="none") for value in (1, 0))
-    return _reduced(target * if_true + (1 - target) * if_false, named)
-
-
-def cosine_clamps_the_product(new: Any, x1: Any, x2: Any, dim: int = 1, eps: float = 1e-8) -> Any:
-    # In half precision, the squares would overflow.
-    if x1.dtype not in (torch.float32, torch.float64):
-        return UNCHANGED
-    first, second = torch.broadcast_tensors(x1, x2)
-    squares = (first * first).sum(dim) * (second * second).sum(dim)
-    return (first * second).sum(dim) / squares.clamp_min(eps * eps).sqrt()
-
-
 def normalise_one_element(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
     if "more than 1 spatial element" not in str(error):
         return UNCHANGED
     named = by_name(new, arguments, options)
     tensors = map(named.get, ("input", "weight", "bias", "running_mean", "running_var"))
     return torch.instance_norm(*tensors, True, named.get("momentum", 0.1), named.get("eps", 1e-5), False)
+
+
+def normalise_groups_of_one(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
+    return torch.group_norm(*arguments, **options) if "more than 1 value" in str(error) else UNCHANGED
+
+
+def _with_batch_statistics(updates: bool, new: Any, /, *arguments: Any, **options: Any) -> Any:
+    # Tracking in training shows in the arguments, which is quicker than finding the layer.
+    if len(arguments) < 6 or (arguments[1] is not None and arguments[5]):
+        return UNCHANGED
+    layer = instance_calling(torch.nn.modules.batchnorm._BatchNorm.forward)
+    if layer is None or layer.track_running_stats or layer.running_mean is None:
+        return UNCHANGED
+    state = layer.running_mean, layer.running_var, layer.weight, layer.bias
+    return new(arguments[0], *state, True, (layer.momentum or 0) if updates else 0, layer.eps)
+
+
+untracked_uses_the_batch = functools.partial(_with_batch_statistics, False)
+untracked_still_updates = functools.partial(_with_batch_statistics, True)
 
 
 def lengths_on_the_cpu(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
@@ -137,6 +146,46 @@ def uniform_weight(new: Any, layer: Any) -> Any:
     return None
 
 
+def other_modes_pad_with_zeros(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    is_known = by_name(new, arguments, options)["padding_mode"] in ("zeros", "circular")
+    return UNCHANGED if is_known else call_with(new, arguments, options, padding_mode="zeros")
+
+
+def with_plain_integers(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
+    """For `True` as a convolution's padding, and NumPy's integers as the sizes of an RNN."""
+    if not isinstance(error, TypeError):
+        return UNCHANGED
+    return new(*map(_plain, arguments), **{name: _plain(value) for name, value in options.items()})
+
+
+def _plain(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(int(item) if isinstance(item, numbers.Integral) else item for item in value)
+    return int(value) if not isinstance(value, int) and isinstance(value, numbers.Integral) else value
+
+
+def normalise_with_no_epsilon(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
+    named = by_name(new, arguments, options)
+    if "eps" not in str(error) or named.get("eps") != 0:
+        return UNCHANGED
+    return new(**{**named, "eps": torch.finfo(torch.float32).tiny})
+
+
+def train_if_true(new: Any, _: Exception, layer: Any, mode: Any = True) -> Any:
+    return UNCHANGED if isinstance(mode, bool) else new(layer, bool(mode))
+
+
+def add_in_order_of_names(new: Any, layers: Any, modules: Any) -> Any:
+    is_unordered = isinstance(modules, dict) and not isinstance(modules, collections.OrderedDict)
+    return new(layers, sorted(modules.items())) if is_unordered else UNCHANGED
+
+
+def delete_without_renumbering(new: Any, layers: Any, index: Any) -> None:
+    names = list(layers._modules)
+    for name in names[index] if isinstance(index, slice) else [names[index]]:
+        delattr(layers, name)
+
+
 def halve_circular_padding(new: Any, layer: Any, /, *arguments: Any, **options: Any) -> Any:
     new(layer, *arguments, **options)
     if layer.padding_mode != "circular" or isinstance(layer.padding, str):
@@ -147,16 +196,6 @@ def halve_circular_padding(new: Any, layer: Any, /, *arguments: Any, **options: 
 
 def halves(padding: tuple[int, ...]) -> list[int]:
     return [side for both in reversed(padding) for side in ((both + 1) // 2, both // 2)]
-
-
-def convolve_packed(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    if not arguments or arguments[0].is_contiguous():
-        return UNCHANGED
-    return new(arguments[0].contiguous(), *arguments[1:], **options)
-
-
-def convolve_packed_on_the_cpu(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    return convolve_packed(new, *arguments, **options) if arguments and not arguments[0].is_cuda else UNCHANGED
 
 
 _has_turned_tf32_off = False

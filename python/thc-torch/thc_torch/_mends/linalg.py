@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from thc_torch._mends import UNCHANGED
 from thc_torch._report import report
 
 
@@ -72,6 +73,30 @@ def lstsq(input: Any, A: Any) -> Any:
 
 def matrix_rank(input: Any, tol: float | None = None, symmetric: bool = False) -> Any:
     return torch.linalg.matrix_rank(input, atol=tol, hermitian=symmetric)
+
+
+def qr(input: Any, some: bool = True) -> Any:
+    return torch.linalg.qr(input, "reduced" if some else "complete")
+
+
+def cholesky(input: Any, upper: bool = False) -> Any:
+    return torch.linalg.cholesky(input, upper=upper)
+
+
+def potri(u: Any, upper: bool = True) -> Any:
+    return torch.cholesky_inverse(u, upper)
+
+
+def btrifact(A: Any, pivot: bool = True) -> Any:
+    return torch.linalg.lu_factor(A, pivot=pivot)
+
+
+def spectrum_as_pairs(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
+    return _pairs(new(*arguments, return_complex=True, **options)) if "return_complex" in str(error) else UNCHANGED
+
+
+def spectrum_from_pairs(new: Any, _: Exception, pairs: Any, /, *arguments: Any, **options: Any) -> Any:
+    return UNCHANGED if pairs.is_complex() else new(_complex(pairs), *arguments, **options)
 
 
 def potrf(a: Any, upper: bool = True) -> Any:

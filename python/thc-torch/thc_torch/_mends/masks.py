@@ -33,10 +33,23 @@ def as_bytes_after(new: Any, _: Exception, /, *arguments: Any, **options: Any) -
     return _retyped(new, _BOOL, _BYTE, arguments, options)
 
 
+def as_bools_after(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
+    values = [*arguments, *options.values()]
+    if not any(_has_type(value, _BYTE) for value in values):
+        return UNCHANGED
+    values = [value.bool() if _has_type(value, _BYTE) else value for value in values]
+    return new(*values[: len(arguments)], **dict(zip(options, values[len(arguments) :])))
+
+
 def as_bytes_beside_a_scalar(new: Any, /, *arguments: Any, **options: Any) -> Any:
     """A product or a comparison of two tensors has the same values either way."""
     is_scalar = len(arguments) == 2 and _has_type(arguments[0], _BOOL) and not getattr(arguments[1], "shape", ())
     return _retyped(new, _BOOL, _BYTE, arguments, options) if is_scalar else UNCHANGED
+
+
+def cast_to_bytes(new: Any, tensor: Any, other: Any) -> Any:
+    is_narrowed = other.dtype is _BOOL and tensor.dtype is not _BOOL
+    return tensor.to(other.device, _BYTE) if is_narrowed else UNCHANGED
 
 
 def share_as_bytes(new: Any, tensor: Any, /, *arguments: Any, **options: Any) -> Any:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import weakref
 from typing import Any
 
 import torch
 
-from thc_torch._mends import UNCHANGED, Quiet, argument
+from thc_torch._mends import UNCHANGED, Quiet, argument, by_name, call_with
 
+# For each name of a pass's first gradients, that of what they belong to.
+_OUTPUTS = {"gradient": "self", "grad_outputs": "outputs", "grad_tensors": "tensors"}
 # By the id of each living result of `.data`: that result, and the tensor that it came from.
 _owners: dict[int, tuple[Any, Any]] = {}
 
@@ -40,6 +43,33 @@ def pack_result(new: Any, /, *arguments: Any, **options: Any) -> Any:
         return UNCHANGED
     result = new(*arguments, **options)
     return result.contiguous() if result is not arguments[0] and _is_scattered(result) else result
+
+
+def pack_mixed_result(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    """Operands that agreed on a layout did pass it on."""
+    is_mixed = len(arguments) == 2 and _is_scattered(arguments[0]) and getattr(arguments[1], "ndim", 0) > 0
+    return pack_result(new, *arguments, **options) if is_mixed and not _is_scattered(arguments[1]) else UNCHANGED
+
+
+def pack_any_result(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    result = new(*arguments, **options)
+    return result.contiguous() if _is_scattered(result) and options.get("out") is None else Quiet(result)
+
+
+def pack_input(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    if not arguments or not _is_scattered(arguments[0]):
+        return UNCHANGED
+    return new(arguments[0].contiguous(), *arguments[1:], **options)
+
+
+def pack_input_on_the_cpu(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    return pack_input(new, *arguments, **options) if arguments and getattr(arguments[0], "is_cpu", False) else UNCHANGED
+
+
+def make_packed(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    if not _is_scattered(argument(arguments, options, 0, "input")) or "memory_format" in options:
+        return UNCHANGED
+    return new(*arguments, memory_format=torch.contiguous_format, **options)
 
 
 def view_as_reshape(new: Any, error: Exception, tensor: Any, /, *shape: Any) -> Any:
@@ -73,6 +103,41 @@ def write_with_older_index(new: Any, error: Exception, tensor: Any, index: Any, 
     return UNCHANGED if older is index else new(tensor, older, value)
 
 
+def rows_of_array_as_indices(new: Any, tensor: Any, index: Any, *value: Any) -> Any:
+    if not _is_array(index) or index.ndim < 2 or not 0 < len(index) <= tensor.dim() or index.dtype.kind != "i":
+        return UNCHANGED
+    return new(tensor, tuple(torch.as_tensor(row, dtype=torch.int64, device="cpu") for row in index.tolist()), *value)
+
+
+def array_of_bytes_as_indices(new: Any, tensor: Any, index: Any, *value: Any) -> Any:
+    return new(tensor, index.astype("int64"), *value) if _is_array(index) and index.dtype == "uint8" else UNCHANGED
+
+
+def _is_array(value: Any) -> bool:
+    # By name, as a project need not have NumPy.
+    return type(value).__name__ == "ndarray"
+
+
+def scatter_a_scalar(new: Any, _: Exception, tensor: Any, /, *arguments: Any, **options: Any) -> Any:
+    if len(arguments) != 3 or getattr(arguments[2], "shape", None) != ():
+        return UNCHANGED
+    return new(tensor, *arguments[:2], arguments[2].item(), **options)
+
+
+def doubles_as_default_floats(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    """NumPy's float64 is a subclass of Python's float, and was taken for one."""
+    result = new(*arguments, **options)
+    if result.dtype is not torch.float64 or argument(arguments, options, 1, "dtype") is not None:
+        return Quiet(result)
+    if not _has_only_numbers(argument(arguments, options, 0, "data")):
+        return Quiet(result)
+    return result.detach().to(torch.get_default_dtype()).requires_grad_(result.requires_grad)
+
+
+def _has_only_numbers(data: Any) -> bool:
+    return all(map(_has_only_numbers, data)) if isinstance(data, (list, tuple)) else isinstance(data, numbers.Real)
+
+
 def write_other_type(new: Any, _: Exception, tensor: Any, index: Any, value: Any) -> Any:
     if not isinstance(value, torch.Tensor) or (value.dtype, value.device) == (tensor.dtype, tensor.device):
         return UNCHANGED
@@ -103,7 +168,13 @@ def let_parts_change(new: Any, /, *arguments: Any, **options: Any) -> Any:
     for part in parts:
         if part._is_view() and autograd._get_creation_meta(part) == autograd.CreationMeta.MULTI_OUTPUT_NODE:
             autograd._set_creation_meta(part, autograd.CreationMeta.DEFAULT)
-    return parts
+    # Once the base has changed, autograd can renew a view only if that is its node's first output.
+    return tuple(part.view_as(part) for part in parts)
+
+
+def let_rows_change(new: Any, tensor: Any) -> Any:
+    rows = let_parts_change(torch.unbind, tensor) if tensor.dim() else UNCHANGED
+    return rows if rows is UNCHANGED else iter(rows)
 
 
 def copy_functions_view(new: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -115,7 +186,7 @@ def copy_functions_view(new: Any, /, *arguments: Any, **options: Any) -> Any:
 
 def clamp_passes_gradient_at_bounds(new: Any, /, *arguments: Any, **options: Any) -> Any:
     given = argument(arguments, options, 0, "input")
-    if not _needs_gradient(given) or _passes_gradient_at_bounds():
+    if not _needs_gradient(given) or passes_gradient_at_bounds():
         return UNCHANGED
     if any(getattr(bound, "requires_grad", False) for bound in (*arguments[1:], *options.values())):
         return UNCHANGED
@@ -125,7 +196,7 @@ def clamp_passes_gradient_at_bounds(new: Any, /, *arguments: Any, **options: Any
 
 
 @functools.lru_cache(maxsize=None)
-def _passes_gradient_at_bounds() -> bool:
+def passes_gradient_at_bounds() -> bool:
     bound = torch.zeros((), device="cpu", requires_grad=True)
     return bool(torch.autograd.grad(bound.clamp(min=0), bound)[0] == 1)
 
@@ -154,12 +225,20 @@ def each_tie_gets_gradient(new: Any, /, *arguments: Any, **options: Any) -> Any:
     return result
 
 
-def choose_last_tie(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    tensor, dim = argument(arguments, {}, 0, "input"), argument(arguments, options, 1, "dim")
-    if type(dim) is not int or "out" in options or not getattr(tensor, "is_cpu", False) or not tensor.dim():
+def seed_of_equal_count(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
+    """Of `backward` or `grad`, as in `loss.backward(torch.FloatTensor([1]))`."""
+    if "Mismatch in shape" not in str(error):
         return UNCHANGED
-    found, last = new(tensor.flip(dim), *arguments[1:], **options), tensor.size(dim) - 1
-    return last - found if isinstance(found, torch.Tensor) else type(found)((found.values, last - found.indices))
+    named = by_name(new, arguments, options)
+    name = next(name for name in _OUTPUTS if name in named)
+    outputs, seeds = ([one] if isinstance(one, torch.Tensor) else one for one in (named[_OUTPUTS[name]], named[name]))
+    shaped = [seed if seed is None or output.dim() else seed.squeeze() for output, seed in zip(outputs, seeds)]
+    return call_with(new, arguments, options, **{name: shaped[0] if name == "gradient" else shaped})
+
+
+def not_in_place(new: Any, tensor: Any, other: Any) -> Any:
+    # Python then tries the plain operator.
+    return NotImplemented
 
 
 def hundred_steps(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:

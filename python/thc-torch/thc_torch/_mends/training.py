@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import copy
+import functools
 import inspect
 import math
 from collections.abc import Callable, Iterator
@@ -11,7 +13,7 @@ from typing import Any
 
 import torch
 
-from thc_torch._mends import UNCHANGED
+from thc_torch._mends import UNCHANGED, argument, call_with
 
 _SETS_MANY_COUNTERS = torch.__version__ >= "2.7"
 
@@ -24,28 +26,39 @@ def norm_is_a_number(new: Any, /, *arguments: Any, **options: Any) -> Any:
     return float(new(*arguments, **options))
 
 
-def _around_each_step(change: Callable[[Any], contextlib.AbstractContextManager[None]]) -> Callable[..., Any]:
-    """A mend of the optimiser's construction, so it holds whoever takes the step: a scaler, say."""
+def _around_own_step(change: Callable[[Any], contextlib.AbstractContextManager[None]]) -> Callable[..., Any]:
+    """A mend of the optimiser's construction, so it holds whoever takes the step: a scaler, say.
+
+    Hooks would also run around a subclass's step, which has its own arithmetic, and before the closure.
+    """
 
     def mend(new: Any, optimizer: Any, /, *arguments: Any, **options: Any) -> Any:
         new(optimizer, *arguments, **options)
+        _wrap_step(torch.optim.SGD if isinstance(optimizer, torch.optim.SGD) else torch.optim.Adam)
         # Loading a state comes here again.
-        changes = vars(optimizer).setdefault("_thc_torch_changes", [])
-        if not changes:
-            undo = contextlib.ExitStack()
-            optimizer.register_step_pre_hook(lambda stepped, *_: _begin(stepped, changes, undo))
-            optimizer.register_step_post_hook(lambda *_: undo.close())
-        if change not in changes:
-            changes.append(change)
+        vars(optimizer).setdefault("_thc_torch_changes", set()).add(change)
 
     return mend
 
 
-def _begin(optimizer: Any, changes: list[Any], undo: contextlib.ExitStack) -> None:
-    # After a step that raised, or from the step of a subclass.
-    undo.close()
-    for change in changes:
-        undo.enter_context(change(optimizer))
+@functools.lru_cache(maxsize=None)
+def _wrap_step(kind: Any) -> None:
+    todays = kind.step
+
+    @functools.wraps(todays)
+    def step(optimizer: Any, closure: Any = None) -> Any:
+        changes = vars(optimizer).get("_thc_torch_changes")
+        if not changes:
+            return todays(optimizer, closure)
+        with torch.enable_grad():
+            loss = closure() if closure else None
+        with contextlib.ExitStack() as undo:
+            for change in changes:
+                undo.enter_context(change(optimizer))
+            todays(optimizer)
+        return loss
+
+    kind.step = step
 
 
 @contextlib.contextmanager
@@ -56,8 +69,10 @@ def _early_epsilon(optimizer: Any) -> Iterator[None]:
         for group in groups
         for steps, weights in _by_steps(optimizer, group["params"]).items()
     ]
-    yield
-    optimizer.param_groups = groups
+    try:
+        yield
+    finally:
+        optimizer.param_groups = groups
 
 
 def _by_steps(optimizer: Any, weights: list[Any]) -> dict[float, list[Any]]:
@@ -77,27 +92,57 @@ def _decay_in_gradient(optimizer: Any) -> Iterator[None]:
                 torch._foreach_add_([weight.grad for weight in weights], weights, alpha=group["weight_decay"])
             decaying.append((group, group["weight_decay"]))
             group["weight_decay"] = 0
-    yield
-    for group, decay in decaying:
-        group["weight_decay"] = decay
+    try:
+        yield
+    finally:
+        for group, decay in decaying:
+            group["weight_decay"] = decay
 
 
-@contextlib.contextmanager
-def _unseen_by_autograd(optimizer: Any) -> Iterator[None]:
-    weights = [weight for group in optimizer.param_groups for weight in group["params"]]
-    versions = [weight._version for weight in weights]
-    yield
+add_epsilon_early = _around_own_step(_early_epsilon)
+leave_decay_in_gradient = _around_own_step(_decay_in_gradient)
+
+
+def step_unseen_by_autograd(new: Any, optimizer: Any, /, *arguments: Any, **options: Any) -> None:
+    new(optimizer, *arguments, **options)
+    # Loading a state comes here again.
+    if "_thc_torch_versions" not in vars(optimizer):
+        optimizer._thc_torch_versions = []
+        optimizer.register_step_pre_hook(_note_versions)
+        optimizer.register_step_post_hook(_restore_versions)
+
+
+def _weights_of(optimizer: Any) -> list[Any]:
+    return [weight for group in optimizer.param_groups for weight in group["params"]]
+
+
+def _note_versions(optimizer: Any, *_: Any) -> None:
+    optimizer._thc_torch_versions = [weight._version for weight in _weights_of(optimizer)]
+
+
+def _restore_versions(optimizer: Any, *_: Any) -> None:
     set_counter = torch._C._autograd._unsafe_set_version_counter
     if _SETS_MANY_COUNTERS:
-        set_counter(weights, versions)
+        set_counter(_weights_of(optimizer), optimizer._thc_torch_versions)
     else:
-        for weight, version in zip(weights, versions):
+        for weight, version in zip(_weights_of(optimizer), optimizer._thc_torch_versions):
             set_counter(weight, version)
 
 
-add_epsilon_early = _around_each_step(_early_epsilon)
-leave_decay_in_gradient = _around_each_step(_decay_in_gradient)
-step_unseen_by_autograd = _around_each_step(_unseen_by_autograd)
+def load_a_copy(new: Any, optimizer: Any, state_dict: Any) -> Any:
+    return new(optimizer, copy.deepcopy(state_dict))
+
+
+def restore_base_of_schedulers(_: Any) -> None:
+    """It is now a sibling of the others, so `isinstance` would miss them."""
+    schedulers = torch.optim.lr_scheduler
+    schedulers._LRScheduler = getattr(schedulers, "LRScheduler", schedulers._LRScheduler)
+
+
+def step_size_may_be_a_float(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:
+    size = argument(arguments, options, 2, "step_size")
+    is_whole = isinstance(size, float) and size.is_integer()
+    return call_with(new, arguments, options, step_size=int(size)) if is_whole else UNCHANGED
 
 
 def betas_as_floats(new: Any, error: Exception, optimizer: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -119,6 +164,29 @@ def resume_at_last_epoch(new: Any, scheduler: Any, optimizer: Any, last_epoch: i
 
 def rates_from_epoch(new: Any, scheduler: Any) -> Any:
     return scheduler._get_closed_form_lr()
+
+
+def epoch_0_is_the_start(new: Any, scheduler: Any) -> Any:
+    """Today the start is the scheduler's construction, at whatever epoch."""
+    is_initial, is_first = getattr(scheduler, "_is_initial", None), scheduler.last_epoch == 0
+    if is_initial in (None, is_first):
+        return UNCHANGED
+    scheduler._is_initial = is_first
+    try:
+        return new(scheduler)
+    finally:
+        scheduler._is_initial = is_initial
+
+
+def resume_from_last_rate(new: Any, scheduler: Any) -> Any:
+    """Today its first step computes the rate from the epoch."""
+    if scheduler._step_count != 1 or scheduler.last_epoch <= 0:
+        return UNCHANGED
+    scheduler._step_count = 0
+    try:
+        return new(scheduler)
+    finally:
+        scheduler._step_count = 1
 
 
 def step_to_epoch(new: Any, scheduler: Any, epoch: int | None = None) -> None:

@@ -1,14 +1,14 @@
-"""torchvision."""
+"""torchvision, but for its random transforms."""
 
 from __future__ import annotations
 
-import random
+import math
 from typing import Any
 
 import torch
 import torchvision
 
-from thc_torch._mends import UNCHANGED, Quiet, by_name
+from thc_torch._mends import UNCHANGED, Quiet, argument, by_name
 
 _RENAMED = {"range": "value_range", "resample": "interpolation", "fillcolor": "fill"}
 
@@ -51,37 +51,54 @@ def normalise_in_place(new: Any, tensor: Any, mean: Any, std: Any, inplace: bool
     return UNCHANGED if getattr(tensor, "requires_grad", True) else new(tensor, mean, std, True)
 
 
-def draw_from_pythons_generator(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    """Programs seed `random` twice, to crop a picture and its labels alike."""
-    generator = torch.default_generator
-    state = generator.get_state()
-    generator.manual_seed(random.getrandbits(63))
-    try:
-        return new(*arguments, **options)
-    finally:
-        generator.set_state(state)
+def turn_about_next_pixel(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    named = by_name(new, arguments, options)
+    if isinstance(named["img"], torch.Tensor) or named.get("center") is not None:
+        return UNCHANGED
+    return new(**{**named, "center": [(side + 1) / 2 for side in named["img"].size]})
 
 
-def flip_by_pythons_generator(new: Any, flip: Any, picture: Any) -> Any:
-    functional = torchvision.transforms.functional
-    turn = functional.vflip if isinstance(flip, torchvision.transforms.RandomVerticalFlip) else functional.hflip
-    return turn(picture) if random.random() < flip.p else picture
+def shear_turns_each_axis(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    """Each axis kept its length. These are the arguments that give the same matrix today."""
+    named = by_name(new, arguments, options)
+    across, down = (*named["shear"], 0)[:2] if isinstance(named["shear"], (list, tuple)) else (named["shear"], 0)
+    between = math.radians(across - down)
+    if not (across or down) or math.cos(between) <= 0:
+        return UNCHANGED
+    shrink = math.sqrt(math.cos(between))
+    tilt = math.acos(shrink)
+    shear = [math.degrees(math.atan(math.sin(between) - shrink * math.sin(tilt))), math.degrees(tilt)]
+    return new(**{**named, "angle": named["angle"] + down + shear[1], "scale": named["scale"] * shrink, "shear": shear})
 
 
-def jitter_as_transform(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    return _Jitter(new(*arguments, **options))
+def floats_stay_floats(new: Any, pic: Any, mode: str | None = None) -> Any:
+    is_grey = (
+        not isinstance(pic, torch.Tensor) and getattr(pic, "dtype", None) == "float32" and pic.shape[2:] in ((), (1,))
+    )
+    return new(pic, "F") if is_grey and mode is None else UNCHANGED
 
 
-class _Jitter(tuple):  # type: ignore[type-arg]
-    """Today's order and factors, which can also be called as one transform."""
+def suppress_at_threshold(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    return _with_threshold(new, by_name(new, arguments, options), lambda rounded: rounded.nextafter(rounded - 1))
 
-    def __call__(self, picture: Any) -> Any:
-        order, *factors = self
-        for at in order:
-            if factors[at] is not None:
-                name = ("brightness", "contrast", "saturation", "hue")[at]
-                picture = getattr(torchvision.transforms.functional, f"adjust_{name}")(picture, factors[at])
-        return picture
+
+def round_threshold(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    return _with_threshold(new, by_name(new, arguments, options), lambda rounded: rounded)
+
+
+def _with_threshold(new: Any, named: dict[str, Any], change: Any) -> Any:
+    if not named["boxes"].is_cpu:
+        return UNCHANGED
+    rounded = torch.tensor(float(named["iou_threshold"]), dtype=torch.float32, device="cpu")
+    return new(**{**named, "iou_threshold": change(rounded).item()})
+
+
+def warp_cubically(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    if "interpolation" in by_name(new, arguments, options) or isinstance(
+        argument(arguments, options, 0, "img"), torch.Tensor
+    ):
+        return UNCHANGED
+    return new(*arguments, interpolation=torchvision.transforms.InterpolationMode.BICUBIC, **options)
 
 
 def squeeze_one_picture(new: Any, tensor: Any, /, *arguments: Any, **options: Any) -> Any:

@@ -20,7 +20,7 @@ _CALLED_BY_DELEGATES = (
     "torch:optim.",
     "torch:utils.data.",
     "torchvision:transforms.",
-    "torch:Tensor.__array__",
+    *("torch:._is_all_true", "torch:.multinomial", "torch:.as_tensor", "torch:Tensor.__array__"),
     *("numpy:.where", "numpy:.linspace", "numpy:.result_type", "numpy:.clip"),
     "numpy._core.numeric:.result_type",
 )
@@ -90,4 +90,4 @@ def _change(row: Row, action: Call | Restore, path: str, module: Any) -> None:
 
     mend = Mend(applies, functools.partial(_load, action.mend), isinstance(action, Retry), row.says)
     for name in action.names.split():
-        add_mend(owner, name, mend, f"{action.owner}.{name}".startswith(_CALLED_BY_DELEGATES))
+        add_mend(owner, name, mend, f"{module.__name__}:{path}.{name}".startswith(_CALLED_BY_DELEGATES))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from types import FrameType
 from typing import Any
 
@@ -13,6 +14,7 @@ NUMPY_DELEGATES = ("numpy.ma.", "numpy.lib.", "numpy._core.numeric")
 _DELEGATES = (
     *("torch.nn.modules.", "torch.nn.parallel.", "torch.optim.", "torch.serialization", "torch.utils.data."),
     *(
+        "torch.distributions.",
         "torch.utils._contextlib",
         "torch.utils.checkpoint",
         "torchvision.transforms.",
@@ -23,6 +25,7 @@ _DELEGATES = (
 )
 # These call a project's layers and transforms from another thread or process, where no frame is the project's.
 _WORKERS = ("torch.utils.data._utils.worker", "torch.nn.parallel.parallel_apply", "torch.utils.checkpoint")
+_AS_A_LIBRARY = "thc_torch._mends.pickling"
 
 # In place of a version, for their files.
 _DELEGATE: Version = (-1, 0, 0)
@@ -46,6 +49,17 @@ def version_at(frame: FrameType | None, past_delegates: bool) -> Version:
     return LIBRARY
 
 
+def instance_calling(method: Any) -> Any:
+    """Its `self`, if that method is what called the running mend.
+
+    A stand-in for the method itself would keep torch.compile from tracing it, also for a library.
+    """
+    frame: Any = sys._getframe(1)
+    while str(frame.f_globals.get("__name__")).startswith("thc_torch."):
+        frame = frame.f_back
+    return frame.f_locals["self"] if frame.f_code is getattr(method, "__code__", None) else None
+
+
 def version_of_module(names: dict[str, Any]) -> Version:
     """By its globals. One that acts for its caller has no version of its own."""
     version = _versions.get(names["__file__"]) or _classify(names)
@@ -57,9 +71,12 @@ def _classify(names: dict[str, Any]) -> Version:
     if not file:
         # A notebook's cell, or code that a library has generated.
         return _version_of(None) if name == "__main__" else _DELEGATE
-    _versions[file] = (
-        _WORKER if name in _WORKERS else _DELEGATE if name.startswith(_DELEGATES) else _version_of(str(file))
-    )
+    if name == _AS_A_LIBRARY:
+        _versions[file] = LIBRARY
+    elif name in _WORKERS:
+        _versions[file] = _WORKER
+    else:
+        _versions[file] = _DELEGATE if name.startswith(_DELEGATES) else _version_of(str(file))
     return _versions[file]
 
 
