@@ -17,7 +17,7 @@ ERAS = Path(__file__).with_name("eras")
 MANUAL = Path(__file__).resolve().parents[3] / "docs/mends.md"
 ANSWERS = json.loads((ERAS / "answers.json").read_text())
 VERSIONS = ANSWERS.pop("versions")
-# The table lists all but the last two as not mended.
+# The table lists all but the last as not mended.
 EXCEPTIONS = """
     worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient comparison_type vision_version_parse
 """.split()  # noqa: SIM905

@@ -56,7 +56,7 @@ _SOLVERS = {
 _ARITHMETIC = [
     Row(
         "a comparison gives bytes, which can be added, subtracted and given any value",
-        Call(_TENSOR, f"{_SUMS} {_QUOTIENTS} neg __neg__ new new_full new_tensor", "masks.as_bytes"),
+        Call(_TENSOR, f"{_SUMS} {_QUOTIENTS} neg __neg__ new new_full new_tensor type", "masks.as_bytes"),
         Call(_EITHER, "argmax argmin topk abs clamp dot mm matmul", "masks.as_bytes"),
         Call("torch:", "add sub div", "masks.as_bytes"),
         Call(_TENSOR, "type_as", "masks.cast_to_bytes"),
@@ -702,7 +702,10 @@ _TRAINING = [
         Call("torch:nn.utils", "clip_grad_norm_ clip_grad_norm", "training.norm_is_a_number"),
         versions="..1.4",
     ),
-    Row("each scheduler is an `_LRScheduler`", Setup("torch", "training.restore_base_of_schedulers")),
+    Row(
+        "each scheduler but `ReduceLROnPlateau` is an `_LRScheduler`",
+        Setup("torch", "training.restore_base_of_schedulers"),
+    ),
     Row(
         "`StepLR` takes a whole float as its step",
         Retry(f"{_SCHEDULERS}.StepLR", "__init__", "training.step_size_may_be_a_float"),
@@ -1378,6 +1381,10 @@ _NOT_MENDED = [
     Row(
         "faults of old versions stay cured, such as NaN for the gradient of `std` at 0, a pooling window that holds "
         "no pixel, or `bool` masks that attention added up",
+        verdict=DIFFERS,
+    ),
+    Row(
+        "the `dtype` of a comparison is `bool`, as today's libraries need. Before 1.2 it was `uint8`",
         verdict=DIFFERS,
     ),
     Row("a seed gives other random numbers on a GPU", verdict=DIFFERS),

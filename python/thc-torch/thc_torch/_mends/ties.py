@@ -138,7 +138,7 @@ def mode_on_the_cpu(_: str, result: Any, tensor: Any, dim: int = -1, keepdim: bo
 
 def _first_extreme(name: str, tensor: Any, dim: int, preferred: Any) -> Any:
     extreme = torch.max if name.endswith("max") else torch.min
-    return preferred[extreme(tensor.index_select(dim, preferred), dim)[1]]
+    return preferred.take(extreme(tensor.index_select(dim, preferred), dim)[1])
 
 
 def _along(name: str, tensor: Any, dim: Any, others: dict[str, Any]) -> tuple[Any, Any]:
@@ -169,11 +169,18 @@ def first_in_lanes(name: str, _: Any, tensor: Any, dim: Any = None, keepdim: boo
     tensor, dim = _along(name, tensor, dim, others)
     if dim not in (-1, tensor.dim() - 1) or tensor.size(dim) <= 2:
         return None
-    count = tensor.size(dim)
-    turns = torch.arange(count + -count % 2**_LANE_BITS, device=tensor.device).view(-1, *[2] * _LANE_BITS)
+    # A graph would outlive the cache's tensor, and another stream would not wait for it.
+    make = _lane_order.__wrapped__ if torch.cuda.is_current_stream_capturing() else _lane_order
+    stream = torch._C._cuda_getCurrentRawStream(tensor.device.index)
+    return _first_extreme(name, tensor, dim, make(tensor.size(dim), tensor.device, stream))
+
+
+@functools.lru_cache(maxsize=8)
+def _lane_order(count: int, device: Any, _stream: int) -> Any:
+    turns = torch.arange(count + -count % 2**_LANE_BITS, device=device).view(-1, *[2] * _LANE_BITS)
     preferred = turns.permute(*range(_LANE_BITS, -1, -1)).flatten()
     # Index 0 comes first anyway, so it can stand for the padding.
-    return _first_extreme(name, tensor, dim, preferred * (preferred < count))
+    return preferred * (preferred < count)
 
 
 def _suppress_in_order(device: str, sort: Callable[..., Any], new: Any, /, *arguments: Any, **options: Any) -> Any:

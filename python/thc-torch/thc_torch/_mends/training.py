@@ -136,7 +136,9 @@ def load_a_copy(new: Any, optimizer: Any, state_dict: Any) -> Any:
 def restore_base_of_schedulers(_: Any) -> None:
     """It is now a sibling of the others, so `isinstance` would miss them."""
     schedulers = torch.optim.lr_scheduler
-    schedulers._LRScheduler = getattr(schedulers, "LRScheduler", schedulers._LRScheduler)
+    for kind in schedulers.LRScheduler.__subclasses__() if hasattr(schedulers, "LRScheduler") else ():
+        if kind not in (schedulers._LRScheduler, schedulers.ReduceLROnPlateau):
+            kind.__bases__ = (schedulers._LRScheduler,)
 
 
 def step_size_may_be_a_float(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:

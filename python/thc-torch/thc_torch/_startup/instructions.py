@@ -14,7 +14,7 @@ from typing import Any
 from thc_torch._project.versions import LIBRARY
 from thc_torch._startup.callers import version_of_module
 
-_PREFIXES = ("BINARY_", "INPLACE_", "STORE_SUBSCR", "COMPARE_OP", "CONTAINS_OP")
+_PREFIXES = ("BINARY_", "INPLACE_", "STORE_SUBSCR", "STORE_SLICE", "COMPARE_OP", "CONTAINS_OP")
 _OPERATORS = {code for name, code in dis.opmap.items() if name.startswith(_PREFIXES)}
 _NAMING = {*dis.hasname, *dis.haslocal, *dis.hasfree}
 # A longer list or dictionary is data, not a table of functions.

@@ -30,7 +30,8 @@ def follow(start: Any, path: str) -> Any:
 def restore(action: Restore, owner: Any) -> None:
     for name, home in action.homes.items():
         if not isinstance(owner, ModuleType):
-            if action.replace or not hasattr(owner, name):
+            # NumPy 2.0 to 2.2 leave a property that raises.
+            if action.replace or not callable(getattr(owner, name, None)):
                 set_on_class(owner, name, _forwarding(owner.__name__, name, home))
         elif action.replace:
             setattr(owner, name, _forwarding(owner.__name__, name, home))
