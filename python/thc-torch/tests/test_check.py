@@ -58,7 +58,7 @@ SAMPLES = {
         scipy.misc.imread(name)  # MENDED
         misc.imread(name).cuda(async=True)  # MENDED
         tf.summary.FileWriter(name)  # LEFT
-        torch.btrifact(x)  # LEFT
+        torch.pstrf(x)  # LEFT
         from torch.utils.data.dataloader import _DataLoaderIter  # LEFT
         try:
             import cPickle
@@ -171,7 +171,7 @@ class Check(Project):
         for name, text in {**SAMPLES, **OTHER_SIGNS}.items():
             self.write(name, text)
         shutil.copytree(Path(__file__).with_name("eras"), self.folder / "eras")
-        output = self.shell("thc-torch check --written-for 0.3 .", 1)[0]
+        output = "".join(self.shell(f"thc-torch check --written-for {version} .", 1)[0] for version in ("0.3", "1.4"))
         self.assertEqual([row.says for row in ROWS if row.sign and row.says not in output], [])
 
     def test_missing_folder_is_an_error(self):

@@ -19,6 +19,11 @@ class Reach(Project):
         self.write("old/a.py", code)
         return self.shell(f"cd old; thc-torch run {command}", **variables)
 
+    def test_a_subclass_may_be_the_first_optimiser(self):
+        code = "import torch; w = torch.ones(1); w.grad = torch.ones(1); Own = type('Own', (torch.optim.SGD,), {})"
+        printed = self.printed(f"{code}; Own([w], 1, weight_decay=0.5).step(); print(w.grad.item())")
+        self.assertEqual(printed[0], "1.5\n")
+
     def test_libraries_keep_todays_results_and_objects(self):
         self.write(
             "old/env/site-packages/library.py",

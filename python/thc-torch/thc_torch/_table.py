@@ -42,12 +42,14 @@ _MASKED = "masked_fill masked_select masked_scatter where"
 _UPSAMPLE = "interpolate upsample upsample_nearest upsample_bilinear"
 _DROPOUT = "dropout dropout2d dropout3d"
 _CONVOLVE = "conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d"
-_SPATIAL = f"{_CONVOLVE} {_UPSAMPLE} max_pool2d avg_pool2d adaptive_avg_pool2d batch_norm group_norm pad"
+_POOL_AND_NORMALISE = "max_pool2d avg_pool2d adaptive_avg_pool2d batch_norm group_norm pad"
 _UNARY = "abs neg exp log sqrt sin cos tanh sigmoid pow clamp round floor ceil sign reciprocal"
 _ARGUMENT = r"(?:[^,<>()]|\((?:[^()]|\([^()]*\))*\))*"
 _CLOSED_FORMS = "{StepLR,MultiStepLR,ExponentialLR,CosineAnnealingLR}"
 _SOLVERS = {
-    **same("linalg", "rfft irfft ifft symeig eig solve lstsq matrix_rank qr cholesky potrf potrs potri btrifact"),
+    **same(
+        "linalg", "rfft irfft ifft symeig eig solve lstsq matrix_rank qr cholesky potrf potrs potri btrifact btrisolve"
+    ),
     "gesv": "linalg:solve",
     "gels": "linalg:lstsq",
     "trtrs": "torch:triangular_solve",
@@ -57,7 +59,7 @@ _ARITHMETIC = [
     Row(
         "a comparison gives bytes, which can be added, subtracted and given any value",
         Call(_TENSOR, f"{_SUMS} {_QUOTIENTS} neg __neg__ new new_full new_tensor type", "masks.as_bytes"),
-        Call(_EITHER, "argmax argmin topk abs clamp dot mm matmul", "masks.as_bytes"),
+        Call(_EITHER, "argmax argmin topk median abs clamp dot mm matmul", "masks.as_bytes"),
         Call("torch:", "add sub div", "masks.as_bytes"),
         Call(_TENSOR, "type_as", "masks.cast_to_bytes"),
         Call(_TENSOR, f"{_PRODUCTS} {_COMPARISONS} masked_fill", "masks.as_bytes_beside_a_scalar"),
@@ -543,12 +545,17 @@ _LAYERS = [
     ),
     Row(
         "convolution, pooling, normalisation, padding and interpolation give a contiguous tensor",
-        Call(_F, _SPATIAL, "tensors.pack_input"),
+        Call(_F, f"{_CONVOLVE} {_UPSAMPLE} {_POOL_AND_NORMALISE}", "tensors.pack_input"),
         versions="..1.4",
     ),
     Row(
-        "on the CPU, convolution and its kin give a contiguous tensor",
-        Call(_F, _SPATIAL, "tensors.pack_input_on_the_cpu"),
+        "on the CPU, pooling, normalisation and padding give a contiguous tensor",
+        Call(_F, _POOL_AND_NORMALISE, "tensors.pack_input_on_the_cpu"),
+        versions="1.5..1.9",
+    ),
+    Row(
+        "a convolution on the CPU gives a contiguous tensor",
+        Call(_F, _CONVOLVE, "tensors.pack_input_on_the_cpu"),
         versions="1.5..1.11",
     ),
     Row(
@@ -704,7 +711,8 @@ _TRAINING = [
     ),
     Row(
         "each scheduler but `ReduceLROnPlateau` is an `_LRScheduler`",
-        Setup("torch", "training.restore_base_of_schedulers"),
+        Call(f"{_SCHEDULERS}.LRScheduler", "__init__", "training.restore_base_of_schedulers"),
+        versions="..1.13",
     ),
     Row(
         "`StepLR` takes a whole float as its step",

@@ -261,3 +261,17 @@ def whole_transformer_can_be_saved():
     layer, file = nn.TransformerEncoderLayer(2, 1, 2), io.BytesIO()
     torch.save(layer, file)
     assert file.tell() and torch.equal(pickle.loads(pickle.dumps(layer)).linear1.bias, layer.linear1.bias)
+
+
+@written_for("1.4")
+def mends_leave_other_uses_alone():
+    assert raises(ValueError, lambda: torch.distributions.Normal(0.0, -1.0, validate_args=True))
+    assert np.array([nn.Softmax(1)]).shape == (1,) and np.array([torch.ones(1), torch.ones(2)], object)[0].dim() == 1
+    assert torch.vmap(lambda row: row.argmax())(torch.eye(2)).tolist() == [0, 1]
+    assert torch.fx.symbolic_trace(lambda x: F.interpolate(F.dropout(x), size=3))(torch.ones(1, 1, 2)).numel() == 3
+
+    class Corner(torchvision.transforms.RandomErasing):
+        def get_params(self, *_, **__):
+            return 0, 0, 1, 1, 0
+
+    assert Corner(1)(torch.ones(1, 8, 8)).sum() == 63

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -117,6 +118,8 @@ def tensors_of_one_as_numbers(new: Any, /, *arguments: Any, **options: Any) -> A
         first = first[0]
     if first is items or not _is_tensor_of_one(first) or not first.dim():
         return UNCHANGED
+    if argument(arguments, options, 1, "dtype") in (object, "O", "object"):
+        return UNCHANGED
     return new(_map_tensors_of_one(items, lambda one: one.reshape(())), *arguments[1:], **options)
 
 
@@ -128,7 +131,8 @@ def tensors_by_their_numbers(new: Any, error: Exception, /, *arguments: Any, **o
 
 
 def _is_tensor_of_one(value: Any) -> bool:
-    return type(value).__module__.startswith("torch") and hasattr(value, "dim") and value.numel() == 1
+    torch: Any = sys.modules.get("torch")
+    return bool(torch and isinstance(value, torch.Tensor) and value.numel() == 1)
 
 
 def _map_tensors_of_one(item: Any, change: Any) -> Any:

@@ -82,7 +82,13 @@ def crop_by_log_ratio(new: Any, img: Any, scale: Any, ratio: Any) -> Any:
     return _middle(img, min(ratio), max(ratio))
 
 
+def _draws_for_itself(transform: Any) -> bool:
+    return any("get_params" in vars(kind) for kind in type(transform).__mro__ if "torchvision." not in kind.__module__)
+
+
 def erase(new: Any, transform: Any, img: Any) -> Any:
+    if _draws_for_itself(transform):
+        return UNCHANGED
     channels, rows, columns = functional.get_dimensions(img)
     for _ in range(_ATTEMPTS if random.random() < transform.p else 0):
         width, height = _sides(_area(img, transform.scale), random.uniform(*transform.ratio))
@@ -124,13 +130,18 @@ def affine(new: Any, degrees: Any, translate: Any, scale_ranges: Any, shears: An
 
 
 def perspective(new: Any, transform: Any, img: Any) -> Any:
+    if _draws_for_itself(transform):
+        return UNCHANGED
     if random.random() >= transform.p:
         return img
     width, height = functional.get_image_size(img)
     starts = [[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]]
     reaches = [int(transform.distortion_scale * (side // 2)) for side in (width, height)]
     ends = [[_inward(edge, reach) for edge, reach in zip(corner, reaches)] for corner in starts]
-    return functional.perspective(img, starts, ends, transform.interpolation, transform.fill)
+    # Only Pillow has the old default.
+    is_cubic_tensor = isinstance(img, torch.Tensor) and transform.interpolation is transforms.InterpolationMode.BICUBIC
+    smoothing = transforms.InterpolationMode.BILINEAR if is_cubic_tensor else transform.interpolation
+    return functional.perspective(img, starts, ends, smoothing, transform.fill)
 
 
 def _inward(edge: int, reach: int) -> int:

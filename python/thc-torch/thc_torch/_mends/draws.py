@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+import traceback
 from typing import Any
 
 import torch
 
-from thc_torch._mends import UNCHANGED, argument, by_name
+from thc_torch._mends import UNCHANGED, Quiet, argument, by_name
 from thc_torch._startup.callers import instance_calling
 
 
@@ -15,20 +16,36 @@ def _are_usable(weights: Any, count: int, out: Any) -> bool:
     """Today's function names what is wrong with the others."""
     if out is not None or not weights.is_cpu or not weights.is_floating_point() or weights.dim() not in (1, 2):
         return False
-    are_weights = weights.isfinite().all() and (weights >= 0).all()
+    if not weights.numel() or torch.jit.is_tracing():
+        return False
+    are_weights = weights.sum(-1, dtype=torch.float64).isfinite().all() and (weights >= 0).all()
     return bool(count > 0 and are_weights and ((weights > 0).sum(-1) >= count).all())
 
 
+def _find(weights: Any, amount: Any) -> tuple[Any, Any]:
+    """Where the running sums of each row pass its amount, and how much of that is left there."""
+    sums = weights.cumsum(-1)
+    # Rounding must not lead past the last weight.
+    amount = amount.minimum(sums[:, -1:].nextafter(sums.new_zeros(1))).clamp_min(0)
+    place = torch.searchsorted(sums, amount, right=True)
+    return place, amount - (sums - weights).gather(-1, place)
+
+
 def _draw_in_turn(weights: Any, count: int, generator: Any) -> Any:
-    """Each draw finds a uniform number among the running sums of the weights that are left."""
-    left = weights.detach().to(torch.float64, memory_format=torch.contiguous_format, copy=True)
-    shares = torch.rand(*left.shape[:-1], count, dtype=torch.float64, device="cpu", generator=generator)
-    drawn = []
-    for share in shares.split(1, -1):
-        sums = left.cumsum(-1)
-        drawn.append(torch.searchsorted(sums, share * sums[..., -1:], right=True))
-        left.scatter_(-1, drawn[-1], 0)
-    return torch.cat(drawn, -1)
+    """Each draw finds a uniform number among the weights that are left. Sums of blocks keep a long row quick."""
+    length = weights.size(-1)
+    width = math.isqrt(length)
+    left = torch.constant_pad_nd(weights.detach().reshape(-1, length).double(), (0, width - length % width))
+    blocks, rows = left.reshape(len(left), -1, width), torch.arange(len(left), device="cpu")
+    totals, drawn = blocks.sum(-1), []
+    for share in torch.rand(len(left), count, dtype=torch.float64, device="cpu", generator=generator).split(1, -1):
+        block, rest = _find(totals, share * totals.sum(-1, keepdim=True))
+        chosen = blocks[rows, block[:, 0]]
+        place, _ = _find(chosen, rest)
+        blocks[rows, block[:, 0]] = chosen.scatter_(-1, place, 0)
+        totals.scatter_(-1, block, chosen.sum(-1, keepdim=True))
+        drawn.append(block * width + place)
+    return torch.cat(drawn, -1).view(*weights.shape[:-1], count)
 
 
 def one_by_running_sums(
@@ -60,12 +77,16 @@ def sample_across_the_batch(new: Any, /, *arguments: Any, **options: Any) -> Any
     weights, count, _ = arguments
     if not weights.is_cpu or count <= 1 or len(weights) <= 1:
         return UNCHANGED
-    return new(weights.repeat(count, 1), 1, True).view(count, -1).t()
+    return torch.cat([new(weights, 1, True) for _ in range(count)], 1)
 
 
 def do_not_validate(new: Any, valid: Any) -> Any:
     """This is how torch.distributions asks whether its checks have passed."""
-    return True
+    if new(valid):
+        return Quiet(True)
+    selves = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None))
+    distribution = next((one for one in selves if isinstance(one, torch.distributions.Distribution)), None)
+    return UNCHANGED if distribution is None or "_validate_args" in vars(distribution) else True
 
 
 def gumbel_from_uniform(new: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -88,7 +109,8 @@ def truncate_by_inverting(
 
 
 def _is_scattered_on_the_cpu(tensor: Any) -> bool:
-    return bool(tensor.is_cpu and tensor.layout is torch.strided and not tensor.is_contiguous())
+    is_on_the_cpu = isinstance(tensor, torch.Tensor) and tensor.is_cpu
+    return bool(is_on_the_cpu and tensor.layout is torch.strided and not tensor.is_contiguous())
 
 
 def fill_by_index(new: Any, tensor: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -103,7 +125,7 @@ def drop_by_index(new: Any, /, *arguments: Any, **options: Any) -> Any:
     if not _is_scattered_on_the_cpu(given):
         return UNCHANGED
     named = by_name(new, arguments, options)
-    if not named.get("training", True):
+    if not named.get("training", True) or named.get("p") == 0:
         return UNCHANGED
     result = new(**{**named, "input": given.contiguous()})
-    return given.copy_(result) if named.get("inplace") else result
+    return (given if named.get("inplace") else torch.empty_like(given)).copy_(result)

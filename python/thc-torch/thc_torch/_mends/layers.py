@@ -43,15 +43,16 @@ def size_from_scale(new: Any, /, *arguments: Any, **options: Any) -> Any:
 def one_pixel_is_the_first(new: Any, /, *arguments: Any, **options: Any) -> Any:
     result, named = new(*arguments, **options), by_name(new, arguments, options)
     given, mode = named["input"], named.get("mode", "")
+    if not isinstance(result, torch.Tensor):
+        return Quiet(result)
     shrunk = [dim for dim in range(2, result.dim()) if result.size(dim) == 1 < given.size(dim)]
     if not shrunk or named.get("align_corners") or not mode.endswith(("linear", "cubic")):
         return Quiet(result)
     for dim in shrunk:
         first, second = given.narrow(dim, 0, 1), given.narrow(dim, 1, 1)
         given = torch.lerp(first, second, _CUBIC_WEIGHT_AT_ONE_AND_A_HALF) if mode == "bicubic" else first
-    return new(
-        **{**named, "input": given, "scale_factor": None, "recompute_scale_factor": None, "size": result.shape[2:]}
-    )
+    named.pop("recompute_scale_factor", None)
+    return new(**{**named, "input": given, "scale_factor": None, "size": result.shape[2:]})
 
 
 def one_point_is_a_corner(new: Any, theta: Any, size: Any, align_corners: bool | None = None) -> Any:
@@ -100,7 +101,7 @@ def dropout_gives_no_parameter(new: Any, /, *arguments: Any, **options: Any) -> 
 
 
 def relu_keeps_its_input(new: Any, input: Any, inplace: bool = False) -> Any:
-    if inplace or not input.requires_grad or input.layout is not torch.strided:
+    if inplace or not isinstance(input, torch.Tensor) or not input.requires_grad or input.layout is not torch.strided:
         return UNCHANGED
     return torch.threshold(input, 0, 0)
 

@@ -91,6 +91,10 @@ def btrifact(A: Any, pivot: bool = True) -> Any:
     return torch.linalg.lu_factor(A, pivot=pivot)
 
 
+def btrisolve(b: Any, LU_data: Any, LU_pivots: Any) -> Any:
+    return torch.linalg.lu_solve(LU_data, LU_pivots, b.reshape(*LU_pivots.shape, -1)).reshape(b.shape)
+
+
 def spectrum_as_pairs(new: Any, error: Exception, /, *arguments: Any, **options: Any) -> Any:
     return _pairs(new(*arguments, return_complex=True, **options)) if "return_complex" in str(error) else UNCHANGED
 

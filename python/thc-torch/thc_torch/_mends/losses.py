@@ -128,11 +128,17 @@ def divergence_of_positive_targets(new: Any, /, *arguments: Any, **options: Any)
     if named.get("log_target"):
         return UNCHANGED
     counts = named["target"] > 0
-    return new(**{**named, **{name: torch.where(counts, named[name], 0) for name in ("input", "target")}})
+    kept = {name: torch.where(counts, named[name], 0) for name in ("input", "target")}
+    loss = new(**{**named, **kept})
+    # It divides by the length that the input had before it was broadcast.
+    is_stretched = named.get("reduction") == "batchmean" and kept["input"].shape != named["input"].shape
+    return loss * (len(kept["input"]) / (named["input"].shape or (1,))[0]) if is_stretched else loss
 
 
 def _positive_part(value: Any) -> Any:
-    """With all of the gradient at zero."""
+    """With all of the gradient at zero. Autocast computes these losses in full precision."""
+    if value.element_size() == 2 and (torch.is_autocast_enabled() or torch.is_autocast_cpu_enabled()):
+        value = value.float()
     return torch.where(value < 0, 0, value)
 
 

@@ -67,7 +67,7 @@ def pack_input_on_the_cpu(new: Any, /, *arguments: Any, **options: Any) -> Any:
 
 
 def make_packed(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    if not _is_scattered(argument(arguments, options, 0, "input")) or "memory_format" in options:
+    if not _is_scattered(argument(arguments, options, 0, "input")) or options.keys() & {"memory_format", "layout"}:
         return UNCHANGED
     return new(*arguments, memory_format=torch.contiguous_format, **options)
 
@@ -161,7 +161,8 @@ def first_of_scalar_as_tensor(new: Any, tensor: Any, index: Any) -> Any:
 
 
 def let_parts_change(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    if not getattr(argument(arguments, options, 0, "input"), "requires_grad", False) or not torch.is_grad_enabled():
+    tensor = argument(arguments, options, 0, "input")
+    if not _needs_gradient(tensor) or tensor.layout is not torch.strided:
         return UNCHANGED
     parts = new(*arguments, **options)
     autograd = torch._C._autograd

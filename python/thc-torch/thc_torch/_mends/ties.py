@@ -17,6 +17,7 @@ from thc_torch._report import report
 # The lengths that a GPU's bitonic networks had. A longer row was sorted stably, as it is today.
 _NETWORKS = (32, 128, 1024, 2048)
 _LANE_BITS = 4
+_NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
 
 
 def _mend_on(device: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -31,8 +32,7 @@ def _mend_on(device: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
             # It may be its own `out`.
             tensor = tensor.detach().clone() if options.get("out") is not None else tensor.detach()
             result = new(*arguments, **options)
-            named = {"dim" if name == "axis" else name: value for name, value in options.items()}
-            named = {name: value for name, value in named.items() if name not in ("input", "out", "stable")}
+            named = {name: value for name, value in _renamed(options).items() if name not in ("input", "out", "stable")}
             indices = _attempt(old_indices, new.__name__, result, tensor, *arguments[1:], **named)
             if indices is None:
                 return Quiet(result)
@@ -43,6 +43,10 @@ def _mend_on(device: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
         return mend
 
     return decorate
+
+
+def _renamed(options: dict[str, Any]) -> dict[str, Any]:
+    return {_NUMPY_NAMES.get(name, name): value for name, value in options.items()}
 
 
 def _attempt(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
@@ -57,6 +61,7 @@ def _attempt(function: Callable[..., Any], /, *arguments: Any, **options: Any) -
 def _is_on(device: str, tensor: Any) -> bool:
     # A trace would keep the indices as constants.
     is_plain = isinstance(tensor, torch.Tensor) and not torch.jit.is_tracing()
+    is_plain = is_plain and not tensor.is_quantized and not torch._C._functorch.is_functorch_wrapped_tensor(tensor)
     return bool(is_plain and tensor.device.type == device and tensor.numel() > 1)
 
 
@@ -84,8 +89,8 @@ def _bitonic_sort(tensor: Any, dim: int, descending: bool) -> Any:
 
 
 @_mend_on("cpu")
-def sort_on_the_cpu(name: str, result: Any, tensor: Any, dim: int = -1, descending: bool = False) -> Any:
-    values = (result[0].detach() if name == "sort" else tensor.gather(dim, result)).movedim(dim, -1)
+def sort_on_the_cpu(_: str, result: Any, tensor: Any, dim: int = -1, descending: bool = False) -> Any:
+    values = (result[0].detach() if isinstance(result, tuple) else tensor.gather(dim, result)).movedim(dim, -1)
     has_ties = (values[..., 1:] == values[..., :-1]).any()
     return _quicksort(tensor, dim, descending) if has_ties else None
 
@@ -96,11 +101,13 @@ def sort_on_a_gpu(_: str, __: Any, tensor: Any, dim: int = -1, descending: bool 
 
 
 def topk_on_the_cpu(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    tensor = argument(arguments, options, 0, "input")
+    tensor = tensor.clone() if options.get("out") is not None else tensor
     result = _select(new, *arguments, **options)
     if result is not UNCHANGED and type(result) is not Quiet:
         # Unsorted, the values too came in another order.
-        dim = argument(arguments, options, 2, "dim", options.get("axis", -1))
-        result[0].data.copy_(argument(arguments, options, 0, "input").detach().gather(dim, result[1]))
+        dim = argument(arguments, _renamed(options), 2, "dim", -1)
+        result[0].data.copy_(tensor.detach().gather(dim, result[1]))
     return result
 
 
@@ -122,6 +129,7 @@ def topk_on_a_gpu(
 
 def median_by_selection(new: Any, /, *arguments: Any, **options: Any) -> Any:
     """It also passes over a NaN, as the greatest value."""
+    options = _renamed(options)
     tensor, dim = argument(arguments, options, 0, "input"), argument(arguments, options, 1, "dim")
     if dim is None or not _is_on("cpu", tensor) or "out" in options:
         return UNCHANGED
@@ -137,7 +145,8 @@ def mode_on_the_cpu(_: str, result: Any, tensor: Any, dim: int = -1, keepdim: bo
 
 
 def _first_extreme(name: str, tensor: Any, dim: int, preferred: Any) -> Any:
-    extreme = torch.max if name.endswith("max") else torch.min
+    # A project may have put its own function in the module.
+    extreme = getattr(torch._C._VariableFunctions, name[-3:])
     return preferred.take(extreme(tensor.index_select(dim, preferred), dim)[1])
 
 

@@ -33,8 +33,9 @@ def _around_own_step(change: Callable[[Any], contextlib.AbstractContextManager[N
     """
 
     def mend(new: Any, optimizer: Any, /, *arguments: Any, **options: Any) -> Any:
-        new(optimizer, *arguments, **options)
+        # First, as construction gives a subclass its own copy of the step.
         _wrap_step(torch.optim.SGD if isinstance(optimizer, torch.optim.SGD) else torch.optim.Adam)
+        new(optimizer, *arguments, **options)
         # Loading a state comes here again.
         vars(optimizer).setdefault("_thc_torch_changes", set()).add(change)
 
@@ -133,12 +134,16 @@ def load_a_copy(new: Any, optimizer: Any, state_dict: Any) -> Any:
     return new(optimizer, copy.deepcopy(state_dict))
 
 
-def restore_base_of_schedulers(_: Any) -> None:
+def restore_base_of_schedulers(new: Any, /, *arguments: Any, **options: Any) -> Any:
     """It is now a sibling of the others, so `isinstance` would miss them."""
     schedulers = torch.optim.lr_scheduler
-    for kind in schedulers.LRScheduler.__subclasses__() if hasattr(schedulers, "LRScheduler") else ():
-        if kind not in (schedulers._LRScheduler, schedulers.ReduceLROnPlateau):
+    for kind in schedulers.LRScheduler.__subclasses__():
+        if kind.__module__ == schedulers.__name__ and kind not in (
+            schedulers._LRScheduler,
+            schedulers.ReduceLROnPlateau,
+        ):
             kind.__bases__ = (schedulers._LRScheduler,)
+    return new(*arguments, **options)
 
 
 def step_size_may_be_a_float(new: Any, _: Exception, /, *arguments: Any, **options: Any) -> Any:

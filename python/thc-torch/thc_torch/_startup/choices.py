@@ -155,6 +155,9 @@ class _FunctionChoice:
         self.mends: list[Mend] = []
         self.find_missing: Callable[[], Any] | None = None
         self.chosen: dict[Version, tuple[Any, Any]] = {}
+        # What was there before anything was put in its place, and what a project last put there.
+        self.first: Any = None
+        self.projects_own: Any = None
 
     def __get__(self, module: Any, owner: Any = None) -> Any:
         if module is None:
@@ -169,9 +172,9 @@ class _FunctionChoice:
                 raise AttributeError(f"module {module.__name__!r} has no attribute {self.name!r}") from None
             current = self.find_missing()
         made_for, chosen = self.chosen.get(version, (self, None))
-        # A program may put its own function there.
+        # A library may put its own function there. A project's own calls the stand-in that it read here.
         if made_for is not current:
-            chosen = _stand_in(current, self.mends, version)
+            chosen = current if current is self.projects_own else _stand_in(current, self.mends, version)
             if chosen is not current:
                 chosen = _Function(chosen)
                 functools.update_wrapper(chosen, current)
@@ -182,7 +185,12 @@ class _FunctionChoice:
     def __set__(self, module: ModuleType, value: Any) -> None:
         # What a project has read here and now puts back must not reach the libraries.
         is_ours = isinstance(value, _Function) and value.address[:2] == (module.__name__, self.name)
+        if self.first is None:
+            self.first = module.__dict__.get(self.name)
         module.__dict__[self.name] = value.__wrapped__ if is_ours else value
+        is_new = not is_ours and value is not self.first
+        if is_new and self.mends and version_at(sys._getframe().f_back, False) != LIBRARY:
+            self.projects_own = value
 
     def __delete__(self, module: ModuleType) -> None:
         module.__dict__.pop(self.name, None)
