@@ -1,4 +1,6 @@
 // Temporaries are reused inside a capture, and a destroyed graph's memory in the next one.
+#include <unistd.h>
+
 #include <vector>
 
 #include "capture.cuh"
@@ -88,6 +90,32 @@ TEST(branches_share_memory_across_programmatic_edges_too) {
   replay(endCapture(origin->stream), origin->stream);
   CHECK_EQUAL(count_wrong(output, 4), 0);
   CHECK_EQUAL(device_stats(0).graphs, BYTES);
+}
+
+// As a busy machine does.
+static void delayTheDriversThread() {
+  cudaGraph_t graph;
+  cudaUserObject_t object;
+  CHECK_CUDA(cudaGraphCreate(&graph, 0));
+  CHECK_CUDA(cudaUserObjectCreate(&object, &object, [](void *) { usleep(200000); }, 1, cudaUserObjectNoDestructorSync));
+  CHECK_CUDA(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
+  CHECK_CUDA(cudaGraphDestroy(graph));
+}
+
+TEST(a_destroyed_graphs_memory_comes_back_though_the_driver_is_late) {
+  startGpu();
+  THCStream *stream = poolStream();
+  use_stream(stream);
+  Block *output = new_filled(BYTES, 0);
+  THCCachingAllocator_setLimit(0, 2 * BYTES);
+  beginCapture(stream->stream);
+  layer(stream->stream, output);
+  cudaGraphExec_t graph = endCapture(stream->stream);
+  replay(graph, stream->stream);
+  delayTheDriversThread();
+  CHECK_CUDA(cudaGraphExecDestroy(graph));
+  layer(stream->stream, output);
+  CHECK_EQUAL(count_wrong(output, 2), 0);
 }
 
 TEST(a_thousand_graphs_in_turn_fit_where_one_does) {

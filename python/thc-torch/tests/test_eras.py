@@ -70,7 +70,7 @@ class Eras(Project):
                         self.assertEqual(got[name], wanted)
         elsewhere = NEED_A_PROJECT if shutil.which("nvidia-smi") else NEED_A_PROJECT + NEED_A_GPU
         if parse(importlib.metadata.version("torch")) < parse("2.12"):
-            elsewhere += ("equals its bound",)
+            elsewhere += ("equals its bound", "whole float as its step")
         called = [row.says for row in ROWS if any(isinstance(action, Call) for action in row.actions)]
         self.maxDiff = None
         self.assertEqual([says for says in called if says not in printed and not any(map(says.count, elsewhere))], [])

@@ -232,7 +232,7 @@ def convolutions_have_full_precision():
     assert (layer.float().cuda()(given.cuda()).cpu() - exact).abs().max() < 2e-5
 
 
-@written_for("1.2", needs_gpu=True)
+@written_for("1.0", needs_gpu=True)
 def ties_on_a_gpu():
     """The checksums are of the orders that THC's sorting network gives."""
     rows = [torch.from_numpy(np.random.RandomState(n).randint(0, 5, (2, n))).cuda() for n in (7, 33, 129, 2048)]

@@ -11,6 +11,7 @@ import torch
 
 from thc_torch._mends import UNCHANGED, Quiet, argument, by_name, call_with
 
+_TENSOR, _STRIDED = torch.Tensor, torch.strided
 # For each name of a pass's first gradients, that of what they belong to.
 _OUTPUTS = {"gradient": "self", "grad_outputs": "outputs", "grad_tensors": "tensors"}
 # By the id of each living result of `.data`: that result, and the tensor that it came from.
@@ -57,9 +58,11 @@ def pack_any_result(new: Any, /, *arguments: Any, **options: Any) -> Any:
 
 
 def pack_input(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    if not arguments or not _is_scattered(arguments[0]):
+    # Each layer comes here, so the test is written out.
+    tensor = arguments[0] if arguments else None
+    if not isinstance(tensor, _TENSOR) or tensor.layout is not _STRIDED or tensor.is_contiguous():
         return UNCHANGED
-    return new(arguments[0].contiguous(), *arguments[1:], **options)
+    return new(tensor.contiguous(), *arguments[1:], **options)
 
 
 def pack_input_on_the_cpu(new: Any, /, *arguments: Any, **options: Any) -> Any:
