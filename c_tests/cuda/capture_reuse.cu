@@ -1,6 +1,6 @@
 // Temporaries are reused inside a capture, and a destroyed graph's memory in the next one.
-#include <unistd.h>
-
+#include <chrono>
+#include <thread>
 #include <vector>
 
 #include "capture.cuh"
@@ -92,17 +92,8 @@ TEST(branches_share_memory_across_programmatic_edges_too) {
   CHECK_EQUAL(device_stats(0).graphs, BYTES);
 }
 
-// As a busy machine does.
-static void delayTheDriversThread() {
-  cudaGraph_t graph;
-  cudaUserObject_t object;
-  CHECK_CUDA(cudaGraphCreate(&graph, 0));
-  CHECK_CUDA(cudaUserObjectCreate(&object, &object, [](void *) { usleep(200000); }, 1, cudaUserObjectNoDestructorSync));
-  CHECK_CUDA(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
-  CHECK_CUDA(cudaGraphDestroy(graph));
-}
-
-TEST(a_destroyed_graphs_memory_comes_back_though_the_driver_is_late) {
+// To the library, this looks like a busy machine's driver, which is late to report the graph's end.
+TEST(a_request_outwaits_a_graph_that_is_about_to_go) {
   startGpu();
   THCStream *stream = poolStream();
   use_stream(stream);
@@ -112,9 +103,12 @@ TEST(a_destroyed_graphs_memory_comes_back_though_the_driver_is_late) {
   layer(stream->stream, output);
   cudaGraphExec_t graph = endCapture(stream->stream);
   replay(graph, stream->stream);
-  delayTheDriversThread();
-  CHECK_CUDA(cudaGraphExecDestroy(graph));
+  std::thread late([graph] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    CHECK_CUDA(cudaGraphExecDestroy(graph));
+  });
   layer(stream->stream, output);
+  late.join();
   CHECK_EQUAL(count_wrong(output, 2), 0);
 }
 

@@ -205,7 +205,7 @@ pub trait Driver: Send + Sync {
     /// Sets `gone` once the graph and its executables are destroyed, and their launches have run.
     fn flag_when_gone(&self, graph: RawGraph, gone: Arc<AtomicBool>) -> Status;
     /// Gives the flags of graphs that have just gone the time to be set.
-    fn wait_for_graph_flags(&self) {}
+    fn wait_for_graph_flags(&self);
     /// In a capture: a node that records the event at each launch.
     fn capture_record(&self, event: RawEvent, stream: RawStream) -> Status;
     /// In a capture: a node that waits for the event at each launch.

@@ -126,7 +126,15 @@ impl Plain {
             self.cache.trim(self.cache.counters.reserved().saturating_sub(short_bytes))?;
             growth = ask()?;
         }
-        let Growth::Served(address) = growth else { return Err(refusal()) };
+        let ask_again = || {
+            self.release_pending();
+            Ok(ask()?.served())
+        };
+        let mut address = growth.served();
+        if address.is_none() && self.cache.could_fit(bytes) {
+            address = self.cache.retry_as_graphs_go(|| self.held_bytes(), ask_again)?;
+        }
+        let address = address.ok_or_else(refusal)?;
         Ok(Block { allocation: Allocation::at(entered.driver(), address), requested })
     }
 

@@ -279,6 +279,20 @@ fn a_destroyed_graph_keeps_its_memory_until_its_launch_has_run() {
 }
 
 #[test]
+fn a_request_waits_for_a_driver_that_is_late_to_report_a_graphs_end() {
+    in_every_mode(|controls| {
+        let stream = Stream::new(0, 0).unwrap();
+        let mut older = filled(&stream, 3 * MIB, 1);
+        let _current = stream.make_current().unwrap();
+        let (graph, ()) = capture(controls, stream.native(), || older.fill(2).unwrap());
+        drop(older);
+        Device::set_memory_limit(0, Some(stats().reserved)).unwrap();
+        controls.destroy_late(graph, 20);
+        assert_holds(&filled(&stream, 3 * MIB, 9), &stream, 9);
+    });
+}
+
+#[test]
 fn a_graph_may_be_launched_on_another_stream_while_its_own_is_busy() {
     in_caching_modes(|controls| {
         let (stream, other) = (Stream::new(0, 0).unwrap(), Stream::new(0, 0).unwrap());

@@ -120,8 +120,6 @@ entry_points! {
     cuStreamIsCapturing(RawStream, *mut c_uint);
     cuStreamGetCaptureInfo_v2(RawStream, *mut c_uint, *mut u64, *mut RawGraph, *mut *const RawNode, *mut usize);
     cuGraphNodeGetDependencies(RawNode, *mut RawNode, *mut usize);
-    cuGraphCreate(*mut RawGraph, c_uint);
-    cuGraphDestroy(RawGraph);
     cuGraphRetainUserObject(RawGraph, usize, c_uint, c_uint);
     cuUserObjectCreate(*mut usize, *mut c_void, extern "C" fn(*mut c_void), c_uint, c_uint);
     cuUserObjectRelease(usize, c_uint);

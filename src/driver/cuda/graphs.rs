@@ -6,17 +6,10 @@ use cudarc::driver::sys;
 use std::ffi::{c_uint, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Acquire, Ordering::Release};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, Ordering::Release};
 
 const ACTIVE: c_uint = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE as c_uint;
 const ORDINARY_EDGE: EdgeData = [0; 8];
-/// For the driver to notice that a graph's last launch has ended.
-const TIME_TO_NOTICE: Duration = Duration::from_millis(5);
-/// The program's own destructors and callbacks may hold the driver's thread for ever.
-const LONGEST_WAIT_FOR_A_FLAG: Duration = Duration::from_secs(1);
-const POLL_INTERVAL: Duration = Duration::from_micros(50);
 
 pub fn capture_of(driver: &EntryPoints, stream: RawStream) -> Status<Option<Capture>> {
     let (mut state, mut id, mut graph) = Default::default();
@@ -67,24 +60,4 @@ pub fn flag_when_gone(driver: &EntryPoints, graph: RawGraph, gone: Arc<AtomicBoo
     let moves_our_reference = sys::CUuserObjectRetain_flags::CU_GRAPH_USER_OBJECT_MOVE as c_uint;
     call!(driver, cuGraphRetainUserObject(graph, object, 1, moves_our_reference))
         .inspect_err(|_| _ = call!(driver, cuUserObjectRelease(object, 1)))
-}
-
-/// The driver has no call that waits for a destructor, and on a busy machine its thread may run late. It takes them in
-/// turn, so the flag of a graph that is destroyed now comes after those that are due. The first wait lets the thread
-/// catch up, which may make more of them due.
-pub fn wait_for_flags(driver: &EntryPoints) {
-    if outwait_empty_graph(driver) == Ok(true) {
-        sleep(TIME_TO_NOTICE);
-        let _ = outwait_empty_graph(driver);
-    }
-}
-
-fn outwait_empty_graph(driver: &EntryPoints) -> Status<bool> {
-    let (gone, deadline) = (Arc::<AtomicBool>::default(), Instant::now() + LONGEST_WAIT_FOR_A_FLAG);
-    let graph = call!(driver, cuGraphCreate(&mut graph, 0) => graph)?;
-    flag_when_gone(driver, graph, gone.clone()).and(call!(driver, cuGraphDestroy(graph)))?;
-    while !gone.load(Acquire) && Instant::now() < deadline {
-        sleep(POLL_INTERVAL);
-    }
-    Ok(gone.load(Acquire))
 }

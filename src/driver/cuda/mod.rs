@@ -22,6 +22,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+/// The driver has no way to wait for a user object's destructor, so this is a guess at how late that can be.
+const GRAPH_FLAG_DELAY: Duration = Duration::from_millis(5);
+
 pub struct Cuda {
     entry_points: EntryPoints,
     device_count: usize,
@@ -383,7 +386,7 @@ impl Driver for Cuda {
     }
 
     fn wait_for_graph_flags(&self) {
-        graphs::wait_for_flags(&self.entry_points);
+        std::thread::sleep(GRAPH_FLAG_DELAY);
     }
 
     fn capture_record(&self, event: RawEvent, stream: RawStream) -> Status {

@@ -137,6 +137,11 @@ impl Controls {
         state.queues.end_capture(id).map(Arc::new).map(Executable)
     }
 
+    /// As `cudaGraphExecDestroy` on a busy machine: the driver reports it only after so many waits for that.
+    pub fn destroy_late(self, graph: Executable, waits: usize) {
+        self.0.late_graphs.hold().extend([Some(graph.0)].into_iter().chain(vec![None; waits]));
+    }
+
     /// As `cudaGraphLaunch`. Of the nodes that may run next, `choose` picks one, by an index below its argument.
     pub fn launch_graph(self, graph: &Executable, stream: usize, choose: impl FnMut(usize) -> usize) {
         let (scheduler, state) = (self.0.scheduler, &mut *self.0.scheduler.lock());

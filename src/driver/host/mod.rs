@@ -56,6 +56,8 @@ pub struct HostBackend {
     captures: AtomicUsize,
     calls_until_fault: AtomicI64,
     injected_code: AtomicI32,
+    /// What a wait for flags lets go of, one at a time.
+    late_graphs: Mutex<Vec<Option<Arc<graph::Graph>>>>,
 }
 
 impl HostBackend {
@@ -70,6 +72,7 @@ impl HostBackend {
             captures: AtomicUsize::new(0),
             calls_until_fault: AtomicI64::new(0),
             injected_code: AtomicI32::new(0),
+            late_graphs: Mutex::default(),
         }))
     }
 
@@ -438,6 +441,10 @@ impl Driver for HostBackend {
     fn flag_when_gone(&self, graph: RawGraph, gone: Arc<AtomicBool>) -> Status {
         self.injected_fault()?;
         self.scheduler.lock().queues.graph(graph.0 as u64).map(|graph| graph.flags.push(gone))
+    }
+
+    fn wait_for_graph_flags(&self) {
+        self.late_graphs.hold().pop();
     }
 
     fn capture_record(&self, event: RawEvent, stream: RawStream) -> Status {

@@ -52,8 +52,8 @@ impl Cache {
         drop(turn);
         // 6. What the host can wait for, or give back to the driver in exchange.
         let mut address = self.serve_starved(entered, request)?;
-        if address.is_none() && self.could_fit(bytes) && self.wait_for_graphs_to_go(entered)? {
-            address = self.serve_starved(entered, request)?;
+        if address.is_none() && self.could_fit(bytes) {
+            address = self.serve_as_graphs_go(entered, request)?;
         }
         address.ok_or_else(|| self.out_of_memory(requested, 0))
     }

@@ -22,6 +22,9 @@ use crate::sync::{Lock, pause};
 
 /// How often a starved request looks again in vain. A survey can miss a block that is just being freed.
 const FRUITLESS_ROUNDS: usize = 4;
+/// How often a request waits for the flags of graphs before it is refused. A busy machine may keep the driver's thread
+/// from running for a few of its scheduler's periods.
+const WAITS_FOR_GRAPHS: usize = 50;
 
 impl Cache {
     /// The holder of the free mutex takes none, as it could wait for ever behind a request that needs the mutex.
@@ -90,15 +93,31 @@ impl Cache {
         Ok(has_passed.then(|| request.adopt_and_take(claim.finish(), request.lane.epoch())).flatten())
     }
 
-    /// The last resort of a request that would be refused. Tells whether it is worth another try.
-    pub(super) fn wait_for_graphs_to_go(&self, entered: &BesideCaptures) -> Status<bool> {
-        if self.lanes.held_bytes() == (0, 0) {
-            // A graph may have gone since the request last looked.
-            return Ok(self.lanes.all().any(Lane::has_gone_graph));
+    /// The last resort of a request that would be refused.
+    pub(super) fn serve_as_graphs_go(&self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
+        let held_bytes = || <[usize; 2]>::from(self.lanes.held_bytes()).iter().sum();
+        if held_bytes() > 0 {
+            // A graph that was destroyed goes only when its last launch has run.
+            self.wait_for_device(entered)?;
+        } else if !self.lanes.all().any(Lane::has_gone_graph) {
+            // Nor has one gone since the request last looked.
+            return Ok(None);
         }
-        // A graph that was destroyed goes only when its last launch has run.
-        self.wait_for_device(entered)?;
-        entered.driver().wait_for_graph_flags();
-        Ok(true)
+        self.retry_as_graphs_go(held_bytes, || self.serve_starved(entered, request))
+    }
+
+    /// A graph that was destroyed cannot be told from a live one until the driver reports it.
+    pub(in crate::memory) fn retry_as_graphs_go<T>(
+        &self,
+        held_bytes: impl Fn() -> usize,
+        attempt: impl Fn() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let mut waits = (0..WAITS_FOR_GRAPHS).map(|_| self.life.driver.wait_for_graph_flags());
+        loop {
+            let (held_before, served) = (held_bytes(), attempt()?);
+            if served.is_some() || held_before == 0 || !waits.any(|()| held_bytes() < held_before) {
+                return Ok(served);
+            }
+        }
     }
 }
