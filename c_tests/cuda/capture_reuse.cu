@@ -92,17 +92,28 @@ TEST(branches_share_memory_across_programmatic_edges_too) {
   CHECK_EQUAL(device_stats(0).graphs, BYTES);
 }
 
+// Leaves room for the output and one temporary.
+static Block *newOutputUnderLimit(THCStream *stream) {
+  use_stream(stream);
+  Block *output = new_filled(BYTES, 0);
+  THCCachingAllocator_setLimit(0, 2 * BYTES);
+  return output;
+}
+
+static cudaGraphExec_t captureLayerAndReplay(cudaStream_t stream, Block *output) {
+  beginCapture(stream);
+  layer(stream, output);
+  cudaGraphExec_t graph = endCapture(stream);
+  replay(graph, stream);
+  return graph;
+}
+
 // To the library, this looks like a busy machine's driver, which is late to report the graph's end.
 TEST(a_request_outwaits_a_graph_that_is_about_to_go) {
   startGpu();
   THCStream *stream = poolStream();
-  use_stream(stream);
-  Block *output = new_filled(BYTES, 0);
-  THCCachingAllocator_setLimit(0, 2 * BYTES);
-  beginCapture(stream->stream);
-  layer(stream->stream, output);
-  cudaGraphExec_t graph = endCapture(stream->stream);
-  replay(graph, stream->stream);
+  Block *output = newOutputUnderLimit(stream);
+  cudaGraphExec_t graph = captureLayerAndReplay(stream->stream, output);
   std::thread late([graph] {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     CHECK_CUDA(cudaGraphExecDestroy(graph));
@@ -115,14 +126,9 @@ TEST(a_request_outwaits_a_graph_that_is_about_to_go) {
 TEST(a_thousand_graphs_in_turn_fit_where_one_does) {
   startGpu();
   THCStream *stream = poolStream();
-  use_stream(stream);
-  Block *output = new_filled(BYTES, 0);
-  THCCachingAllocator_setLimit(0, 2 * BYTES);
+  Block *output = newOutputUnderLimit(stream);
   for (int round = 0; round < 1000; round++) {
-    beginCapture(stream->stream);
-    layer(stream->stream, output);
-    cudaGraphExec_t graph = endCapture(stream->stream);
-    replay(graph, stream->stream);
+    cudaGraphExec_t graph = captureLayerAndReplay(stream->stream, output);
     CHECK_CUDA(cudaGraphExecDestroy(graph));
   }
   CHECK_EQUAL(count_wrong(output, 1000), 0);

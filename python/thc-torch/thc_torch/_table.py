@@ -131,8 +131,7 @@ _ARITHMETIC = [
     ),
     Row(
         "`clamp` of integers cuts its bounds to integers",
-        Call(_TENSOR, "clamp", "integers.cast_scalars"),
-        Call("torch:", "clamp", "integers.cast_scalars"),
+        Call(_EITHER, "clamp", "integers.cast_scalars"),
         versions="..1.11",
     ),
     Row("`x //= y` makes a new tensor", Call(_TENSOR, "__ifloordiv__", "tensors.not_in_place"), versions="..1.4"),
@@ -254,8 +253,7 @@ _TENSORS = [
     ),
     Row(
         "the parts from `chunk`, `split`, `unbind` and a loop can be changed in place",
-        Call(_TENSOR, "chunk split unbind", "tensors.let_parts_change"),
-        Call("torch:", "chunk split unbind", "tensors.let_parts_change"),
+        Call(_EITHER, "chunk split unbind", "tensors.let_parts_change"),
         Call(_TENSOR, "__iter__", "tensors.let_rows_change"),
         versions="..1.8",
     ),
@@ -305,14 +303,12 @@ _TENSORS = [
     ),
     Row(
         "where two tensors are equal, `max` and `min` give the second all of the gradient",
-        Call(_TENSOR, "max min", "tensors.second_gets_tied_gradient"),
-        Call("torch:", "max min", "tensors.second_gets_tied_gradient"),
+        Call(_EITHER, "max min", "tensors.second_gets_tied_gradient"),
         versions="..1.9",
     ),
     Row(
         "each element that equals a tensor's `max`, `min` or `median` gets all of the gradient",
-        Call(_TENSOR, "max min median", "tensors.each_tie_gets_gradient"),
-        Call("torch:", "max min median", "tensors.each_tie_gets_gradient"),
+        Call(_EITHER, "max min median", "tensors.each_tie_gets_gradient"),
         versions="..1.5",
     ),
     Row("`Tensor.index` takes one argument", Setup("torch", "autograd.restore_index"), sign=r"\.index\( *\([\w.]+\("),

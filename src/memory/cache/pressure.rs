@@ -95,7 +95,10 @@ impl Cache {
 
     /// The last resort of a request that would be refused.
     pub(super) fn serve_as_graphs_go(&self, entered: &BesideCaptures, request: Request) -> Result<Option<usize>> {
-        let held_bytes = || <[usize; 2]>::from(self.lanes.held_bytes()).iter().sum();
+        let held_bytes = || {
+            let (free, pending) = self.lanes.held_bytes();
+            free + pending
+        };
         if held_bytes() > 0 {
             // A graph that was destroyed goes only when its last launch has run.
             self.wait_for_device(entered)?;

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from thc_torch._mends import UNCHANGED, Quiet, argument, by_name
+from thc_torch._mends.tensors import is_scattered
 from thc_torch._startup.callers import instance_calling
 
 
@@ -109,8 +110,7 @@ def truncate_by_inverting(
 
 
 def _is_scattered_on_the_cpu(tensor: Any) -> bool:
-    is_on_the_cpu = isinstance(tensor, torch.Tensor) and tensor.is_cpu
-    return bool(is_on_the_cpu and tensor.layout is torch.strided and not tensor.is_contiguous())
+    return bool(is_scattered(tensor) and tensor.is_cpu)
 
 
 def fill_by_index(new: Any, tensor: Any, /, *arguments: Any, **options: Any) -> Any:

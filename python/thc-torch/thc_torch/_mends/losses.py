@@ -22,10 +22,12 @@ def zero_if_all_ignored(new: Any, /, *arguments: Any, **options: Any) -> Any:
     is_empty = torch.eq(target, ignored)
     if weight is not None:
         is_empty |= weight.flatten()[target.long().masked_fill(is_empty, 0)] == 0
-        named["target"] = target.long().masked_fill(is_empty.all(), ignored)
+    are_all_empty = is_empty.all()
+    if weight is not None:
+        named["target"] = target.long().masked_fill(are_all_empty, ignored)
     loss = new(**named)
     # Its gradient is zero already, so autograd need not know.
-    loss.data.masked_fill_(is_empty.all(), 0)
+    loss.data.masked_fill_(are_all_empty, 0)
     return loss
 
 

@@ -11,7 +11,6 @@ import torch
 
 from thc_torch._mends import UNCHANGED, Quiet, argument, by_name, call_with
 
-_TENSOR, _STRIDED = torch.Tensor, torch.strided
 # For each name of a pass's first gradients, that of what they belong to.
 _OUTPUTS = {"gradient": "self", "grad_outputs": "outputs", "grad_tensors": "tensors"}
 # By the id of each living result of `.data`: that result, and the tensor that it came from.
@@ -34,35 +33,33 @@ def reshape_owner_too(new: Any, alias: Any, /, *arguments: Any, **options: Any) 
     return alias
 
 
-def _is_scattered(value: Any) -> bool:
+def is_scattered(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and value.layout is torch.strided and not value.is_contiguous()
 
 
 def pack_result(new: Any, /, *arguments: Any, **options: Any) -> Any:
     """Old kernels ignore strides, and took these results to be contiguous."""
-    if not any(map(_is_scattered, arguments[:2])) or "memory_format" in options or "out" in options:
+    if not any(map(is_scattered, arguments[:2])) or "memory_format" in options or "out" in options:
         return UNCHANGED
     result = new(*arguments, **options)
-    return result.contiguous() if result is not arguments[0] and _is_scattered(result) else result
+    return result.contiguous() if result is not arguments[0] and is_scattered(result) else result
 
 
 def pack_mixed_result(new: Any, /, *arguments: Any, **options: Any) -> Any:
     """Operands that agreed on a layout did pass it on."""
-    is_mixed = len(arguments) == 2 and _is_scattered(arguments[0]) and getattr(arguments[1], "ndim", 0) > 0
-    return pack_result(new, *arguments, **options) if is_mixed and not _is_scattered(arguments[1]) else UNCHANGED
+    is_mixed = len(arguments) == 2 and is_scattered(arguments[0]) and getattr(arguments[1], "ndim", 0) > 0
+    return pack_result(new, *arguments, **options) if is_mixed and not is_scattered(arguments[1]) else UNCHANGED
 
 
 def pack_any_result(new: Any, /, *arguments: Any, **options: Any) -> Any:
     result = new(*arguments, **options)
-    return result.contiguous() if _is_scattered(result) and options.get("out") is None else Quiet(result)
+    return result.contiguous() if is_scattered(result) and options.get("out") is None else Quiet(result)
 
 
 def pack_input(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    # Each layer comes here, so the test is written out.
-    tensor = arguments[0] if arguments else None
-    if not isinstance(tensor, _TENSOR) or tensor.layout is not _STRIDED or tensor.is_contiguous():
+    if not arguments or not is_scattered(arguments[0]):
         return UNCHANGED
-    return new(tensor.contiguous(), *arguments[1:], **options)
+    return new(arguments[0].contiguous(), *arguments[1:], **options)
 
 
 def pack_input_on_the_cpu(new: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -70,7 +67,7 @@ def pack_input_on_the_cpu(new: Any, /, *arguments: Any, **options: Any) -> Any:
 
 
 def make_packed(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    if not _is_scattered(argument(arguments, options, 0, "input")) or options.keys() & {"memory_format", "layout"}:
+    if not is_scattered(argument(arguments, options, 0, "input")) or options.keys() & {"memory_format", "layout"}:
         return UNCHANGED
     return new(*arguments, memory_format=torch.contiguous_format, **options)
 

@@ -59,10 +59,13 @@ def _attempt(function: Callable[..., Any], /, *arguments: Any, **options: Any) -
 
 
 def _is_on(device: str, tensor: Any) -> bool:
+    if not isinstance(tensor, torch.Tensor) or tensor.device.type != device:
+        return False
     # A trace would keep the indices as constants.
-    is_plain = isinstance(tensor, torch.Tensor) and not torch.jit.is_tracing()
-    is_plain = is_plain and not tensor.is_quantized and not torch._C._functorch.is_functorch_wrapped_tensor(tensor)
-    return bool(is_plain and tensor.device.type == device and tensor.numel() > 1)
+    is_special = (
+        torch.jit.is_tracing() or tensor.is_quantized or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+    )
+    return not is_special and tensor.numel() > 1
 
 
 def _on_rows(function: str, tensor: Any, dim: int, kept: int, *rest: Any) -> Any:

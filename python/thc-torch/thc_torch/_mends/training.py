@@ -176,24 +176,23 @@ def rates_from_epoch(new: Any, scheduler: Any) -> Any:
 def epoch_0_is_the_start(new: Any, scheduler: Any) -> Any:
     """Today the start is the scheduler's construction, at whatever epoch."""
     is_initial, is_first = getattr(scheduler, "_is_initial", None), scheduler.last_epoch == 0
-    if is_initial in (None, is_first):
-        return UNCHANGED
-    scheduler._is_initial = is_first
-    try:
-        return new(scheduler)
-    finally:
-        scheduler._is_initial = is_initial
+    return UNCHANGED if is_initial in (None, is_first) else _rates_as_if(new, scheduler, "_is_initial", is_first)
 
 
 def resume_from_last_rate(new: Any, scheduler: Any) -> Any:
     """Today its first step computes the rate from the epoch."""
     if scheduler._step_count != 1 or scheduler.last_epoch <= 0:
         return UNCHANGED
-    scheduler._step_count = 0
+    return _rates_as_if(new, scheduler, "_step_count", 0)
+
+
+def _rates_as_if(get_lr: Any, scheduler: Any, attribute: str, value: Any) -> Any:
+    actual = getattr(scheduler, attribute)
+    setattr(scheduler, attribute, value)
     try:
-        return new(scheduler)
+        return get_lr(scheduler)
     finally:
-        scheduler._step_count = 1
+        setattr(scheduler, attribute, actual)
 
 
 def step_to_epoch(new: Any, scheduler: Any, epoch: int | None = None) -> None:
