@@ -90,7 +90,7 @@ class Eras(Project):
         lines = ["from thc_torch._startup.restoring import find"]
         for action in (action for row in ROWS for action in row.actions):
             if isinstance(action, (Call, Restore)):
-                names = action.names.split() if isinstance(action, Call) else action.homes
+                names = action.names.replace("=", "").split() if isinstance(action, Call) else action.homes
                 for owner in expand(action.owner):
                     lines += [f"getattr(find({owner!r}), {name!r})" for name in names if "IPython" not in owner]
         self.write("all.py", "\n".join(lines))

@@ -37,7 +37,7 @@ PYTHON, NAME, CYTHON, BUILD, NATIVE, WARP = Source
 
 
 class Call(NamedTuple):
-    """Stands in for these functions of the owner, when a project's own file calls them."""
+    """Stands in for these functions of the owner, when a project's own file calls them. `NAME=` sets a property."""
 
     owner: str
     names: str

@@ -177,6 +177,11 @@ _TENSORS = [
         versions="..1.0",
     ),
     Row(
+        "after `x.data = y`, a graph that has used `x` still has its old values",
+        Call(_TENSOR, "data=", "saved.keep_saved_values"),
+        versions="..1.9",
+    ),
+    Row(
         "`clone`, casts and `zeros_like` give contiguous tensors",
         Call(_TENSOR, "clone cuda cpu to type type_as float double half long int byte", "tensors.pack_result"),
         Call("torch:", "zeros_like ones_like empty_like full_like rand_like randn_like", "tensors.make_packed"),
@@ -1375,11 +1380,6 @@ _NOT_MENDED = [
     ),
     Row(
         "exactly at a kink of `hardswish`, `grid_sample` or a norm, the gradient may be that of the other side",
-        verdict=DIFFERS,
-    ),
-    Row(
-        "after `x.data = y` between a pass forward and its pass backward, the gradient may be computed from `y`. "
-        "Before 1.10 it was from the old values",
         verdict=DIFFERS,
     ),
     Row(

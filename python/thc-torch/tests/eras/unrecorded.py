@@ -10,6 +10,7 @@ import pickle
 import random
 import struct
 import tempfile
+import weakref
 import xml.etree.ElementTree as ElementTree
 import zlib
 
@@ -254,6 +255,22 @@ def ties_on_a_gpu():
     tied = torch.tensor([[0.0, 5, 5]], device="cuda", requires_grad=True)
     tied.max(1)[0].backward()
     assert tied.grad.tolist() == [[0, 0, 1]] and tied.argmax() == 2 and tied.t().max(0)[1] == 1
+
+
+@written_for("1.4")
+def replacing_data_hides_no_error_and_keeps_no_memory():
+    for changes_first in (True, False):
+        x, factor, other = torch.ones(2, requires_grad=True), torch.ones(2), torch.ones(2)
+        loss, kept = (x * factor).sum(), (x * other).sum()
+        old = weakref.ref(other.untyped_storage())
+        if changes_first:
+            factor += 1
+        other.data = torch.zeros(2)
+        if not changes_first:
+            factor += 1
+        assert raises(RuntimeError, loss.backward) and old() is not None
+        del kept
+        assert old() is None
 
 
 @written_for("1.4")

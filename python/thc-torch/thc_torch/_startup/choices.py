@@ -11,7 +11,7 @@ import importlib
 import sys
 from collections.abc import Callable
 from types import ClassMethodDescriptorType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from thc_torch._mends import UNCHANGED, Quiet
 from thc_torch._project.versions import LIBRARY, Version
@@ -33,6 +33,8 @@ def add_mend(owner: Any, name: str, mend: Mend, past_delegates: bool) -> None:
         choice = _function_choice(owner, name)
         choice.mends.append(mend)
         choice.past_delegates = past_delegates
+    elif name.endswith("="):
+        cast(_PropertyChoice, _method_choice(owner, name[:-1], past_delegates)).setter_mends.append(mend)
     elif hasattr(owner, name):
         _method_choice(owner, name, past_delegates).mends.append(mend)
 
@@ -87,21 +89,24 @@ def _after_error(new: Callable[..., Any], mend: Callable[..., Any], says: str) -
     return call
 
 
+class _ByVersion(dict):  # type: ignore[type-arg]
+    def __init__(self, make: Callable[[Version], Any]) -> None:
+        self.make = make
+
+    def __missing__(self, version: Version) -> Any:
+        return self.setdefault(version, self.make(version))
+
+
 class _MethodChoice:
     def __init__(self, original: Any, past_delegates: bool) -> None:
         # A builtin such as __new__ is static without saying so.
         self.original: Any = original if hasattr(original, "__get__") else staticmethod(original)
         self.past_delegates = past_delegates
         self.mends: list[Mend] = []
-        self.chosen: dict[Version, Any] = {}
+        self.chosen = _ByVersion(self.choose)
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
-        version = version_at(sys._getframe().f_back, self.past_delegates)
-        try:
-            chosen = self.chosen[version]
-        except KeyError:
-            chosen = self.chosen[version] = self.choose(version)
-        return chosen.__get__(instance, owner)
+        return self.chosen[version_at(sys._getframe().f_back, self.past_delegates)].__get__(instance, owner)
 
     def choose(self, version: Version) -> Any:
         if not any(mend.applies(version) for mend in self.mends):
@@ -116,8 +121,13 @@ class _MethodChoice:
 
 
 class _PropertyChoice(_MethodChoice):
+    def __init__(self, original: Any, past_delegates: bool) -> None:
+        super().__init__(original, past_delegates)
+        self.setter_mends: list[Mend] = []
+        self.setters = _ByVersion(functools.partial(_stand_in, original.__set__, self.setter_mends))
+
     def __set__(self, instance: Any, value: Any) -> None:
-        self.original.__set__(instance, value)
+        self.setters[version_at(sys._getframe().f_back, self.past_delegates)](instance, value)
 
 
 def _method_choice(owner: type, name: str, past_delegates: bool) -> _MethodChoice:
