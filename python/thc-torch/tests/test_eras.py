@@ -19,7 +19,7 @@ ANSWERS = json.loads((ERAS / "answers.json").read_text())
 VERSIONS = ANSWERS.pop("versions")
 # The table lists all but the last as not mended.
 EXCEPTIONS = """
-    worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient comparison_type vision_version_parse
+    worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient vision_version_parse
 """.split()  # noqa: SIM905
 # Faults of one release, and a Pillow that was older than the one of its day.
 ACCIDENTS = {

@@ -50,6 +50,10 @@ class Retry(Call):
     """The same, once the function has raised."""
 
 
+class LateCall(Call):
+    """For a name that libraries read very often, so that they pay only once a file of the row's versions has run."""
+
+
 class Restore(NamedTuple):
     """Gives each name its home's value, for any caller, where the owner lacks it."""
 

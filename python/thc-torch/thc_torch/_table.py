@@ -15,6 +15,7 @@ from thc_torch._rows import (
     NATIVE,
     WARP,
     Call,
+    LateCall,
     Operands,
     Restore,
     Retry,
@@ -73,6 +74,7 @@ _ARITHMETIC = [
         ),
         versions="..1.1",
     ),
+    Row("the `dtype` of a comparison is `uint8`", LateCall(_TENSOR, "dtype", "masks.type_is_bytes"), versions="..1.1"),
     Row(
         "`1 - mask` and the `argmax` of a mask work",
         Retry(_TENSOR, "sub __sub__ __rsub__ argmax argmin", "masks.as_bytes_after"),
@@ -1385,10 +1387,6 @@ _NOT_MENDED = [
     Row(
         "faults of old versions stay cured, such as NaN for the gradient of `std` at 0, a pooling window that holds "
         "no pixel, or `bool` masks that attention added up",
-        verdict=DIFFERS,
-    ),
-    Row(
-        "the `dtype` of a comparison is `bool`, as today's libraries need. Before 1.2 it was `uint8`",
         verdict=DIFFERS,
     ),
     Row("a seed gives other random numbers on a GPU", verdict=DIFFERS),

@@ -47,6 +47,10 @@ def as_bytes_beside_a_scalar(new: Any, /, *arguments: Any, **options: Any) -> An
     return _retyped(new, _BOOL, _BYTE, arguments, options) if is_scalar else UNCHANGED
 
 
+def type_is_bytes(new: Any, tensor: Any) -> Any:
+    return _BYTE if new(tensor) is _BOOL else UNCHANGED
+
+
 def cast_to_bytes(new: Any, tensor: Any, other: Any) -> Any:
     is_narrowed = other.dtype is _BOOL and tensor.dtype is not _BOOL
     return tensor.to(other.device, _BYTE) if is_narrowed else UNCHANGED

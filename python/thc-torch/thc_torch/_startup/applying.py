@@ -8,7 +8,8 @@ from typing import Any
 
 from thc_torch._project.versions import Version
 from thc_torch._report import report
-from thc_torch._rows import Call, Operands, Restore, Retry, Row, Setup, expand
+from thc_torch._rows import Call, LateCall, Operands, Restore, Retry, Row, Setup, expand
+from thc_torch._startup.callers import once_seen
 from thc_torch._startup.choices import Mend, add_mend
 from thc_torch._startup.imports import ImportHooks
 from thc_torch._startup.restoring import find, follow, restore
@@ -90,4 +91,8 @@ def _change(row: Row, action: Call | Restore, path: str, module: Any) -> None:
 
     mend = Mend(applies, functools.partial(_load, action.mend), isinstance(action, Retry), row.says)
     for name in action.names.split():
-        add_mend(owner, name, mend, f"{module.__name__}:{path}.{name}".startswith(_CALLED_BY_DELEGATES))
+        past_delegates = f"{module.__name__}:{path}.{name}".startswith(_CALLED_BY_DELEGATES)
+        if isinstance(action, LateCall):
+            once_seen(row.holds_for, functools.partial(add_mend, owner, name, mend, past_delegates))
+        else:
+            add_mend(owner, name, mend, past_delegates)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -31,6 +32,8 @@ _AS_A_LIBRARY = "thc_torch._mends.pickling"
 _DELEGATE: Version = (-1, 0, 0)
 _WORKER: Version = (-2, 0, 0)
 _versions: dict[str, Version] = {}
+_seen: set[Version] = set()
+_waiting: list[tuple[Callable[[Version], bool], Callable[[], None]]] = []
 
 
 def version_at(frame: FrameType | None, past_delegates: bool) -> Version:
@@ -66,6 +69,14 @@ def version_of_module(names: dict[str, Any]) -> Version:
     return LIBRARY if version is _DELEGATE or version is _WORKER else version
 
 
+def once_seen(is_wanted: Callable[[Version], bool], act: Callable[[], None]) -> None:
+    """Acts once code of such a version has looked up a name that is mended."""
+    if any(map(is_wanted, tuple(_seen))):
+        act()
+    else:
+        _waiting.append((is_wanted, act))
+
+
 def _classify(names: dict[str, Any]) -> Version:
     file, name = names.get("__file__"), str(names.get("__name__"))
     if not file:
@@ -84,4 +95,10 @@ def _version_of(file: str | None) -> Version:
     # Late, so that a Python which uses nothing that is mended does not pay for the import.
     from thc_torch._project import owners
 
-    return owners.version_of_file(file) if file else owners.main_version()
+    version = owners.version_of_file(file) if file else owners.main_version()
+    if version not in _seen:
+        _seen.add(version)
+        waiting, _waiting[:] = _waiting[:], []
+        for one in waiting:
+            once_seen(*one)
+    return version
