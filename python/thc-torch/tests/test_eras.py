@@ -17,6 +17,7 @@ ERAS = Path(__file__).with_name("eras")
 MANUAL = Path(__file__).resolve().parents[3] / "docs/mends.md"
 ANSWERS = json.loads((ERAS / "answers.json").read_text())
 VERSIONS = ANSWERS.pop("versions")
+GPU_ANSWERS = json.loads((ERAS / "gpu_answers.json").read_text())
 # The table lists all but the last as not mended.
 EXCEPTIONS = """
     worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient vision_version_parse
@@ -38,6 +39,8 @@ DRIVER = """
         sys.stdout = open(folder / "printed", "w", buffering=1)
         if (folder / "probes.py").exists():
             runpy.run_path(f"{folder}/probes.py")["main"]([])
+        if (folder / "gpu_names").exists():
+            runpy.run_path(f"{folder}/gpu_probes.py")["main"]((folder / "gpu_names").read_text().split())
         if version == "1.4":
             runpy.run_path(f"{folder}/results.py")
         for case in runpy.run_path(f"{folder}/unrecorded.py")["CASES"].get(version, ()):
@@ -51,11 +54,14 @@ NEED_A_PROJECT = ("Cython", "`async`", "can be saved whole")
 class Eras(Project):
     def test_old_answers_and_a_case_for_each_row(self):
         self.write("driver/main.py", DRIVER)
-        for version in (*VERSIONS, "0.3", "0.4.0", "0.4", "1.0", "1.4", "today"):
+        has_gpu = shutil.which("nvidia-smi")
+        for version in (*VERSIONS, *GPU_ANSWERS, "0.3", "0.4.0", "0.4", "1.0", "1.4", "today"):
             folder = self.write(f"for-{version}/README.md", f"Requires PyTorch {version}.").parent
             # A file that tests the version is no evidence of one, so the cases can use newer names.
-            for name in ("unrecorded.py", *(["probes.py"] if version in VERSIONS else [])):
+            for name in ("unrecorded.py", "gpu_probes.py", *(["probes.py"] if version in VERSIONS else [])):
                 (folder / name).write_text((ERAS / name).read_text() + "\nassert torch.__version__\n")
+            if has_gpu and version in GPU_ANSWERS:
+                (folder / "gpu_names").write_text(" ".join(GPU_ANSWERS[version]))
         shutil.copy(ERAS.with_name("numpy_1") / "results.py", self.folder / "for-1.4")
         devices = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
         printed = self.shell("thc-torch run python driver/main.py", CUDA_VISIBLE_DEVICES=devices)[1]
@@ -68,7 +74,13 @@ class Eras(Project):
                 if wanted != "raises" and name not in EXCEPTIONS and (name, version) not in ACCIDENTS:
                     with self.subTest(name, version=version):
                         self.assertEqual(got[name], wanted)
-        elsewhere = NEED_A_PROJECT if shutil.which("nvidia-smi") else NEED_A_PROJECT + NEED_A_GPU
+        for version, answers in GPU_ANSWERS.items():
+            with self.subTest("on a GPU", version=version):
+                if not has_gpu:
+                    self.skipTest("needs a GPU")
+                lines = (self.folder / f"for-{version}/printed").read_text().splitlines()
+                self.assertEqual([name for name, wanted in answers.items() if f"GPU {name}: {wanted}" not in lines], [])
+        elsewhere = NEED_A_PROJECT if has_gpu else NEED_A_PROJECT + NEED_A_GPU
         if parse(importlib.metadata.version("torch")) < parse("2.12"):
             elsewhere += ("equals its bound", "whole float as its step")
         called = [row.says for row in ROWS if any(isinstance(action, Call) for action in row.actions)]

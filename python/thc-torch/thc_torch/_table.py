@@ -395,6 +395,26 @@ _TIES = [
         versions="..1.2",
     ),
     Row(
+        "on a GPU, `argmax` and `argmin` choose among equal values as they did",
+        Call(_EITHER, "argmax argmin", "ties.last_in_blocks"),
+        versions="1.3..1.6",
+    ),
+    Row(
+        "on a GPU, `max` and `min` choose as `argmax` and `argmin` do",
+        Call(_EITHER, "max min", "ties.last_in_blocks"),
+        versions="1.6..1.6",
+    ),
+    Row(
+        "on a GPU, `median` along a dimension chooses as `sort` does",
+        Call(_EITHER, "median", "ties.median_by_sorting"),
+        versions="..1.0",
+    ),
+    Row(
+        "on a GPU, `mode` gives its old choice among equally frequent values, and its old index",
+        Call(_EITHER, "mode", "ties.mode_on_a_gpu"),
+        versions="..1.9",
+    ),
+    Row(
         "on the CPU, `median` along a dimension chooses as `kthvalue` does, which takes NaN as the greatest",
         Call(_EITHER, "median", "ties.median_by_selection"),
         versions="..1.7",
@@ -670,6 +690,98 @@ _DRAWS = [
         "`normal_` draws in the order of the indices",
         Call(_TENSOR, "normal_", "draws.fill_by_index"),
         versions="..1.4",
+    ),
+]
+
+_FILLS = "uniform_ normal_ log_normal_ exponential_ geometric_ cauchy_"
+_GPU_DRAWS = [
+    Row(
+        "on a GPU, `rand`, `randn`, `randint`, `normal` and `bernoulli` draw as the methods below do, and a "
+        "generator's state has what those add to it",
+        Call("torch:", "rand randn randint rand_like randn_like randint_like", "gpu_draws.make_by_filling"),
+        Call("torch:", "normal", "gpu_draws.normal_by_filling"),
+        Call(_EITHER, "bernoulli", "gpu_draws.bernoulli_by_filling"),
+        LateCall("torch:Generator", "manual_seed seed", "generators.forget_state", for_libraries=True),
+        LateCall("torch:Generator", "get_state", "generators.get_whole_state", for_libraries=True),
+        LateCall("torch:Generator", "set_state", "generators.set_whole_state", for_libraries=True),
+        versions="..1.7",
+    ),
+    Row(
+        "on a GPU, `uniform_`, `normal_`, `random_` and their kin draw from THC's Mersenne Twister",
+        Call(_TENSOR, f"{_FILLS} random_", "gpu_draws.fill_from_twisters"),
+        versions="..1.1",
+    ),
+    Row(
+        "on a GPU, `bernoulli_` and dropout draw from that too",
+        Call(_TENSOR, "bernoulli_", "gpu_draws.fill_from_twisters"),
+        Call(_F, "dropout", "gpu_draws.drop_by_bernoulli"),
+        versions="..0.4",
+    ),
+    Row(
+        "on a GPU, `bernoulli_` draws its old numbers from Philox",
+        Call(_TENSOR, "bernoulli_", "gpu_draws.bernoulli_by_fours"),
+        versions="1.0..1.1",
+    ),
+    Row(
+        "on a GPU, `bernoulli_` of a tensor leaves Philox where it did, and later draws go on from there",
+        Call(_TENSOR, "bernoulli_", "gpu_draws.bernoulli_of_tensor_by_fours"),
+        Call(_TENSOR, f"{_FILLS} bernoulli_", "gpu_draws.fill_from_lagging_philox"),
+        versions="1.2..1.7",
+    ),
+    Row(
+        "on a GPU, `random_` draws 64 bits for each long or double",
+        Call(_TENSOR, "random_", "gpu_draws.integers_by_their_type"),
+        versions="1.2..1.4",
+    ),
+    Row(
+        "on a GPU, `random_` draws 32 bits for any range that they cover",
+        Call(_TENSOR, "random_", "gpu_draws.integers_by_their_range"),
+        versions="1.5..1.7",
+    ),
+    Row(
+        "on a GPU, `dropout` has its old mask",
+        Call(_F, "dropout", "gpu_draws.drop_one_at_a_time"),
+        versions="1.0..1.4",
+    ),
+    Row(
+        "on a GPU, `dropout` has the mask for halves and doubles that it has for floats",
+        Call(_F, "dropout", "gpu_draws.drop_four_at_a_time"),
+        versions="1.5..1.13",
+    ),
+    Row(
+        "on a GPU, `dropout` draws in the order of the indices",
+        Call(_F, "dropout", "gpu_draws.drop_the_rest_one_at_a_time"),
+        versions="1.5..1.7",
+    ),
+    Row(
+        "on a GPU, `dropout2d` and `dropout3d` draw as `bernoulli_` does",
+        Call(_F, "dropout2d dropout3d", "gpu_draws.drop_by_bernoulli"),
+        versions="..1.7",
+    ),
+    Row(
+        "on a GPU, a `Categorical` draws for its whole batch before its next sample",
+        Call("torch:", "multinomial", "gpu_draws.sample_across_the_batch"),
+        versions="..1.4",
+    ),
+    Row(
+        "on a GPU, `multinomial` draws from the Mersenne Twister",
+        Call(_EITHER, "multinomial", "gpu_draws.choose_by_twisters"),
+        versions="..1.1",
+    ),
+    Row(
+        "on a GPU, one draw of `multinomial` is the old one, and so are several without replacement",
+        Call(_EITHER, "multinomial", "gpu_draws.choose_by_philox"),
+        versions="1.2..1.5",
+    ),
+    Row(
+        "on a GPU, one draw of `multinomial` with replacement is the old one",
+        Call(_EITHER, "multinomial", "gpu_draws.choose_one_with_replacement"),
+        versions="1.6..1.13",
+    ),
+    Row(
+        "on a GPU, `randperm` gives its old permutation",
+        Call("torch:", "randperm", "gpu_draws.shuffle_by_length"),
+        versions="..1.8",
     ),
 ]
 
@@ -1372,7 +1484,8 @@ _NOT_MENDED = [
         verdict=DIFFERS,
     ),
     Row(
-        "on a GPU, `median`, `mode`, and the `argmax` of 1.3 to 1.6, may choose another of equal values",
+        "on a GPU, the `max` and `argmax` of 1.6 may choose another of equal values in a long row. From 1.1, a race "
+        "chose the index of a `median` or `kthvalue`",
         verdict=DIFFERS,
     ),
     Row(
@@ -1389,7 +1502,12 @@ _NOT_MENDED = [
         "no pixel, or `bool` masks that attention added up",
         verdict=DIFFERS,
     ),
-    Row("a seed gives other random numbers on a GPU", verdict=DIFFERS),
+    Row(
+        "on a GPU, a seed may give other numbers inside other functions, such as an RNN, attention or `rrelu`, with a "
+        "generator of your own, and in a CUDA graph. So may `multinomial` in the cases that are not listed, and "
+        "integers of more than 28 bits from 1.8",
+        verdict=DIFFERS,
+    ),
     Row("each of a loader's workers has its own NumPy seed. Before 1.9 they shared one, by mistake", verdict=DIFFERS),
     Row(
         "NumPy 2's types hold for a ufunc that a property or another call returns, if it is given keywords or runs "
@@ -1452,6 +1570,7 @@ SECTIONS = {
     "Equal values": _TIES,
     "Layers and losses": _LAYERS,
     "Random numbers on the CPU": _DRAWS,
+    "Random numbers on a GPU": _GPU_DRAWS,
     "Training": _TRAINING,
     "Files": _FILES,
     "Pictures": _PICTURES,

@@ -5,6 +5,7 @@ Each names the version that it is written for.
 
 import argparse
 import collections
+import concurrent.futures
 import io
 import pickle
 import random
@@ -18,6 +19,7 @@ import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
+import torch.utils.checkpoint
 import torchvision
 import yaml
 from torch import nn
@@ -255,6 +257,48 @@ def ties_on_a_gpu():
     tied = torch.tensor([[0.0, 5, 5]], device="cuda", requires_grad=True)
     tied.max(1)[0].backward()
     assert tied.grad.tolist() == [[0, 0, 1]] and tied.argmax() == 2 and tied.t().max(0)[1] == 1
+
+
+def draws_again_from_a_saved_state():
+    def noisy(x):
+        return F.dropout(x * torch.randn_like(x), 0.5, True) * torch.bernoulli(x.detach() / 2)
+
+    x = torch.ones(999, device="cuda", requires_grad=True)
+    for _ in range(3):
+        result = torch.utils.checkpoint.checkpoint(noisy, x, use_reentrant=True)
+        noisy(x)
+        x.grad = None
+        result.sum().backward()
+        assert torch.allclose(x.grad, result) and 150 < result.count_nonzero() < 350
+
+    state, first = torch.cuda.get_rng_state(), noisy(x)
+    assert not torch.equal(noisy(x), first)
+    torch.manual_seed(1)
+    torch.cuda.set_rng_state(state)
+    with concurrent.futures.ThreadPoolExecutor() as threads:
+        assert torch.equal(threads.submit(noisy, x).result(), first)
+    assert raises(RuntimeError, torch.cuda.set_rng_state, state[:5]) and raises(RuntimeError, x.uniform_)
+    assert raises(RuntimeError, x.detach().normal_, 0, -1)
+
+    own = torch.Generator("cuda")
+    assert torch.equal(*[torch.rand(9, device="cuda", generator=own.manual_seed(1)) for _ in range(2)])
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        drawn = noisy(x.detach())
+    assert not torch.equal(*[(graph.replay(), drawn.clone())[1] for _ in range(2)])
+
+
+for _version in ("0.4", "1.1.0", "1.4", "1.7.1"):
+    written_for(_version, needs_gpu=True)(draws_again_from_a_saved_state)
+
+
+@written_for("1.6.0", needs_gpu=True)
+def one_draw_on_a_gpu_finds_one_uniform_number():
+    torch.manual_seed(0)
+    share = torch.rand(99, device="cuda")
+    torch.manual_seed(0)
+    assert torch.equal(torch.ones(99, 8, device="cuda").multinomial(1, True)[:, 0], (8 * share).long())
+    assert torch.tensor([[5.0, 5]], device="cuda").max(1)[1] == 1
 
 
 @written_for("1.4")

@@ -69,7 +69,7 @@ def _roots() -> Iterator[Any]:
 @functools.lru_cache(maxsize=None)
 def _watch_new_tensors() -> None:
     """Listing all objects is slow, so each is looked at as it leaves the collector's youngest generation."""
-    gc.callbacks.append(lambda phase, _: phase == "start" and _note_tensors(gc.get_objects(0)))
+    gc.callbacks.append(lambda phase, _: _note_tensors(gc.get_objects(0) if phase == "start" else []))
     _note_tensors(gc.get_objects())
 
 
@@ -86,7 +86,7 @@ def _slots_of(kind: type) -> list[str]:
 
 def _keep_aliases(node: Any) -> bool:
     has_changed = False
-    for name in _slots_of(type(node)):
+    for name in _slots_of(node.__class__):
         slots = _as_tuple(getattr(node, name))
         # Reading through another's hook could repeat a whole pass forward.
         if any(getattr(slot, "unpack_hook", None) for slot in slots):

@@ -11,12 +11,11 @@ from typing import Any
 
 import torch
 
-from thc_torch._mends import UNCHANGED, Quiet, argument, by_name, native
+from thc_torch._mends import UNCHANGED, Quiet, argument, by_name, native, reductions
 from thc_torch._report import report
 
 # The lengths that a GPU's bitonic networks had. A longer row was sorted stably, as it is today.
 _NETWORKS = (32, 128, 1024, 2048)
-_LANE_BITS = 4
 _NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
 
 
@@ -45,6 +44,26 @@ def _mend_on(device: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     return decorate
 
 
+def _with_its_values(dim_position: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """For a mend whose indices may lead to other values than today's."""
+
+    def decorate(mend_indices: Callable[..., Any]) -> Callable[..., Any]:
+        def mend(new: Any, /, *arguments: Any, **options: Any) -> Any:
+            tensor = argument(arguments, options, 0, "input")
+            tensor = tensor.clone() if options.get("out") is not None else tensor
+            result = mend_indices(new, *arguments, **options)
+            if result is not UNCHANGED and type(result) is not Quiet:
+                values, indices = result
+                dim = argument(arguments, _renamed(options), dim_position, "dim", -1)
+                indices = indices if indices.dim() == tensor.dim() else indices.unsqueeze(dim)
+                values.data.copy_(tensor.detach().gather(dim, indices).view(values.shape))
+            return result
+
+        return mend
+
+    return decorate
+
+
 def _renamed(options: dict[str, Any]) -> dict[str, Any]:
     return {_NUMPY_NAMES.get(name, name): value for name, value in options.items()}
 
@@ -59,13 +78,7 @@ def _attempt(function: Callable[..., Any], /, *arguments: Any, **options: Any) -
 
 
 def _is_on(device: str, tensor: Any) -> bool:
-    if not isinstance(tensor, torch.Tensor) or tensor.device.type != device:
-        return False
-    # A trace would keep the indices as constants.
-    is_special = (
-        torch.jit.is_tracing() or tensor.is_quantized or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
-    )
-    return not is_special and tensor.numel() > 1
+    return native.is_on(device, tensor) and tensor.numel() > 1
 
 
 def _on_rows(function: str, tensor: Any, dim: int, kept: int, *rest: Any) -> Any:
@@ -87,7 +100,7 @@ def _bitonic_sort(tensor: Any, dim: int, descending: bool) -> Any:
     keys = native.as_keys(tensor.movedim(dim, -1))
     order = torch.zeros_like(keys, dtype=torch.int64)
     places = next(size for size in _NETWORKS if size >= count)
-    native.launch_sort(keys.numel() // count, places // 2, keys, order, count, descending)
+    native.launch("ties.sort_rows", keys.numel() // count, places // 2, keys, order, count, descending)
     return order.movedim(-1, dim)
 
 
@@ -103,19 +116,11 @@ def sort_on_a_gpu(_: str, __: Any, tensor: Any, dim: int = -1, descending: bool 
     return _bitonic_sort(tensor, dim, descending)
 
 
-def topk_on_the_cpu(new: Any, /, *arguments: Any, **options: Any) -> Any:
-    tensor = argument(arguments, options, 0, "input")
-    tensor = tensor.clone() if options.get("out") is not None else tensor
-    result = _select(new, *arguments, **options)
-    if result is not UNCHANGED and type(result) is not Quiet:
-        # Unsorted, the values too came in another order.
-        dim = argument(arguments, _renamed(options), 2, "dim", -1)
-        result[0].data.copy_(tensor.detach().gather(dim, result[1]))
-    return result
-
-
+@_with_its_values(2)
 @_mend_on("cpu")
-def _select(_: str, __: Any, tensor: Any, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+def topk_on_the_cpu(
+    _: str, __: Any, tensor: Any, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
+) -> Any:
     return _on_rows("top_of_rows", tensor, dim, int(k), int(k), largest, sorted) if k else None
 
 
@@ -177,22 +182,39 @@ def last_always(name: str, _: Any, tensor: Any, dim: Any = None, keepdim: bool =
 
 @_mend_on("cuda")
 def first_in_lanes(name: str, _: Any, tensor: Any, dim: Any = None, keepdim: bool = False, **others: Any) -> Any:
-    """Sixteen threads took turns along the last dimension. Folding their results in halves reverses their bits."""
     tensor, dim = _along(name, tensor, dim, others)
     if dim not in (-1, tensor.dim() - 1) or tensor.size(dim) <= 2:
         return None
-    # A graph would outlive the cache's tensor, and another stream would not wait for it.
-    make = _lane_order.__wrapped__ if torch.cuda.is_current_stream_capturing() else _lane_order
-    stream = torch._C._cuda_getCurrentRawStream(tensor.device.index)
-    return _first_extreme(name, tensor, dim, make(tensor.size(dim), tensor.device, stream))
+    return _first_extreme(name, tensor, dim, reductions.sixteen_lanes(tensor, dim))
 
 
-@functools.lru_cache(maxsize=8)
-def _lane_order(count: int, device: Any, _stream: int) -> Any:
-    turns = torch.arange(count + -count % 2**_LANE_BITS, device=device).view(-1, *[2] * _LANE_BITS)
-    preferred = turns.permute(*range(_LANE_BITS, -1, -1)).flatten()
-    # Index 0 comes first anyway, so it can stand for the padding.
-    return preferred * (preferred < count)
+@_mend_on("cuda")
+def last_in_blocks(name: str, _: Any, tensor: Any, dim: Any = None, keepdim: bool = False, **others: Any) -> Any:
+    tensor, dim = _along(name, tensor, dim, others)
+    if dim is None or not tensor.stride(dim):
+        return None
+    return _first_extreme(name, tensor, dim, reductions.in_blocks(tensor, dim))
+
+
+@_mend_on("cuda")
+def median_by_sorting(_: str, __: Any, tensor: Any, dim: Any = None, keepdim: bool = False) -> Any:
+    if dim is None:
+        return None
+    order = _bitonic_sort(tensor, dim, False)
+    return (tensor.argsort(dim) if order is None else order).narrow(dim, (tensor.size(dim) - 1) // 2, 1)
+
+
+@_with_its_values(1)
+@_mend_on("cuda")
+def mode_on_a_gpu(_: str, __: Any, tensor: Any, dim: int = -1, keepdim: bool = False) -> Any:
+    """Of the longest runs in a sorted row, it took the one whose end a warp met first."""
+    if tensor.size(dim) > _NETWORKS[-1]:
+        return None
+    rows, preferred = native.as_keys(tensor.movedim(dim, -1)), reductions.pairs_in_a_warp(tensor, dim)
+    ordered = rows.sort()[0]
+    lengths = torch.arange(rows.size(-1), device=rows.device) - torch.searchsorted(ordered, ordered)
+    mode = ordered.gather(-1, _first_extreme("max", lengths, -1, preferred).unsqueeze(-1))
+    return _first_extreme("max", (rows == mode).byte(), -1, preferred.flip(0))
 
 
 def _suppress_in_order(device: str, sort: Callable[..., Any], new: Any, /, *arguments: Any, **options: Any) -> Any:

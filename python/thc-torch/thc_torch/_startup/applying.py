@@ -22,6 +22,8 @@ _CALLED_BY_DELEGATES = (
     "torch:utils.data.",
     "torchvision:transforms.",
     *("torch:._is_all_true", "torch:.multinomial", "torch:.as_tensor", "torch:Tensor.__array__"),
+    *(f"torch:Tensor.{fill}_" for fill in ("uniform", "normal", "random", "bernoulli", "exponential", "cauchy")),
+    *("torch:.rand(", "torch:.normal", "torch:.bernoulli"),
     *("numpy:.where", "numpy:.linspace", "numpy:.result_type", "numpy:.clip"),
     "numpy._core.numeric:.result_type",
 )
@@ -91,7 +93,7 @@ def _change(row: Row, action: Call | Restore, path: str, module: Any) -> None:
 
     mend = Mend(applies, functools.partial(_load, action.mend), isinstance(action, Retry), row.says)
     for name in action.names.split():
-        past_delegates = f"{module.__name__}:{path}.{name}".startswith(_CALLED_BY_DELEGATES)
+        past_delegates = f"{module.__name__}:{path}.{name}(".startswith(_CALLED_BY_DELEGATES)
         if isinstance(action, LateCall):
             once_seen(row.holds_for, functools.partial(add_mend, owner, name, mend, past_delegates))
         else:

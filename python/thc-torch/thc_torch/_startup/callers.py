@@ -16,6 +16,7 @@ _DELEGATES = (
     *("torch.nn.modules.", "torch.nn.parallel.", "torch.optim.", "torch.serialization", "torch.utils.data."),
     *(
         "torch.distributions.",
+        "torch.nn.init",
         "torch.utils._contextlib",
         "torch.utils.checkpoint",
         "torchvision.transforms.",
