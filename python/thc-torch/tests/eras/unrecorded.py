@@ -280,6 +280,9 @@ def draws_again_from_a_saved_state():
     assert raises(RuntimeError, torch.cuda.set_rng_state, state[:5]) and raises(RuntimeError, x.uniform_)
     assert raises(RuntimeError, x.detach().normal_, 0, -1)
 
+    assert torch.bernoulli(input=x / 2).requires_grad
+    assert torch.ones(9999, 5000, device="cuda", dtype=torch.bfloat16).multinomial(1, True).unique().numel() > 4000
+
     own = torch.Generator("cuda")
     assert torch.equal(*[torch.rand(9, device="cuda", generator=own.manual_seed(1)) for _ in range(2)])
     graph = torch.cuda.CUDAGraph()
@@ -315,6 +318,16 @@ def replacing_data_hides_no_error_and_keeps_no_memory():
         assert raises(RuntimeError, loss.backward) and old() is not None
         del kept
         assert old() is None
+
+
+@written_for("1.4")
+def a_long_graph_can_be_freed_after_replacing_data():
+    total = factor = torch.ones((), requires_grad=True)
+    for _ in range(200_000):
+        total = total.neg()
+    total = total * factor
+    factor.data = torch.zeros(())
+    del total
 
 
 @written_for("1.4")

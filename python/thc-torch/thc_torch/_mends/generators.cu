@@ -79,7 +79,7 @@ __device__ float normal_from_pair(const unsigned *pair, bool is_second) {
   return sqrtf(-2 * logf(above_zero(pair[0]))) * (is_second ? __cosf(angle) : __sinf(angle));
 }
 
-// A thread draws four words at a time, for adjacent places or for places a grid apart. The offset counts words, and is even.
+// A thread draws four words at a time, for places that are adjacent or a grid apart. The offset is even, in words.
 extern "C" __global__ void draw_philox(KEY *out, unsigned long long seed, unsigned long long offset, long long count,
                                        long long kind, long long bound, long long spacing, long long are_adjacent) {
   const long long thread = blockIdx.x * 1ll * blockDim.x + threadIdx.x, threads = gridDim.x * 1ll * blockDim.x;

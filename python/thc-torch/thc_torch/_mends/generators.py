@@ -82,7 +82,7 @@ def philox(
         state.lag = -end % 4
         generator.set_offset(end + state.lag)
     arguments = (generator.initial_seed(), start, count, kind, bound, spacing, are_adjacent)
-    native.launch("generators.draw_philox", blocks, THREADS, out, *arguments)
+    native.launch("generators.draw_philox", blocks, min(threads, THREADS), out, *arguments)
     return out
 
 

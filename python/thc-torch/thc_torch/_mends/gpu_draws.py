@@ -8,8 +8,7 @@ from __future__ import annotations
 import functools
 import math
 import struct
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Callable
 
 import torch
 
@@ -31,7 +30,8 @@ def _draws_on_a_gpu(tensor: Any, options: dict[str, Any]) -> bool:
     """With the default generator, and not in a graph, whose replays must draw anew."""
     if not native.is_on("cuda", tensor) or options.get("generator") is not None or tensor.is_complex():
         return False
-    return tensor.layout is torch.strided and tensor.numel() > 0 and not torch.cuda.is_current_stream_capturing()
+    is_plain = tensor.layout is torch.strided and tensor.numel() > 0 and not torch.cuda.is_current_stream_capturing()
+    return is_plain and native.can_launch("generators", tensor.get_device())
 
 
 def _stretch(values: Any, start: float, scale: float) -> Any:
@@ -100,11 +100,11 @@ def _fill(draw_into: Draw, layout: Any, new: Any, tensor: Any, /, *arguments: An
         return draw_into(torch.empty_like(tensor, dtype=dtype, memory_format=layout), kind, bound)
 
     options.pop("generator", None)
-    if not isinstance(argument(arguments, options, 0, "p"), torch.Tensor):
+    has_tensor = isinstance(argument(arguments, options, 0, "p"), torch.Tensor)
+    with torch.no_grad():
         # Today's function checks the arguments.
         with generators.drawing_nothing(tensor):
-            new(tensor.new_empty(1), *arguments, **options)
-    with torch.no_grad():
+            new(tensor.new_empty(tensor.shape if has_tensor else 1), *arguments, **options)
         values = _FILLS[new.__name__](draw, tensor, *arguments, **options)
     return tensor.copy_(values)
 
@@ -155,10 +155,11 @@ def bernoulli_of_tensor_by_fours(new: Any, tensor: Any, /, *arguments: Any, **op
     return bernoulli_by_fours(new, tensor, *arguments, **options) if is_tensor else UNCHANGED
 
 
-def bernoulli_by_filling(new: Any, input: Any, /, *p: Any, **options: Any) -> Any:
-    if options or not _draws_on_a_gpu(input, options):
+def bernoulli_by_filling(new: Any, /, *arguments: Any, **options: Any) -> Any:
+    given = argument(arguments, options, 0, "input")
+    if options.keys() - {"input", "p"} or not _draws_on_a_gpu(given, options):
         return UNCHANGED
-    return torch.empty_like(input).bernoulli_(*p or [input.detach()])
+    return given.clone().bernoulli_(argument(arguments, options, 1, "p", given.detach()))
 
 
 def make_by_filling(new: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -278,7 +279,9 @@ def _choose_by(shares_of: Callable[[Any, int, bool], Any]) -> Callable[..., Any]
 
 
 def _one_share(weights: Any, count: int, replacement: bool) -> Any:
-    return weights.new_empty(len(weights)).uniform_() if count == 1 else None
+    # Halves would reach too few of the weights.
+    dtype = torch.promote_types(weights.dtype, torch.float32)
+    return weights.new_empty(len(weights), dtype=dtype).uniform_() if count == 1 else None
 
 
 def _one_share_with_replacement(weights: Any, count: int, replacement: bool) -> Any:
@@ -308,7 +311,7 @@ def _philox_shares(weights: Any, count: int, replacement: bool) -> Any:
     """The other cases drew numbers that the next call drew again."""
     if count == 1 or replacement or len(weights) > TWISTERS * _WARPS:
         return _one_share(weights, count, replacement)
-    threads = len(weights) + -len(weights) % THREADS
+    threads = len(weights) + -len(weights) % min(len(weights), THREADS)
     out = weights.new_empty((count, 4, threads), dtype=torch.float32)
     return generators.philox(out, Kind.ABOVE_ZERO, threads=threads, spacing=_WARP)[:, 0, : len(weights)].t()
 

@@ -75,6 +75,12 @@ def become_bytes_for_a_number(new: Any, tensor: Any, /, *arguments: Any, **optio
     return UNCHANGED if is_truth else become_bytes(new, tensor, *arguments, **options)
 
 
+def write_bytes(new: Any, _: Exception, tensor: Any, /, *arguments: Any, **options: Any) -> Any:
+    if tensor.dtype is not _BYTE or not arguments or not _has_type(arguments[-1], _BOOL):
+        return UNCHANGED
+    return new(tensor, *arguments[:-1], arguments[-1].to(_BYTE), **options)
+
+
 def invert_logically(new: Any, tensor: Any) -> Any:
     return 1 - tensor if tensor.dtype is _BYTE else UNCHANGED
 

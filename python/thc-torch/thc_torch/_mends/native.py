@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from thc_torch._cache import compiled
+from thc_torch._report import report
 
 _KEYS = {torch.float32: "float", torch.float64: "double", torch.int64: "long"}
 _TYPES = {**_KEYS, torch.int32: "int", torch.bool: "bool"}
@@ -45,6 +46,18 @@ def _library(key: str) -> ctypes.CDLL:
     source, compiler = Path(__file__).with_name("ties.cpp"), shutil.which("c++") or os.environ.get("CXX", "c++")
     command = [compiler, "-shared", "-std=c++11", "-O2", f"-DKEY={key}", str(source)]
     return ctypes.CDLL(str(compiled("libthc_torch_ties.so", command, [source])))
+
+
+@functools.lru_cache(maxsize=None)
+def can_launch(file: str, device: int) -> bool:
+    try:
+        with torch.cuda.device(device):
+            torch.cuda.current_stream().query()
+            _module(file, "float", device)
+    except OSError as error:
+        report(f"what needs {file}.cu will not be mended: {error}")
+        return False
+    return True
 
 
 def launch(name: str, blocks: int, threads: int, keys: Any, *rest: Any) -> None:

@@ -9,6 +9,8 @@ from typing import Any
 import torch
 
 _WARP, _BLOCK = 32, 512
+# A longer order takes too much memory to keep, or to sort.
+LONGEST = 1 << 22
 
 
 def _cached(make: Callable[..., Any]) -> Callable[..., Any]:
@@ -20,7 +22,8 @@ def _cached(make: Callable[..., Any]) -> Callable[..., Any]:
 
     def for_tensor(tensor: Any, dim: int, *rest: Any) -> Any:
         # A graph would outlive the cache's tensor, and another stream would not wait for it.
-        chosen = order.__wrapped__ if torch.cuda.is_current_stream_capturing() else order
+        is_kept = tensor.size(dim) <= LONGEST and not torch.cuda.is_current_stream_capturing()
+        chosen = order if is_kept else order.__wrapped__
         return chosen(tensor.size(dim), tensor.device, torch._C._cuda_getCurrentRawStream(tensor.device.index), *rest)
 
     return for_tensor
@@ -33,7 +36,9 @@ def _folded(lane: Any, lanes: int) -> Any:
 
 @_cached
 def sixteen_lanes(indices: Any) -> Any:
-    return _folded(indices, 16).argsort(stable=True)
+    """Folding their results in halves reverses the four bits of a lane."""
+    # Index 0 comes first anyway, so it can stand for the padding.
+    return torch.constant_pad_nd(indices, (0, -len(indices) % 16)).view(-1, 2, 2, 2, 2).permute(4, 3, 2, 1, 0).flatten()
 
 
 @_cached

@@ -9,9 +9,9 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
+import itertools
 import threading
 import weakref
-from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -19,6 +19,8 @@ import torch
 from thc_torch._mends import UNCHANGED, Quiet
 
 _VISITED = "thc_torch.keeps_aliases"
+# So many of the newest tensors are watched though they need no gradient, as a change in place may add them to a graph.
+_RECENT = 1000
 _living: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 # Autograd numbers each thread's nodes.
 _last_visit = threading.local()
@@ -27,15 +29,17 @@ _last_visit = threading.local()
 def keep_saved_values(new: Any, tensor: Any, value: Any) -> Any:
     if getattr(_last_visit, "next_node", None) == torch.autograd._get_sequence_nr() or not _may_be_saved(tensor):
         return UNCHANGED
-    nodes, has_changed = list(_roots()), False
+    nodes, has_changed = _roots(), False
     while nodes:
         node = nodes.pop()
         if node is not None and _VISITED not in node.metadata:
-            node.metadata[_VISITED] = True
+            # Python frees a long chain of lists without recursion, but not one of nodes that it has seen.
+            earlier = node.metadata[_VISITED] = [one for one, _ in node.next_functions]
             # No gradient can pass a node that has freed or spoilt what it saved.
             with contextlib.suppress(RuntimeError):
-                has_changed |= _keep_aliases(node)
-                nodes += [earlier for earlier, _ in node.next_functions]
+                # A change in place of a view is a node inside another.
+                has_changed |= _keep_aliases(getattr(node, "_wrapped_node", None) or node)
+                nodes += earlier
     _last_visit.next_node = torch.autograd._get_sequence_nr()
     new(tensor, value)
     return None if has_changed else Quiet(None)
@@ -55,28 +59,38 @@ def _may_be_saved(tensor: Any) -> bool:
     return bool(tensor._use_count() > 2 + (view._base is tensor))
 
 
-def _roots() -> Iterator[Any]:
+def _roots() -> list[Any]:
     _watch_new_tensors()
-    _note_tensors(gc.get_objects(0))
-    for reference in _living.valuerefs():
-        tensor = reference()
-        # A view that was changed without autograd refuses to name its node.
-        with contextlib.suppress(RuntimeError), torch._C.DisableTorchFunctionSubclass():
+    _note_tensors(0)
+    roots = []
+    with torch._C.DisableTorchFunctionSubclass():
+        for age, reference in enumerate(reversed(_living.valuerefs())):
+            tensor = reference()
             if tensor is not None and tensor.requires_grad:
-                yield tensor.grad_fn or getattr(tensor.grad, "grad_fn", None)
+                # A view that was changed without autograd refuses to name its node.
+                with contextlib.suppress(RuntimeError):
+                    roots.append(tensor.grad_fn or getattr(tensor.grad, "grad_fn", None))
+            elif age >= _RECENT:
+                _living.pop(id(tensor), None)
+    return roots
 
 
 @functools.lru_cache(maxsize=None)
 def _watch_new_tensors() -> None:
     """Listing all objects is slow, so each is looked at as it leaves the collector's youngest generation."""
-    gc.callbacks.append(lambda phase, _: _note_tensors(gc.get_objects(0) if phase == "start" else []))
-    _note_tensors(gc.get_objects())
+    gc.callbacks.append(lambda phase, _: _note_tensors(0) if phase == "start" else None)
+    for generation in (2, 1):
+        _note_tensors(generation)
 
 
-def _note_tensors(objects: list[Any]) -> None:
+def _note_tensors(generation: int) -> None:
+    # Another thread fails if we hold a tuple that it is building. So one call in C lists, filters and lets go.
+    objects: list[Any] = []
+    listing, clearing = map(objects.extend, map(gc.get_objects, [generation])), map(list.clear, [objects])
     # By type, as isinstance would wake a lazy proxy.
-    kinds = {kind for kind in set(map(type, objects)) if issubclass(kind, torch._C._TensorBase)}
-    _living.update({id(one): one for one in objects if type(one) in kinds and id(one) not in _living})
+    tensors = itertools.compress(objects, map(torch._C._TensorBase.__subclasscheck__, map(type, objects)))
+    _, *found, _ = itertools.chain(listing, tensors, clearing)
+    _living.update({id(one): one for one in found if id(one) not in _living})
 
 
 @functools.lru_cache(maxsize=256)

@@ -191,7 +191,7 @@ def first_in_lanes(name: str, _: Any, tensor: Any, dim: Any = None, keepdim: boo
 @_mend_on("cuda")
 def last_in_blocks(name: str, _: Any, tensor: Any, dim: Any = None, keepdim: bool = False, **others: Any) -> Any:
     tensor, dim = _along(name, tensor, dim, others)
-    if dim is None or not tensor.stride(dim):
+    if dim is None or not tensor.stride(dim) or tensor.size(dim) > reductions.LONGEST:
         return None
     return _first_extreme(name, tensor, dim, reductions.in_blocks(tensor, dim))
 
