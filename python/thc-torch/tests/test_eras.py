@@ -18,10 +18,13 @@ MANUAL = Path(__file__).resolve().parents[3] / "docs/mends.md"
 ANSWERS = json.loads((ERAS / "answers.json").read_text())
 VERSIONS = ANSWERS.pop("versions")
 GPU_ANSWERS = json.loads((ERAS / "gpu_answers.json").read_text())
-# The table lists all but the last as not mended.
+# The table lists all but vision_version_parse as not mended.
 EXCEPTIONS = """
     worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient vision_version_parse
 """.split()  # noqa: SIM905
+INSTALLED = parse(importlib.metadata.version("torch"))
+if parse("2.16", 0) > INSTALLED:
+    EXCEPTIONS.append("data_replaced_after_changing_a_view")
 # Faults of one release, and a Pillow that was older than the one of its day.
 ACCIDENTS = {
     ("dropout2d_of_3d", "1.11.0"),
@@ -81,7 +84,7 @@ class Eras(Project):
                 lines = (self.folder / f"for-{version}/printed").read_text().splitlines()
                 self.assertEqual([name for name, wanted in answers.items() if f"GPU {name}: {wanted}" not in lines], [])
         elsewhere = NEED_A_PROJECT if has_gpu else NEED_A_PROJECT + NEED_A_GPU
-        if parse(importlib.metadata.version("torch")) < parse("2.12"):
+        if parse("2.12") > INSTALLED:
             elsewhere += ("equals its bound", "whole float as its step")
         called = [row.says for row in ROWS if any(isinstance(action, Call) for action in row.actions)]
         self.maxDiff = None

@@ -74,15 +74,16 @@ def philox(
     """Fills its memory. By default there are as many threads as the GPU holds, and they advance by what they drew."""
     count, generator = out.numel(), _generator(out)
     threads = threads or min(count, _resident_threads(out.get_device()))
-    blocks, words = -(-threads // THREADS), count * (2 if kind is Kind.WIDE_INTEGER else 1)
+    blocks, size = -(-threads // THREADS), min(threads, THREADS)
+    words = count * (2 if kind is Kind.WIDE_INTEGER else 1)
     with _lock:
         state = _states[generator]
         start = generator.get_offset() - state.lag
-        end = start + (advance or 4 * -(-words // (4 * blocks * THREADS)))
+        end = start + (advance or 4 * -(-words // (4 * blocks * size)))
         state.lag = -end % 4
         generator.set_offset(end + state.lag)
     arguments = (generator.initial_seed(), start, count, kind, bound, spacing, are_adjacent)
-    native.launch("generators.draw_philox", blocks, min(threads, THREADS), out, *arguments)
+    native.launch("generators.draw_philox", blocks, size, out, *arguments)
     return out
 
 

@@ -36,7 +36,7 @@ NOT_MENDED = [
     ),
     Row(
         "after `x.data = y`, a Function that is written in C++ computes its gradient from `y`. Before 1.10 it had the "
-        "old values",
+        "old values. On PyTorch 2.11, though not on 2.16, that also holds for a change in place of a view",
         verdict=DIFFERS,
     ),
     Row(
