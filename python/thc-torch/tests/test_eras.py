@@ -101,6 +101,10 @@ class Eras(Project):
             for loss, old in zip(losses, wanted):
                 self.assertAlmostEqual(float(loss) / float(old), 1, 4)
 
+    def test_threads_can_replace_data(self):
+        shutil.copy(ERAS / "threads.py", self.folder)
+        self.shell("thc-torch run --written-for 1.8 python threads.py")
+
     def test_each_row_names_things_that_exist(self):
         lines = ["from thc_torch._startup.restoring import find"]
         for action in (action for row in ROWS for action in row.actions):

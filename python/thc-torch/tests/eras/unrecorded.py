@@ -321,6 +321,24 @@ def replacing_data_hides_no_error_and_keeps_no_memory():
 
 
 @written_for("1.4")
+def function_that_returns_views_keeps_replaced_data():
+    class Scale(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x, y, factor):
+            context.save_for_backward(factor)
+            return x.view_as(x), y.view_as(y)
+
+        @staticmethod
+        def backward(context, first, second):
+            return first * context.saved_tensors[0], second, None
+
+    x, factor = torch.ones(1, requires_grad=True), torch.ones(1)
+    same, _ = Scale.apply(x, x * 1, factor)
+    factor.data = torch.zeros(1)
+    assert torch.autograd.grad(same, x)[0] == 1
+
+
+@written_for("1.4")
 def a_long_graph_can_be_freed_after_replacing_data():
     total = factor = torch.ones((), requires_grad=True)
     for _ in range(200_000):

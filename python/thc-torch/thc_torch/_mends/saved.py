@@ -1,38 +1,43 @@
 """What a graph has saved outlives `x.data = y`. Today a node keeps an input itself, and not its values.
 
 Nothing leads from a tensor to the nodes that keep it. So when one that has other holders is given new data, the graphs
-of all living tensors are made to keep aliases. A node is visited once.
+of all living tensors are made to keep aliases. A node is visited once, and not while another thread may run it.
 """
 
 from __future__ import annotations
 
 import contextlib
 import functools
-import gc
-import itertools
 import threading
-import weakref
 from typing import Any
 
 import torch
+from torch.utils.weak import WeakIdKeyDictionary
 
-from thc_torch._mends import UNCHANGED, Quiet
+from thc_torch._mends import UNCHANGED, Quiet, living, passes
 
 _VISITED = "thc_torch.keeps_aliases"
-# So many of the newest tensors are watched though they need no gradient, as a change in place may add them to a graph.
-_RECENT = 1000
-_living: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+_holders_after_visit: Any = WeakIdKeyDictionary()
 # Autograd numbers each thread's nodes.
 _last_visit = threading.local()
 
 
 def keep_saved_values(new: Any, tensor: Any, value: Any) -> Any:
-    if getattr(_last_visit, "next_node", None) == torch.autograd._get_sequence_nr() or not _may_be_saved(tensor):
+    if not _may_have_new_holders(tensor) or not _may_be_saved(tensor):
         return UNCHANGED
-    nodes, has_changed = _roots(), False
+    with passes.lock:
+        has_changed = _visit(living.roots(), passes.nodes_of_other_threads())
+    _last_visit.next_node = torch.autograd._get_sequence_nr()
+    _holders_after_visit[tensor] = _holders(tensor)
+    new(tensor, value)
+    return None if has_changed else Quiet(None)
+
+
+def _visit(nodes: list[Any], running: set[Any]) -> bool:
+    has_changed = False
     while nodes:
         node = nodes.pop()
-        if node is not None and _VISITED not in node.metadata:
+        if node is not None and node not in running and _VISITED not in node.metadata:
             # Python frees a long chain of lists without recursion, but not one of nodes that it has seen.
             earlier = node.metadata[_VISITED] = [one for one, _ in node.next_functions]
             # No gradient can pass a node that has freed or spoilt what it saved.
@@ -40,57 +45,30 @@ def keep_saved_values(new: Any, tensor: Any, value: Any) -> Any:
                 # A change in place of a view is a node inside another.
                 has_changed |= _keep_aliases(getattr(node, "_wrapped_node", None) or node)
                 nodes += earlier
-    _last_visit.next_node = torch.autograd._get_sequence_nr()
-    new(tensor, value)
-    return None if has_changed else Quiet(None)
+    return has_changed
+
+
+def _holders(tensor: Any) -> int | None:
+    # PyTorch 2.1 does not tell.
+    return tensor._use_count() if hasattr(tensor, "_use_count") else None
+
+
+def _may_have_new_holders(tensor: Any) -> bool:
+    """A node that another thread has made shows only in the count."""
+    has_new_nodes = getattr(_last_visit, "next_node", None) != torch.autograd._get_sequence_nr()
+    return has_new_nodes or _holders_after_visit.get(tensor) != _holders(tensor)
 
 
 def _may_be_saved(tensor: Any) -> bool:
-    # PyTorch 2.1 does not tell how many hold a tensor.
-    if not hasattr(tensor, "_use_count"):
-        return True
-    if tensor._use_count() == 1:
+    holders = _holders(tensor)
+    if holders == 1:
         return False
-    if not tensor.is_leaf or not tensor.requires_grad or tensor.layout is not torch.strided:
+    if holders is None or not tensor.is_leaf or not tensor.requires_grad or tensor.layout is not torch.strided:
         return True
     # The node that gathers a leaf's gradient may hold it. While a view lives, that node and the view both do.
     with torch.enable_grad():
         view = tensor.view_as(tensor)
     return bool(tensor._use_count() > 2 + (view._base is tensor))
-
-
-def _roots() -> list[Any]:
-    _watch_new_tensors()
-    _note_tensors(0)
-    roots = []
-    with torch._C.DisableTorchFunctionSubclass():
-        for age, reference in enumerate(reversed(_living.valuerefs())):
-            tensor = reference()
-            if tensor is not None and tensor.requires_grad:
-                # A view that was changed without autograd refuses to name its node.
-                with contextlib.suppress(RuntimeError):
-                    roots.append(tensor.grad_fn or getattr(tensor.grad, "grad_fn", None))
-            elif age >= _RECENT:
-                _living.pop(id(tensor), None)
-    return roots
-
-
-@functools.lru_cache(maxsize=None)
-def _watch_new_tensors() -> None:
-    """Listing all objects is slow, so each is looked at as it leaves the collector's youngest generation."""
-    gc.callbacks.append(lambda phase, _: _note_tensors(0) if phase == "start" else None)
-    for generation in (2, 1):
-        _note_tensors(generation)
-
-
-def _note_tensors(generation: int) -> None:
-    # Another thread fails if we hold a tuple that it is building. So one call in C lists, filters and lets go.
-    objects: list[Any] = []
-    listing, clearing = map(objects.extend, map(gc.get_objects, [generation])), map(list.clear, [objects])
-    # By type, as isinstance would wake a lazy proxy.
-    tensors = itertools.compress(objects, map(torch._C._TensorBase.__subclasscheck__, map(type, objects)))
-    _, *found, _ = itertools.chain(listing, tensors, clearing)
-    _living.update({id(one): one for one in found if id(one) not in _living})
 
 
 @functools.lru_cache(maxsize=256)

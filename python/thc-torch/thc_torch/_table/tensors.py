@@ -157,6 +157,7 @@ TENSORS = [
     Row(
         "after `x.data = y`, a graph that has used `x` still has its old values",
         Call(TENSOR, "data=", "saved.keep_saved_values"),
+        LateCall("torch:_C._ImperativeEngine", "run_backward", "passes.note_pass", for_libraries=True),
         versions="..1.9",
     ),
     Row(
