@@ -23,8 +23,6 @@ EXCEPTIONS = """
     worker_numpy_seed in_place_overlap in_place_on_expanded std_zero_gradient vision_version_parse
 """.split()  # noqa: SIM905
 INSTALLED = parse(importlib.metadata.version("torch"))
-if parse("2.16", 0) > INSTALLED:
-    EXCEPTIONS.append("data_replaced_after_changing_a_view")
 # Faults of one release, and a Pillow that was older than the one of its day.
 ACCIDENTS = {
     ("dropout2d_of_3d", "1.11.0"),
@@ -101,9 +99,11 @@ class Eras(Project):
             for loss, old in zip(losses, wanted):
                 self.assertAlmostEqual(float(loss) / float(old), 1, 4)
 
-    def test_threads_can_replace_data(self):
-        shutil.copy(ERAS / "threads.py", self.folder)
-        self.shell("thc-torch run --written-for 1.8 python threads.py")
+    def test_data_is_replaced_beside_threads_and_under_cpp(self):
+        shutil.copytree(ERAS.with_name("replaced_data"), self.folder, dirs_exist_ok=True)
+        for script in ("threads.py", "in_cpp.py"):
+            with self.subTest(script):
+                self.shell(f"thc-torch run --written-for 1.8 python {script}")
 
     def test_each_row_names_things_that_exist(self):
         lines = ["from thc_torch._startup.restoring import find"]

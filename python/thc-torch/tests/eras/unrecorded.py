@@ -339,6 +339,19 @@ def function_that_returns_views_keeps_replaced_data():
 
 
 @written_for("1.4")
+def hook_replaces_data_that_its_pass_still_needs():
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    x, factor = torch.ones(1, device=device, requires_grad=True), torch.ones(1, device=device)
+
+    def replace(_):
+        factor.data = factor.data * 5
+
+    loss = x * factor
+    loss.register_hook(replace)
+    assert torch.autograd.grad(loss, x)[0] == 1 and factor == 5
+
+
+@written_for("1.4")
 def a_long_graph_can_be_freed_after_replacing_data():
     total = factor = torch.ones((), requires_grad=True)
     for _ in range(200_000):

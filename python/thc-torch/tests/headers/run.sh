@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
 # Tests the headers against the PyTorch in the folder $TORCH, or else the one that $PYTHON finds,
 # with the nvcc on the PATH.
-#   run.sh compile [PART...]   compiles the parts named, of cpp, cuda and bridge, or else all;
+#   run.sh compile [PART...]   compiles the parts named, of cpp, cuda, bridge and sealed, or else all;
 #                              needs only the headers of PyTorch and CUDA
 #   run.sh run                 builds and runs each test; needs a GPU and ninja
 # Exits with 77 when something it needs is missing. JOBS limits the compilers run at once.
 set -euo pipefail
 
-[[ $* =~ ^(run|compile( (cpp|cuda|bridge))*)$ ]] || { echo "usage: $0 compile [cpp|cuda|bridge]... | run" >&2; exit 2; }
+parts='cpp|cuda|bridge|sealed'
+[[ $* =~ ^(run|compile( ($parts))*)$ ]] || { echo "usage: $0 compile [$parts]... | run" >&2; exit 2; }
 mode=$1
 shift
-(($# > 0)) || set -- cpp cuda bridge
+(($# > 0)) || set -- cpp cuda bridge sealed
 skip() { echo "skipped: $1"; exit 77; }
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -85,11 +86,14 @@ from torch.utils.cpp_extension import load
 load("loaded", [sys.argv[1]], build_directory=sys.argv[2], is_python_module=False)' "$1" "$work/loaded"
 }
 
+compile_with_python() {
+  "${CXX:-c++}" -std=c++"$standard" -fsyntax-only -Wall -Wextra -Werror -isystem "$torch/include" \
+    -isystem "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')" "$@"
+}
+
 compile_bridge() {
   local package=$headers/..
-  "${CXX:-c++}" -std=c++"$standard" -fsyntax-only -Wall -Wextra -Werror -isystem "$torch/include" \
-    -I"$package/ffi/include" -I"$package/classic/THC" \
-    -isystem "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')" "$package/ffi/bridge/bridge.cpp"
+  compile_with_python -I"$package/ffi/include" -I"$package/classic/THC" "$package/ffi/bridge/bridge.cpp"
 }
 
 check() {
@@ -111,6 +115,7 @@ else
     case $part in
       cpp) check "compile *.cpp" compile_as_one_file ;;
       bridge) check "compile the bridge" compile_bridge ;;
+      sealed) check "compile sealed.cpp" compile_with_python -fno-access-control "$headers/../_mends/sealed.cpp" ;;
       cuda)
         # Not as one file, because each tests what a header brings in when it comes first. nvcc's pass for the device
         # also checks the host's code, so one of them is enough to take through its two other passes.

@@ -34,10 +34,15 @@ def note_pass(new: Any, /, *arguments: Any, **options: Any) -> Any:
 
 def nodes_of_other_threads() -> set[Any]:
     running = list(_running.values())
-    # A GPU's hooks are called on autograd's own thread.
-    if len(running) == 1 and torch._C._current_graph_task_id() != -1:
+    # A hook's own pass waits for it, though on a GPU another thread began that pass. Each further GPU has a thread.
+    if len(running) == 1 and torch._C._current_graph_task_id() != -1 and _gpus_in_use() <= 1:
         return set()
     return _nodes_behind([one for thread, outputs in running if thread != threading.get_ident() for one in outputs])
+
+
+def _gpus_in_use() -> int:
+    count = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
+    return sum(torch._C._cuda_hasPrimaryContext(device) for device in range(count))
 
 
 def _nodes_behind(outputs: Any) -> set[Any]:

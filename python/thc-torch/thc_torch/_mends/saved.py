@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from thc_torch._mends import UNCHANGED, Quiet, living, passes
+from thc_torch._mends import UNCHANGED, Quiet, living, passes, sealed
 
 _VISITED = "thc_torch.keeps_aliases"
 _holders_after_visit: Any = WeakIdKeyDictionary()
@@ -42,8 +42,7 @@ def _visit(nodes: list[Any], running: set[Any]) -> bool:
             earlier = node.metadata[_VISITED] = [one for one, _ in node.next_functions]
             # No gradient can pass a node that has freed or spoilt what it saved.
             with contextlib.suppress(RuntimeError):
-                # A change in place of a view is a node inside another.
-                has_changed |= _keep_aliases(getattr(node, "_wrapped_node", None) or node)
+                has_changed |= _keep_aliases(sealed.unwrapped(node))
                 nodes += earlier
     return has_changed
 
@@ -56,7 +55,7 @@ def _holders(tensor: Any) -> int | None:
 def _may_have_new_holders(tensor: Any) -> bool:
     """A node that another thread has made shows only in the count."""
     has_new_nodes = getattr(_last_visit, "next_node", None) != torch.autograd._get_sequence_nr()
-    return has_new_nodes or _holders_after_visit.get(tensor) != _holders(tensor)
+    return bool(has_new_nodes or _holders_after_visit.get(tensor) != _holders(tensor))
 
 
 def _may_be_saved(tensor: Any) -> bool:
@@ -77,6 +76,8 @@ def _slots_of(kind: type) -> list[str]:
 
 
 def _keep_aliases(node: Any) -> bool:
+    if sealed.is_function_in_cpp(node):
+        return sealed.keep_aliases(node)
     has_changed = False
     for name in _slots_of(node.__class__):
         slots = _as_tuple(getattr(node, name))

@@ -35,8 +35,8 @@ NOT_MENDED = [
         verdict=DIFFERS,
     ),
     Row(
-        "after `x.data = y`, a Function that is written in C++ computes its gradient from `y`. Before 1.10 it had the "
-        "old values. On PyTorch 2.11, though not on 2.16, that also holds for a change in place of a view",
+        "after `x.data = y`, a backward pass that is running on another thread, or on several GPUs, may use `y`. On "
+        "PyTorch 2.1, so may one through a graph that another thread has made",
         verdict=DIFFERS,
     ),
     Row(
