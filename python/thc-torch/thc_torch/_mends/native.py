@@ -41,14 +41,10 @@ def call(name: str, keys: Any, *rest: Any) -> None:
     getattr(_library(_KEYS[keys.dtype]), name)(*map(ctypes.c_int64, _words((keys, *rest))))
 
 
-def compiler() -> str:
-    return shutil.which("c++") or os.environ.get("CXX", "c++")
-
-
 @functools.lru_cache(maxsize=None)
 def _library(key: str) -> ctypes.CDLL:
-    source = Path(__file__).with_name("ties.cpp")
-    command = [compiler(), "-shared", "-std=c++11", "-O2", f"-DKEY={key}", str(source)]
+    source, compiler = Path(__file__).with_name("ties.cpp"), shutil.which("c++") or os.environ.get("CXX", "c++")
+    command = [compiler, "-shared", "-std=c++11", "-O2", f"-DKEY={key}", str(source)]
     return ctypes.CDLL(str(compiled("libthc_torch_ties.so", command, [source])))
 
 

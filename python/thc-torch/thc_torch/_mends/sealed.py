@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import sysconfig
 from pathlib import Path
 from typing import Any
 
-import torch
-
-from thc_torch._cache import compiled
-from thc_torch._mends.native import compiler
 from thc_torch._report import report
+from thc_torch._torch_library import compiled_for_torch
 
 
 def unwrapped(node: Any) -> Any:
@@ -34,16 +30,11 @@ def keep_aliases(node: Any) -> bool:
 
 @functools.lru_cache(maxsize=None)
 def _library() -> Any:
-    source, package = Path(__file__).with_suffix(".cpp"), Path(torch.__file__).parent
-    command = [compiler(), "-shared", "-std=c++2a", "-fno-access-control", str(source)]
-    command += [f"-D_GLIBCXX_USE_CXX11_ABI={int(torch._C._GLIBCXX_USE_CXX11_ABI)}"]
-    command += ["-isystem", str(package / "include"), "-isystem", sysconfig.get_path("include")]
-    command += [f"-L{package}/lib", "-ltorch_python", "-ltorch_cpu", "-lc10"]
-    announce = functools.partial(report, "compiling a helper for `x.data = y`, once for this PyTorch")
+    source = Path(__file__).with_suffix(".cpp")
+    arguments = ["-fno-access-control", "-fno-strict-aliasing", str(source), "-ltorch_python"]
     try:
-        library = ctypes.PyDLL(
-            str(compiled("libthc_torch_sealed.so", command, [source, package / "version.py"], announce))
-        )
+        path = compiled_for_torch("libthc_torch_sealed.so", "a helper for `x.data = y`", arguments, [source])
+        library = ctypes.PyDLL(str(path))
     except OSError as error:
         report(f"`x.data = y` will not be mended under a Function in C++ or a change in place of a view: {error}")
         return None

@@ -6,17 +6,11 @@ import ctypes
 import functools
 import importlib.util
 import os
-import shlex
-import sysconfig
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from thc_torch import _PACKAGE, _classic_folders
-from thc_torch._cache import compiled
-from thc_torch._compiler.standards import standard_of
-from thc_torch._report import report
+from thc_torch._torch_library import compiled_for_torch
 
 # Extensions record this name, and find the library under it because it is loaded before them.
 _SONAME = "libthc_torch_bridge.so"
@@ -50,19 +44,12 @@ def _load_libthc() -> None:
 
 
 def _compile() -> Path:
-    root = Path(torch.__file__).parent
-    python_headers = Path(sysconfig.get_path("include"))
-    command = [
-        *shlex.split(os.environ.get("CXX") or "c++"),
-        f"-std=c++{standard_of(root / 'include')}",
-        f"-D_GLIBCXX_USE_CXX11_ABI={int(torch._C._GLIBCXX_USE_CXX11_ABI)}",
+    arguments = [
         # One head is read through the handle types of every element type.
-        *("-shared", "-O2", "-DNDEBUG", "-fno-strict-aliasing"),
-        *(f"-I{folder}" for folder in (*_classic_folders(), root / "include", python_headers)),
-        str(_PACKAGE / "ffi/bridge/bridge.cpp"),
-        *(f"-L{root / 'lib'}", "-lc10", "-ltorch_cpu", "-ldl", f"-Wl,-soname,{_SONAME}"),
+        "-fno-strict-aliasing",
+        *(f"-I{folder}" for folder in _classic_folders()),
+        *(str(_PACKAGE / "ffi/bridge/bridge.cpp"), "-ldl", f"-Wl,-soname,{_SONAME}"),
     ]
     ours = [path for folder in ("ffi", "classic/THC", "include/TH") for path in (_PACKAGE / folder).rglob("*.[ch]*")]
     sources = sorted(path for path in ours if path.suffix in (".h", ".hpp", ".cpp"))
-    announce = functools.partial(report, "compiling torch.utils.ffi for this PyTorch, once")
-    return compiled(_SONAME, command, [*sources, root / "version.py", python_headers / "patchlevel.h"], announce)
+    return compiled_for_torch(_SONAME, "torch.utils.ffi", arguments, sources)
